@@ -1,0 +1,1 @@
+"""Reads runs into one report record. No I/O."""

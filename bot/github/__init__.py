@@ -1,0 +1,1 @@
+"""Talks to GitHub: httpx reads, PyGithub writes, tenacity is the one retry layer."""

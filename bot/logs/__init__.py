@@ -1,0 +1,1 @@
+"""Turns one job's bytes into its tests and errors. No I/O."""

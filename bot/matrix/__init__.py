@@ -1,0 +1,1 @@
+"""Turns job names into axes. No I/O."""

@@ -1,0 +1,78 @@
+"""What broke, in which configurations, whether it is new, and what went untested."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from bot.model.log import Finding
+
+
+class Novelty(StrEnum):
+    NEW = "new"
+    ON_BASE = "on-base"
+    FLAKY = "flaky"
+    UNKNOWN = "unknown"
+
+
+class Condition(Struct, frozen=True):
+    text: str  # "gcc ≤ 8 with C++11", "every configuration"
+    exact: bool
+    # A union of conjunctions; each lists the values that an axis may take.
+    any_of: tuple[dict[str, tuple[str, ...]], ...]
+    # Of the comparable jobs that match, how many have this failure.
+    failing: int
+    matching: int
+    passing_text: str | None = None  # "gcc ≥ 9, clang and C++14 or later"
+
+
+class Failure(Struct, frozen=True):
+    """One root cause."""
+
+    title: str  # Plain text that stands alone: "Compile error in cub/util_type.cuh:212"
+    finding: Finding  # As the quickest failing job printed it.
+    jobs: tuple[int, ...]  # Quickest first.
+    novelty: Novelty = Novelty.UNKNOWN
+    condition: Condition | None = None
+    tests: tuple[str, ...] = ()
+    # Every job ran on this one machine, while the rest of the run did not.
+    machine: str | None = None
+    # False when the verdict does not rest on it: a re-run passed, or its jobs are green or allowed to fail.
+    blocking: bool = True
+    source_url: str | None = None
+    job_url: str | None = None  # The failed step of the quickest job.
+    base_job_url: str | None = None
+    touched: bool | None = None  # The pull request changed the error's file.
+    reproduce: str | None = None
+    rerun: str | None = None
+
+
+class SkippedSuite(Struct, frozen=True):
+    name: str
+    tests: int
+    on_base: bool = False
+
+
+class Gaps(Struct, frozen=True):
+    """What was not tested. Tests are named once, however many jobs have them."""
+
+    skipped_suites: tuple[SkippedSuite, ...] = ()  # Largest first.
+    newly_skipped_tests: tuple[str, ...] = ()
+    gone_tests: tuple[str, ...] = ()
+    # Green jobs whose runner found no tests.
+    empty_jobs: tuple[int, ...] = ()
+    never_started_jobs: tuple[int, ...] = ()
+    # Those of the two above that are the same on the base.
+    jobs_also_on_base: frozenset[int] = frozenset()
+    # Jobs that ran and whose log was not read whole.
+    unread_jobs: tuple[int, ...] = ()
+
+
+class Diagnosis(Struct, frozen=True):
+    failures: tuple[Failure, ...] = ()  # What to read first comes first.
+    # Jobs that failed or were stopped only because others failed: gates and fail-fast.
+    consequences: tuple[int, ...] = ()
+    # Failed jobs that `fail_on: new` excuses.
+    excused_jobs: frozenset[int] = frozenset()
+    # The base's failures that this run no longer has. Their job ids are the base's.
+    fixed: tuple[Failure, ...] = ()
+    gaps: Gaps = Gaps()

@@ -1,0 +1,60 @@
+"""The one record that every output is rendered from, and what a check run is made of."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from bot.model.diagnosis import Diagnosis
+from bot.model.log import Counts, Selection, Target
+from bot.model.result import JobResult
+from bot.model.run import PullRequest, Run, Status
+from bot.model.timing import Timing
+
+
+class Verdict(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    RUNNING = "running"
+    UNKNOWN = "unknown"
+
+
+class Report(Struct, frozen=True):
+    verdict: Verdict
+    run: Run
+    jobs: tuple[JobResult, ...]
+    job_counts: dict[Status, int]  # Has every status.
+    tests: Counts | None
+    diagnosis: Diagnosis
+    timing: Timing
+    # Executions that a re-run replaced; a flaky failure's job ids point here.
+    earlier_jobs: tuple[JobResult, ...] = ()
+    base: Run | None = None
+    pull_request: PullRequest | None = None
+    targets: tuple[Target, ...] = ()
+    selection: Selection | None = None
+    # Plain sentences on whatever limited this report.
+    notices: tuple[str, ...] = ()
+
+
+class Conclusion(StrEnum):
+    SUCCESS = "success"
+    FAILURE = "failure"
+    NEUTRAL = "neutral"
+    CANCELLED = "cancelled"
+    ACTION_REQUIRED = "action_required"
+
+
+class Annotation(Struct, frozen=True):
+    path: str
+    line: int
+    level: str  # failure, warning or notice
+    title: str
+    message: str
+
+
+class Check(Struct, frozen=True):
+    conclusion: Conclusion
+    title: str
+    summary: str
+    annotations: tuple[Annotation, ...] = ()

@@ -1,0 +1,85 @@
+"""A workflow run as its source describes it, before any log is read."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    SKIPPED = "skipped"
+    RUNNING = "running"
+    UNKNOWN = "unknown"
+
+
+class Step(Struct, frozen=True):
+    number: int
+    name: str
+    status: Status
+    seconds: float | None = None
+
+
+class Job(Struct, frozen=True):
+    id: int
+    name: str
+    status: Status
+    url: str | None = None
+    # False when it never had a runner: it has no log and took no time.
+    started: bool = True
+    # Time on a runner, never negative. None while it runs, or if it never started.
+    seconds: float | None = None
+    queued_seconds: float | None = None
+    started_at: datetime | None = None
+    completed_at: datetime | None = None
+    # The attempt that really ran it, also where a later attempt lists a copy.
+    attempt: int = 1
+    runner_name: str | None = None
+    labels: tuple[str, ...] = ()
+    steps: tuple[Step, ...] = ()
+    # GitHub stopped it for running out of time. Its status is then FAILED.
+    timed_out: bool = False
+    # Messages of GitHub's own failure annotations, where they were fetched.
+    annotations: tuple[str, ...] = ()
+    allowed_to_fail: bool = False
+
+
+class Run(Struct, frozen=True):
+    """Files and pasted pages give a run with jobs and little else."""
+
+    jobs: tuple[Job, ...]
+    # Executions that a re-run replaced. Copies of jobs that were not re-run are not among them.
+    earlier_jobs: tuple[Job, ...] = ()
+    # Jobs that GitHub counts but did not list.
+    unlisted_jobs: int = 0
+    id: int | None = None
+    attempt: int = 1
+    status: Status = Status.UNKNOWN
+    # The workflow could not start, or waits for approval.
+    blocked: bool = False
+    url: str | None = None
+    repository: str | None = None  # owner/name
+    repository_url: str | None = None
+    private: bool | None = None
+    workflow: str | None = None
+    workflow_id: int | None = None
+    workflow_path: str | None = None
+    event: str | None = None
+    branch: str | None = None
+    head_sha: str | None = None
+    head_repository: str | None = None
+    created_at: datetime | None = None
+    # When the newest attempt began.
+    started_at: datetime | None = None
+    notices: tuple[str, ...] = ()
+
+
+class PullRequest(Struct, frozen=True):
+    number: int
+    head_sha: str
+    base_branch: str
+    base_sha: str
+    # None where they were not fetched.
+    changed_files: frozenset[str] | None = None

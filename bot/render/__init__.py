@@ -1,0 +1,1 @@
+"""Turns a report into text for people and programs. No I/O."""

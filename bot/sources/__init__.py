@@ -1,0 +1,1 @@
+"""Saved runs, local files and pasted pages, as the same records that GitHub gives."""

@@ -1,0 +1,73 @@
+"""What tests share: the reference data, the real command, and short ways to write records."""
+
+import itertools
+import json
+import math
+import os
+import subprocess
+import sys
+from array import array
+from pathlib import Path
+
+import pytest
+
+from bot.model.log import Cause, Counts, Finding, Log, LogState, Outcome, TestRun
+from bot.model.result import JobResult, RunResult
+from bot.model.run import Job, Run, Status
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+COMMAND = Path(sys.executable).with_name("ci-verdict")
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data is not beside the checkout")
+
+_job_ids = itertools.count(1)
+
+
+def ci_verdict(*arguments, env=None, **options):
+    """Run the installed command, with none of this machine's GitHub settings."""
+    inherited = {
+        k: v for k, v in os.environ.items() if not k.startswith(("GITHUB_", "GH_", "INPUT_", "RUNNER_"))
+    }
+    return subprocess.run(
+        [COMMAND, *map(str, arguments)],
+        env=inherited | (env or {}),
+        capture_output=True,
+        encoding="utf-8",
+        timeout=120,
+        **options,
+    )
+
+
+def json_report(*arguments, **options):
+    done = ci_verdict("report", *arguments, "--format", "json", **options)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def make_test_run(outcomes, seconds=None, runner="ctest"):
+    """From {name: Outcome} and {name: seconds}."""
+    times = array("f", [(seconds or {}).get(name, math.nan) for name in outcomes])
+    return TestRun(runner, tuple(outcomes), bytes(outcomes.values()), times)
+
+
+def make_job(name, axes=None, findings=(), status=None, test_runs=(), state=LogState.READ, log=None, **job):
+    """A job as the analysis gets it: failed if it has findings, else passed."""
+    status = status or (Status.FAILED if findings else Status.PASSED)
+    log = log or Log(state, test_runs=tuple(test_runs), findings=tuple(findings))
+    if status is Status.FAILED and not findings:
+        findings = [Finding(Cause.OTHER, "Process completed with exit code 1.", generic=True)]
+    return JobResult(
+        Job(**{"id": next(_job_ids), "name": name, "status": status, "seconds": 60.0} | job),
+        configuration=name,
+        axes=axes or {},
+        log=log,
+        tests=sum((run.counts for run in log.test_runs), Counts()) if log.test_runs else None,
+        failed_tests=tuple(test for run in log.test_runs for test in run.names_with(Outcome.FAILED)),
+        findings=tuple(findings) if status is Status.FAILED else (),
+    )
+
+
+def make_run(jobs, earlier_jobs=(), **run):
+    listed, earlier = (tuple(result.job for result in results) for results in (jobs, earlier_jobs))
+    return RunResult(Run(listed, earlier, **run), tuple(jobs), tuple(earlier_jobs))
