@@ -1,0 +1,147 @@
+"""Plain-text phrases that every output shares. They may quote hostile text: writers escape them."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from bot.model.diagnosis import Condition, Failure, Novelty
+from bot.model.log import CacheUse, Counts
+from bot.model.report import Report, Verdict
+from bot.model.run import Status
+from bot.text import count, shorten
+
+_AXIS_TITLES = {"std": "C++ standard", "cuda": "CUDA", "rocm": "ROCm", "os": "OS", "gpu": "GPU"}
+_VALUE_PREFIXES = {"std": "C++", "cuda": "CUDA ", "rocm": "ROCm ", "python": "Python "}
+STATUS_WORDS = {status: str(status) for status in Status} | {
+    Status.RUNNING: "unfinished",
+    Status.UNKNOWN: "of unknown outcome",
+}
+
+
+def headline(report: Report) -> str:
+    """The verdict in one phrase: `46 of 462 jobs failed, from 2 causes: 1 new, 1 already on main`."""
+    counts, jobs = report.job_counts, count(len(report.jobs), "job")
+    if counts[Status.FAILED] and report.verdict is Verdict.FAILED:
+        if len(report.jobs) == 1:
+            return "The job failed" + _causes(report)
+        return f"{counts[Status.FAILED]:,} of {jobs} failed{_causes(report)}"
+    if report.run.blocked:
+        return "The run could not start"
+    if not report.jobs:
+        return "No job ran"
+    if report.verdict is Verdict.PASSED:
+        return _passed(report)
+    if report.verdict is Verdict.UNKNOWN and counts[Status.UNKNOWN] == len(report.jobs):
+        return f"Outcome unknown for {jobs}"
+    opening = {Verdict.FAILED: "Failed", Verdict.CANCELLED: "Cancelled", Verdict.RUNNING: "Still running"}
+    unlisted = f", {report.run.unlisted_jobs:,} more not listed" if report.run.unlisted_jobs else ""
+    return f"{opening.get(report.verdict, 'Outcome unknown')}: of {jobs}, {job_counts(counts)}{unlisted}"
+
+
+def _passed(report: Report) -> str:
+    counts, passed = report.job_counts, report.job_counts[Status.PASSED]
+    if passed == len(report.jobs):
+        return "The job passed" if passed == 1 else f"All {passed:,} jobs passed"
+    others = [f"{n:,} {STATUS_WORDS[s]}" for s, n in counts.items() if n and s is not Status.PASSED]
+    return ", ".join([f"{count(passed, 'job')} passed", *others]).replace(" failed", " allowed to fail")
+
+
+def _causes(report: Report) -> str:
+    novelties = Counter(failure.novelty for failure in report.diagnosis.failures if failure.blocking)
+    total = novelties.total()
+    if not total:
+        return ""
+    phrase = f", from {count(total, 'cause')}"
+    if novelties[Novelty.UNKNOWN] == total:
+        return phrase
+    words = {
+        Novelty.NEW: "new",
+        Novelty.ON_BASE: f"already on {base_name(report)}",
+        Novelty.FLAKY: "flaky",
+        Novelty.UNKNOWN: "not compared",
+    }
+    if len(novelties) == 1:
+        return f"{phrase}: {({1: '', 2: 'both '}).get(total, 'all ')}{words[next(iter(novelties))]}"
+    return f"{phrase}: " + ", ".join(f"{novelties[n]:,} {word}" for n, word in words.items() if novelties[n])
+
+
+def base_name(report: Report) -> str:
+    """The branch that this run is compared with."""
+    branch = report.base.branch if report.base else None
+    if not branch and report.pull_request:
+        branch = report.pull_request.base_branch
+    return shorten(branch, 40) if branch else "the base"
+
+
+def commit(report: Report) -> str | None:
+    sha = report.run.head_sha or (report.pull_request.head_sha if report.pull_request else None)
+    return sha[:7] if sha else None
+
+
+def novelty_label(report: Report, failure: Failure) -> str:
+    """`New`, `Already on main`, `Flaky`, or why it is unknown."""
+    if failure.novelty is Novelty.UNKNOWN:
+        return f"Not comparable with {base_name(report)}" if report.base else "No base to compare with"
+    if failure.novelty is Novelty.ON_BASE:
+        return f"Already on {base_name(report)}"
+    return failure.novelty.capitalize()
+
+
+def condition_counts(condition: Condition) -> str:
+    """`44 of 44`. An inexact condition says that it is one."""
+    return f"{condition.failing:,} of {condition.matching:,}" + ("" if condition.exact else ", approximate")
+
+
+def duration(seconds: float | None) -> str:
+    """`0.369 s`, `48 s`, `41 min 22 s`, `1 h 31 min`, `61 h`."""
+    if seconds is None:
+        return "unknown"
+    if seconds < 10:
+        return f"{round(seconds, 3):g} s"
+    minutes, rest = divmod(round(seconds), 60)
+    if not minutes:
+        return f"{rest} s"
+    if minutes < 60:
+        return f"{minutes} min {rest} s" if rest else f"{minutes} min"
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours} h {minutes} min" if minutes else f"{hours:,} h"
+
+
+def short_duration(seconds: float) -> str:
+    """For a cell of the grid: `48s`, `21m`, `1.5h`."""
+    if seconds < 59.5:
+        return f"{seconds:.0f}s"
+    return f"{seconds / 60:.0f}m" if seconds < 5970 else f"{seconds / 3600:.1f}h"
+
+
+def job_counts(counts: dict[Status, int]) -> str:
+    """`400 passed, 2 failed`: only the statuses that occur."""
+    return ", ".join(f"{counts[status]:,} {STATUS_WORDS[status]}" for status in Status if counts.get(status))
+
+
+def test_counts(tests: Counts) -> str:
+    flaky = f" · {tests.flaky:,} flaky" if tests.flaky else ""
+    return f"{tests.passed:,} passed · {tests.failed:,} failed{flaky} · {tests.skipped:,} skipped"
+
+
+def hit_rate(cache: CacheUse) -> str:
+    requests = cache.hits + cache.misses
+    return f"{cache.hits / requests:.0%}" if requests else "no"
+
+
+def axis_title(axis: str) -> str:
+    return _AXIS_TITLES.get(axis) or axis.replace("_", " ").capitalize()
+
+
+def axis_value(axis: str, value: str) -> str:
+    """A value that stands without its axis: `C++17`, `CUDA 12.1`, `gcc`."""
+    return _VALUE_PREFIXES.get(axis, "") + value if value[:1].isdigit() else value
+
+
+def joined(phrases: Iterable[str | None]) -> str:
+    return " · ".join(filter(None, phrases))
+
+
+def listed(names: Sequence[str], limit: int) -> str:
+    """`a, b and 3 more`."""
+    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
+    return ", ".join(names[:limit]) + more
