@@ -1,0 +1,103 @@
+"""Decides which runner is the outermost, and which error belongs to which failed test."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Generic, TypeVar
+
+from msgspec.structs import replace
+
+from bot.logs.invocation import Claim, Invocation, Span
+from bot.logs.notes import Sighting, Weight, one_line, quote
+from bot.logs.ranking import most_telling_line, strongest
+from bot.model.log import Cause, Finding, Outcome
+
+T = TypeVar("T")
+
+
+class _Index(Generic[T]):
+    """Things in order of their place in the log, to look up by span."""
+
+    def __init__(self, things: Iterable[T], place: Callable[[T], tuple[int, int | None]]) -> None:
+        self._by_channel: dict[int | None, tuple[list[int], list[T]]] = defaultdict(lambda: ([], []))
+        for thing in sorted(things, key=lambda thing: place(thing)[0]):
+            offset, channel = place(thing)
+            for key in {None, channel}:
+                self._by_channel[key][0].append(offset)
+                self._by_channel[key][1].append(thing)
+
+    def within(self, span: Span) -> list[T]:
+        offsets, things = self._by_channel[span.channel]
+        return things[bisect_left(offsets, span.start) : bisect_left(offsets, span.end)]
+
+
+class Attribution:
+    def __init__(self, invocations: Sequence[Invocation], errors: Sequence[Sighting]) -> None:
+        self._invocations = _Index(invocations, lambda run: (run.span.start, run.span.channel))
+        self._errors = _Index(errors, lambda error: (error.offset, error.channel))
+        self.outermost: list[Invocation] = []
+        inner: set[Invocation] = set()
+        for run in sorted(invocations, key=lambda run: (run.span.start, not run.wraps)):
+            if run not in inner:
+                self.outermost.append(run)
+                if run.finished or run.wraps:
+                    inner.update(other for span in run.outputs for other in self._inside(run, span))
+        self._in_tests = {
+            error.offset
+            for run in self.outermost
+            for span in run.outputs
+            for error in self._errors.within(span)
+        }
+
+    def printed_by_a_test(self, error: Sighting) -> bool:
+        return error.weight is not Weight.FATAL and error.offset in self._in_tests
+
+    def failures(self, run: Invocation) -> Iterator[Sighting]:
+        """At least one error for each test that stayed failed, or was running when the runner stopped."""
+        claims: dict[str, list[Claim]] = defaultdict(list)
+        for claim in run.claims:
+            claims[claim.test].append(claim)
+        tests = dict.fromkeys(run.to_record().names_with(Outcome.FAILED))
+        if not run.finished:
+            tests |= dict.fromkeys(claims.keys() - set(run.names))
+        for test in tests:
+            for error in self._explain(run, claims[test] or [Claim(test, Span(run.span.end, run.span.end))]):
+                case = error.finding.case or error.finding.test
+                yield replace(error, finding=replace(error.finding, test=test, runner=run.runner, case=case))
+
+    def _inside(self, run: Invocation, span: Span) -> list[Invocation]:
+        start = (run.span.start, not run.wraps)
+        return [
+            inner for inner in self._invocations.within(span) if (inner.span.start, not inner.wraps) > start
+        ]
+
+    def _explain(self, run: Invocation, claims: Sequence[Claim]) -> list[Sighting]:
+        # Retries and verbose modes print a failure again, so each case is told once.
+        cases: dict[str | None, Sighting] = {}
+        for claim in claims:
+            for inner in self._inside(run, claim.span):
+                for error in self.failures(inner):
+                    cases.setdefault(error.finding.case or error.finding.test, error)
+        if any(not error.finding.generic for error in cases.values()):
+            return list(cases.values())
+        errors = [
+            e for claim in claims for e in self._errors.within(claim.span) if e.weight is not Weight.FATAL
+        ]
+        if best := strongest([error for error in errors if error.finding.tool != "actions"])[:1]:
+            return [_as_test_failure(best[0], next(iter(cases), None))]
+        return list(cases.values()) or [_unexplained(run, claims)]
+
+
+def _as_test_failure(error: Sighting, case: str | None) -> Sighting:
+    """Whatever a test prints is that test's failure, unless the machine is at fault."""
+    machine = error.finding.cause is Cause.INFRA and error.weight is Weight.OVERRIDING
+    finding = replace(error.finding, cause=Cause.INFRA if machine else Cause.TEST, case=case)
+    return replace(error, finding=finding, weight=max(error.weight, Weight.ERROR))
+
+
+def _unexplained(run: Invocation, claims: Sequence[Claim]) -> Sighting:
+    claim = max(claims, key=lambda claim: bool(claim.output))
+    telling = most_telling_line(claim.output)
+    message = one_line(f"{claim.status}: {telling}" if telling else claim.status)
+    finding = Finding(Cause.TEST, message, excerpt=quote(claim.output), tool=run.runner, generic=True)
+    return Sighting(claim.span.start, claim.span.channel, Weight.ERROR, finding)

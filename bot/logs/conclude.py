@@ -1,0 +1,102 @@
+"""Turns the readers' notes into what the log says."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from bot.logs.attribution import Attribution
+from bot.logs.notes import Notes, Sighting, StepNotes, Weight
+from bot.logs.paths import repository_path
+from bot.logs.ranking import strongest
+from bot.model.log import Cause, Ending, Finding, Log, LogState
+
+MAX_FINDINGS = 1_000
+_FINDINGS_WITH_EXCERPTS = 50
+
+
+def conclude(notes: Notes) -> Log:
+    attribution = Attribution(notes.invocations, [error for step in notes.steps for error in step.errors])
+    failed_steps = _failed_steps(notes.steps)
+    findings, all_explained = _findings(notes, attribution, failed_steps)
+    ending = _ending(notes, failed_steps)
+    return Log(
+        LogState.PARTIAL if ending is Ending.ABRUPT else LogState.READ,
+        ending,
+        tuple(run.to_record() for run in attribution.outermost),
+        tuple(
+            finding if index < _FINDINGS_WITH_EXCERPTS else replace(finding, excerpt="")
+            for index, finding in enumerate(findings[:MAX_FINDINGS])
+        ),
+        findings_cut=not all_explained or len(findings) > MAX_FINDINGS,
+        tail=(failed_steps or notes.steps[-1:])[0].tail,
+        targets=tuple(notes.targets),
+        selection=notes.selection,
+        toolchain=notes.toolchain,
+        cache=notes.cache,
+    )
+
+
+def _failed_steps(steps: Sequence[StepNotes]) -> list[StepNotes]:
+    stopped = [s for s in steps if s.exit_message or any(error.weight is Weight.FATAL for error in s.errors)]
+    # An action fails with a marked line alone, but so does a problem matcher in a step that passes.
+    return stopped or [step for step in steps if step.marked]
+
+
+def _ending(notes: Notes, failed_steps: Sequence[StepNotes]) -> Ending:
+    if notes.cancelled:
+        return Ending.CANCELLED
+    if failed_steps:
+        return Ending.FAILED
+    if notes.closed:
+        return Ending.CLEAN
+    return Ending.ABRUPT if notes.opened else Ending.BARE
+
+
+def _findings(
+    notes: Notes, attribution: Attribution, failed_steps: list[StepNotes]
+) -> tuple[list[Finding], bool]:
+    """The findings, and whether they account for every failed step."""
+    starts = [step.start for step in notes.steps]
+    of_tests: dict[int, list[Sighting]] = {start: [] for start in starts}
+    for run in attribution.outermost:
+        of_tests[starts[bisect_right(starts, run.span.start) - 1]] += attribution.failures(run)
+
+    # With no step marked, a log that just stops failed in its last step, and a closed one anywhere.
+    suspects = failed_steps or (notes.steps if notes.closed else notes.steps[-1:])
+    explained = [
+        strongest(
+            [*of_tests.pop(step.start), *(e for e in step.errors if not attribution.printed_by_a_test(e))]
+        )
+        for step in suspects
+    ]
+    # Tests can fail in a step that passes, and a later step then fails the job for them.
+    errors = [error for group in (*explained, *of_tests.values()) for error in group]
+    telling = [e for e in errors if not _is_bare_status(e.finding)] or errors[:1]
+    distinct: dict[object, Finding] = {}
+    for finding in (_located(error.finding, notes) for error in telling):
+        distinct.setdefault(_identity(finding), finding)
+    findings = list(distinct.values())
+    if not findings and failed_steps:
+        step = failed_steps[0]
+        findings = [
+            Finding(Cause.OTHER, step.exit_message or "A step failed", excerpt=step.tail, generic=True)
+        ]
+    whole = not failed_steps or all(any(not _is_bare_status(e.finding) for e in group) for group in explained)
+    return findings, whole and not any(step.errors_cut for step in suspects)
+
+
+def _is_bare_status(finding: Finding) -> bool:
+    return finding.generic and finding.cause is Cause.OTHER
+
+
+def _identity(finding: Finding) -> tuple[object, ...]:
+    """Tools repeat errors: MSBuild in its summary, a header's in every file that includes it."""
+    return finding.cause, finding.file, finding.line, finding.message, finding.test, finding.case
+
+
+def _located(finding: Finding, notes: Notes) -> Finding:
+    file = finding.file and repository_path(finding.file, notes.checkouts)
+    return replace(
+        finding, file=file or None, line=max(finding.line, 1) if file and finding.line is not None else None
+    )

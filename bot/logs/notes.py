@@ -1,0 +1,107 @@
+"""What the readers of one log write down as they go. Offsets count bytes from the log's start."""
+
+from collections.abc import Iterable
+from enum import IntEnum
+from itertools import islice
+
+from msgspec import Struct
+
+from bot.logs.invocation import Invocation
+from bot.logs.lines import Line
+from bot.model.log import CacheUse, Cause, Finding, Selection, Target
+from bot.text import clean, clean_line, shorten
+
+MAX_ERRORS_A_STEP = 5_000
+MAX_ERRORS = 20_000
+
+_EXCERPT_LINES = 20
+_LINE_CHARS = 400
+
+
+class Weight(IntEnum):
+    """How an error stands against the others of its step or test."""
+
+    HINT = 0  # Counts only where nothing else explains the failure: a signal, a retried download.
+    ERROR = 1
+    OVERRIDING = 2  # Explains the errors around it: a full disk, a killed compiler.
+    FATAL = 3  # The runner stopped the job, whatever a test was printing.
+
+
+class Sighting(Struct, frozen=True):
+    """An error and where it stood. Whether it explains anything is decided at the log's end."""
+
+    offset: int
+    channel: int | None
+    weight: Weight
+    finding: Finding
+
+
+class StepNotes(Struct):
+    start: int
+    errors: list[Sighting] = []
+    # The runner's words for its failure, and what the step printed just before them.
+    exit_message: str | None = None
+    tail: str = ""
+    marked: bool = False
+    errors_cut: bool = False
+
+
+class Notes:
+    def __init__(self) -> None:
+        self.steps = [StepNotes(0)]
+        self.invocations: list[Invocation] = []
+        self.targets: list[Target] = []
+        self.selection: Selection | None = None
+        self.toolchain: dict[str, str] = {}
+        self.cache: CacheUse | None = None
+        self.checkouts: list[str] = []  # Folders that the log names as the repository's root.
+        self.opened = self.closed = self.cancelled = False  # What the runner said of the job.
+        self._error_count = 0
+
+    @property
+    def full(self) -> bool:
+        return len(self.steps[-1].errors) >= MAX_ERRORS_A_STEP or self._error_count >= MAX_ERRORS
+
+    def error(
+        self,
+        at: Line,
+        cause: Cause,
+        message: str,
+        *,
+        tool: str,
+        file: str | None = None,
+        line: int | None = None,
+        excerpt: Iterable[str] = (),
+        weight: Weight = Weight.ERROR,
+        generic: bool = False,
+        target: str | None = None,
+        builder: str | None = None,
+    ) -> None:
+        """`file` is the path as printed. Without an excerpt, the line itself is quoted."""
+        step = self.steps[-1]
+        if self.full and weight is not Weight.FATAL:
+            step.errors_cut = True
+            return
+        finding = Finding(
+            cause,
+            one_line(message),
+            file and clean_line(file),
+            line,
+            quote(excerpt) or quote([at.text]),
+            tool,
+            generic,
+            target=target and clean_line(target),
+            builder=builder,
+        )
+        step.errors.append(Sighting(at.offset, at.channel, weight, finding))
+        self._error_count += 1
+
+
+def one_line(text: str) -> str:
+    return shorten(clean_line(text), _LINE_CHARS)
+
+
+def quote(lines: Iterable[str]) -> str:
+    """A bounded excerpt."""
+    text = clean("\n".join(islice(lines, _EXCERPT_LINES)))
+    return "\n".join(shorten(line, _LINE_CHARS) for line in text.split("\n")).strip("\n")

@@ -1,0 +1,139 @@
+"""Reads a log in one pass: cues pick the lines that matter, and the readers that get them."""
+
+from collections.abc import Callable, Iterable
+from enum import Enum, auto
+from functools import cache
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from bot.logs import steps
+from bot.logs.conclude import conclude
+from bot.logs.cues import Cue, CueFinder
+from bot.logs.lines import Line, Stretch
+from bot.logs.notes import Notes, StepNotes, quote
+from bot.logs.reader import Reader
+from bot.logs.runners import RUNNERS
+from bot.logs.tools import TOOLS
+from bot.logs.windows import MAX_LINE_BYTES, MAX_LOG_BYTES, Window, Windows
+from bot.model.log import Finding, Log, LogState
+
+Format = type[Reader]
+T = TypeVar("T")
+
+
+class _Use(Enum):
+    STEP = auto()
+    LINE = auto()
+    BULK = auto()
+    MEND = auto()
+
+
+def scan(chunks: Iterable[bytes]) -> Log:
+    windows, reading = Windows(chunks), _Reading()
+    for window in windows:
+        reading.read(window)
+    log = conclude(reading.finish(window))
+    limits = [f"The {name} reader failed on a log, so some detail is missing." for name in reading.crashed]
+    if windows.line_was_cut:
+        limits.append(f"A log line longer than {MAX_LINE_BYTES >> 20} MiB was cut.")
+    if windows.log_was_cut:
+        limits.append(f"A log was read only up to the limit of {MAX_LOG_BYTES >> 30} GiB.")
+    return replace(log, state=LogState.PARTIAL, notices=(*log.notices, *limits)) if limits else log
+
+
+def first_error(text: str) -> Finding | None:
+    """The root error in a piece of output, if one is recognised."""
+    findings = scan([text.encode(errors="replace")]).findings
+    return next((finding for finding in findings if not finding.generic), None)
+
+
+@cache
+def _finder() -> CueFinder[tuple[_Use, Format]]:
+    cues = [Cue(literal, (_Use.STEP, Reader)) for literal in steps.CUES]
+    for form in (*RUNNERS, *TOOLS):
+        cues += [Cue(literal, (_Use.LINE, form)) for literal in form.cues]
+        cues += [Cue(literal, (_Use.BULK, form), once=True) for literal in form.bulk_cues]
+        cues += [Cue(literal, (_Use.MEND, form), once=True) for literal in form.mend_cues]
+    return CueFinder(cues)
+
+
+class _Reading:
+    """One log on its way through the readers."""
+
+    def __init__(self) -> None:
+        self.crashed: list[str] = []
+        self._notes = Notes()
+        self._readers: dict[tuple[Format, int | None], Reader] = {}
+        self._bulk_read_to: dict[Format, int] = {}
+        self._echo_end = 0
+
+    def read(self, window: Window) -> None:
+        hits = _finder().find(window.data, window.start, window.end)
+        for form in dict.fromkeys(form for _, (use, form) in hits if use is _Use.MEND):
+            window = replace(window, data=form.mend(window.data))
+        self._bulk_read_to = {form: window.start for _, (use, form) in hits if use is _Use.BULK}
+
+        line: Line | None = None
+        served: set[Format] = set()
+        for position, (use, form) in hits:
+            offset = window.base + position
+            if use in (_Use.BULK, _Use.MEND) or offset < self._echo_end:
+                continue
+            if line is None or offset >= line.end:
+                line, served = Line(window, position), set()
+            if form not in served:
+                served.add(form)
+                self._read_line(window, line, form)
+        for form in self._bulk_read_to:
+            self._read_bulk(window, form, window.end)
+
+    def finish(self, last: Window) -> Notes:
+        self._end_step(last.base + last.end)
+        step = self._notes.steps[-1]
+        if last.data and not step.tail:
+            line = Line(last, len(last.data) - 1)
+            step.tail = quote([*steps.tail_before(line), line.text])
+        return self._notes
+
+    def _read_line(self, window: Window, line: Line, form: Format) -> None:
+        if form is Reader:
+            self._read_runner_line(window, line)
+            return
+        if form in self._bulk_read_to and line.channel is None:
+            self._read_bulk(window, form, line.offset - window.base)
+            self._bulk_read_to[form] = line.end - window.base
+        self._guard(form, self._reader(form, line.channel).read_line, line)
+
+    def _read_runner_line(self, window: Window, line: Line) -> None:
+        if (output_start := steps.next_step(line)) is not None:
+            for form in self._bulk_read_to:
+                self._read_bulk(window, form, line.offset - window.base)
+            self._end_step(line.offset)
+            self._notes.steps.append(StepNotes(line.offset))
+            self._echo_end = output_start
+        steps.read_runner_line(line, self._notes)
+
+    def _read_bulk(self, window: Window, form: Format, end: int) -> None:
+        start = max(self._bulk_read_to[form], self._echo_end - window.base)
+        if start < end:
+            self._guard(form, self._reader(form, None).read_bulk, Stretch(window, start, end))
+            self._bulk_read_to[form] = end
+
+    def _end_step(self, offset: int) -> None:
+        for (form, _), reader in self._readers.items():
+            self._guard(form, reader.finish, offset)
+        self._readers.clear()
+
+    def _reader(self, form: Format, channel: int | None) -> Reader:
+        if (form, channel) not in self._readers:
+            self._readers[form, channel] = form(self._notes, channel)
+        return self._readers[form, channel]
+
+    def _guard(self, form: Format, read: Callable[[T], None], what: T) -> None:
+        """A fault in one format's reader costs that format's detail in this log, and nothing more."""
+        if form.name not in self.crashed:
+            try:
+                read(what)
+            except Exception:
+                self.crashed.append(form.name)

@@ -1,0 +1,67 @@
+"""GitHub's own lines in a job log: where steps begin, and how they and the job end."""
+
+import re
+
+from bot.logs.lines import Line
+from bot.logs.notes import Notes, StepNotes, Weight, one_line, quote
+from bot.model.log import Cause
+
+_OPENINGS = ("Current runner version: ", "Job is about to start running on")
+_CLOSING = "Cleaning up orphan processes"
+_POST_STEP = "Post job cleanup."
+_HEADER = "##[group]Run "
+
+CUES = tuple(cue.encode() for cue in (*_OPENINGS, _CLOSING, _POST_STEP, _HEADER, "##[error]"))
+
+_EXIT = re.compile(r"Process completed with exit code|The process '.*' failed with exit code")
+_CANCELLED = re.compile(r"(?:The operation|A task) was canceled")
+_TAIL_LINES = 15
+_ECHO_LINES = 2_000
+
+
+def next_step(line: Line) -> int | None:
+    """If a step begins at this line, the offset where its output does: after the echo of its script."""
+    if line.text in (_POST_STEP, _CLOSING):
+        return line.end
+    if not line.text.startswith(_HEADER):
+        return None
+    # A script may open a group called "Run tests" itself, and then the group holds real output.
+    first = next((text.strip() for text in line.after(5) if text.strip()), "")
+    if first not in ("with:", "env:", line.text.removeprefix(_HEADER).strip()) and not first.startswith(
+        "shell: "
+    ):
+        return line.end if first == "##[endgroup]" else None
+    return next((echo.end for echo in line.following(_ECHO_LINES) if echo.text == "##[endgroup]"), line.end)
+
+
+def read_runner_line(line: Line, notes: Notes) -> None:
+    if line.marked:
+        _read_error(line, notes, notes.steps[-1])
+    elif line.text.startswith(_OPENINGS):
+        notes.opened = True
+    elif line.text == _CLOSING:
+        notes.closed = True
+
+
+def tail_before(line: Line) -> list[str]:
+    """What the step printed last."""
+    lines: list[str] = []
+    for earlier in line.preceding(4 * _TAIL_LINES):
+        if len(lines) == _TAIL_LINES or earlier.text.startswith("shell: ") or next_step(earlier):
+            break
+        if earlier.text and not earlier.text.startswith("##["):
+            lines.append(earlier.text)
+    return lines[::-1]
+
+
+def _read_error(line: Line, notes: Notes, step: StepNotes) -> None:
+    cancelled = _CANCELLED.match(line.text)
+    notes.cancelled |= bool(cancelled)
+    if not (cancelled or _EXIT.match(line.text)):
+        notes.error(line, Cause.OTHER, line.text, tool="actions", weight=Weight.HINT, generic=True)
+    elif step.exit_message is None:
+        step.exit_message = one_line(line.text)
+        step.tail = quote(tail_before(line))
+    if not step.marked:
+        step.marked = True
+        step.tail = step.tail or quote(tail_before(line))

@@ -1,0 +1,76 @@
+"""Cuts a stream of bytes into line-aligned windows, without colour or carriage returns."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+MAX_LOG_BYTES = 4 * 1024**3
+MAX_LINE_BYTES = 16 * 1024**2
+
+_BLOCK_BYTES = 512 * 1024
+_CONTEXT_BYTES = 128 * 1024  # How far a reader is sure to see around a line.
+
+_COLOUR = re.compile(rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\([0-B])")
+
+
+class Window(Struct, frozen=True):
+    """`data[start:end]` is new; what lies around it is context. `base` is data's offset in the log."""
+
+    data: bytes
+    start: int
+    end: int
+    base: int
+
+
+class Windows:
+    """Iterate once. Afterwards the flags say which limits were hit."""
+
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks = chunks
+        self.line_was_cut = False
+        self.log_was_cut = False
+
+    def __iter__(self) -> Iterator[Window]:
+        data, start, base = b"", 0, 0
+        for block in self._blocks():
+            end = data.rfind(b"\n", start, max(len(data) - _CONTEXT_BYTES, 0)) + 1
+            if end:
+                yield Window(data, start, end, base)
+                passed = data.rfind(b"\n", 0, max(end - _CONTEXT_BYTES, 0)) + 1
+                data, start, base = data[passed:], end - passed, base + passed
+            data += _plain(block)
+        yield Window(data, start, len(data), base)
+
+    def _blocks(self) -> Iterator[bytes]:
+        """Whole lines, about a block at a time."""
+        pending: list[bytes | memoryview] = []
+        size = total = 0
+        for chunk in self._chunks:
+            if (total := total + len(chunk)) > MAX_LOG_BYTES:
+                self.log_was_cut = True
+                break
+            if size >= MAX_LINE_BYTES + _BLOCK_BYTES:
+                self.line_was_cut = True
+                if (line_end := chunk.find(b"\n")) < 0:
+                    continue
+                chunk = chunk[line_end:]
+            size += len(chunk)
+            if size >= _BLOCK_BYTES and (end := chunk.rfind(b"\n") + 1):
+                yield b"".join([*pending, memoryview(chunk)[:end]])
+                pending, size = [chunk[end:]], len(chunk) - end
+            else:
+                pending.append(chunk)
+        if size:
+            yield b"".join([*pending, b"" if pending[-1][-1:] == b"\n" else b"\n"])
+
+
+def _plain(block: bytes) -> bytes:
+    if b"\r" in block:
+        block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if (first := block.find(b"\x1b")) >= 0:
+        # Most logs have colour only in a step's header, so the regex gets just that part.
+        last = block.find(b"\n", block.rfind(b"\x1b"))
+        view = memoryview(block)
+        block = b"".join([view[:first], _COLOUR.sub(b"", view[first:last]), view[last:]])
+    return block
