@@ -1,0 +1,111 @@
+"""A run's configurations as bitsets: bit `i` of an int stands for job `i`."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import accumulate
+from operator import and_, or_
+
+from msgspec import Struct
+
+from bot.matrix.values import value_order
+from bot.model.result import Axes
+
+COMPILER = "compiler"
+VERSION = "compiler_version"
+
+_NUMBER = re.compile(r"\d+(?:\.\d+)*+")
+_READING_ORDER = ("project", COMPILER, VERSION, "std", "cuda", "rocm")
+# Among more words than this, a search that tried every subset would explain anything.
+_FEW_VALUES = 6
+
+
+def union(masks: Iterable[int]) -> int:
+    return reduce(or_, masks, 0)
+
+
+def lowest(mask: int) -> int:
+    return mask & -mask
+
+
+class Dimension:
+    """Values that can be compared: the numbers of one axis, its words, or one compiler's versions."""
+
+    def __init__(self, axis: str, compiler: str, ordered: bool, jobs: dict[str, int]) -> None:
+        self.axis = axis
+        self.compiler = compiler
+        self.ordered = ordered
+        self.values = sorted(jobs, key=lambda value: (value_order(axis, value), value))
+        self.masks = [jobs[value] for value in self.values]
+        self._below = [0, *accumulate(self.masks, or_)]
+        self.stated = self._below[-1]
+
+    def span(self, first: int, last: int) -> int:
+        return self._below[last + 1] ^ self._below[first]
+
+    def position(self, job: int) -> int:
+        """Where the value of this one job, which must have one, stands in `values`."""
+        return bisect_left(self._below, True, key=lambda below: bool(below & job)) - 1
+
+    def positions(self, jobs: int) -> tuple[int, ...]:
+        return tuple(position for position, mask in enumerate(self.masks) if mask & jobs)
+
+    def widest_without(self, kept: int, job: int) -> int:
+        """The jobs of the loosest test that accepts the value at `kept` and rejects this job."""
+        if not job & self.stated:
+            return self.stated
+        dropped = self.position(job)
+        if self.ordered:
+            return self._below[dropped] if kept < dropped else self.stated ^ self._below[dropped + 1]
+        return self.stated ^ self.masks[dropped] if len(self.values) <= _FEW_VALUES else self.masks[kept]
+
+    def tightest(self, jobs: int) -> "Test":
+        """The narrowest test that accepts these jobs."""
+        found = self.positions(jobs)
+        return Test(self, tuple(range(found[0], found[-1] + 1)) if self.ordered else found)
+
+
+class Test(Struct, frozen=True):
+    """An axis has one of some values. A job that does not state the axis passes no test on it."""
+
+    dimension: Dimension
+    positions: tuple[int, ...]
+
+    @property
+    def jobs(self) -> int:
+        return union(self.dimension.masks[position] for position in self.positions)
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        return tuple(self.dimension.values[position] for position in self.positions)
+
+    @property
+    def is_range(self) -> bool:
+        return self.dimension.ordered and self.positions[-1] - self.positions[0] + 1 == len(self.positions)
+
+    @property
+    def is_simple(self) -> bool:
+        return self.is_range or len(self.positions) == 1
+
+
+Term = tuple[Test, ...]  # Holds where all of its tests do.
+
+
+def selected(term: Iterable[Test]) -> int:
+    return reduce(and_, (test.jobs for test in term), -1)
+
+
+def dimensions_of(configurations: Sequence[Axes]) -> list[Dimension]:
+    """In the order in which people name them."""
+    by_value: dict[tuple[str, str, str], int] = defaultdict(int)
+    for index, axes in enumerate(configurations):
+        for axis, value in axes.items():
+            if axis != VERSION or COMPILER in axes:
+                by_value[axis, axes[COMPILER] if axis == VERSION else "", value] |= 1 << index
+    groups: dict[tuple[str, str, bool], dict[str, int]] = defaultdict(dict)
+    for (axis, compiler, value), jobs in by_value.items():
+        groups[axis, compiler, bool(_NUMBER.fullmatch(value))][value] = jobs
+    order = sorted(groups, key=lambda key: ((*_READING_ORDER, key[0]).index(key[0]), key))
+    return [Dimension(*key, groups[key]) for key in order]

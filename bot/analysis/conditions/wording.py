@@ -1,0 +1,96 @@
+"""Puts a formula into words, and into the `any_of` form that programs read."""
+
+from collections.abc import Iterator, Sequence
+
+from bot.analysis.conditions.space import COMPILER, VERSION, Dimension, Term, Test, selected
+from bot.matrix.values import value_label
+
+_MOST_LISTED = 6
+
+
+def any_of(formula: Sequence[Term]) -> tuple[dict[str, tuple[str, ...]], ...]:
+    return tuple(dict(pair for test in term for pair in _axis_values(test)) for term in formula)
+
+
+def formula_text(formula: Sequence[Term], dimensions: Sequence[Dimension], jobs: int) -> str:
+    return ", or ".join(_term_text(term, dimensions, jobs) for term in formula)
+
+
+def passing_text(
+    formula: Sequence[Term], dimensions: Sequence[Dimension], having: int, lacking: int
+) -> str | None:
+    """The values, on the formula's own axes, that passed and never had the failure."""
+    tested = {test.dimension for term in formula for test in term}
+    versioned = any(dimension.compiler for dimension in tested)
+    phrases = []
+    for dimension in sorted(
+        dimensions, key=lambda dimension: dimension not in tested or not dimension.compiler
+    ):
+        if dimension in tested or (versioned and dimension.axis == COMPILER):
+            clear = sorted(set(dimension.positions(lacking)) - set(dimension.positions(having)))
+            if 0 < len(clear) <= _MOST_LISTED or (clear and Test(dimension, tuple(clear)).is_range):
+                phrases += _phrases(Test(dimension, tuple(clear)))
+    return _listed(phrases, "and") if phrases else None
+
+
+def _axis_values(test: Test) -> Iterator[tuple[str, tuple[str, ...]]]:
+    if test.dimension.compiler:
+        yield COMPILER, (test.dimension.compiler,)
+    yield test.dimension.axis, test.values
+
+
+def _term_text(term: Term, dimensions: Sequence[Dimension], jobs: int) -> str:
+    parts = []
+    for test in term:
+        text = _test_text(test)
+        if twins := [_test_text(twin) for twin in _twins(test, term, dimensions, jobs)]:
+            text += f" (same jobs as {_listed(twins[:_MOST_LISTED], 'and')})"
+        parts.append(text)
+    first, *others = parts
+    return f"{first} with {_listed(others, 'and')}" if others else first
+
+
+def _twins(test: Test, term: Term, dimensions: Sequence[Dimension], jobs: int) -> Iterator[Test]:
+    """Tests on other axes that could stand in for this one: the matrix cannot tell which matters."""
+    chosen = selected(term) & jobs
+    context = selected(other for other in term if other is not test) & jobs
+    named = {axis for other in term for axis, _ in _axis_values(other)}
+    for dimension in dimensions:
+        axis = COMPILER if dimension.axis == VERSION else dimension.axis
+        if axis not in named and not chosen & ~dimension.stated:
+            twin = dimension.tightest(chosen)
+            if twin.jobs & context == chosen and (twin.is_simple or len(twin.values) <= len(test.values)):
+                named.add(axis)
+                yield twin
+
+
+def _test_text(test: Test) -> str:
+    return _listed(_phrases(test), "or")
+
+
+def _phrases(test: Test) -> list[str]:
+    """One phrase for a range, else one for each value."""
+    dimension, values = test.dimension, test.values
+    if test.is_range and len(values) > 1:
+        from_first, to_last = values[0] == dimension.values[0], values[-1] == dimension.values[-1]
+        if from_first != to_last:
+            bound, sign, words = (values[-1], "≤", "earlier") if from_first else (values[0], "≥", "later")
+            return [
+                _label(dimension, f"{bound} or {words}" if dimension.axis == "std" else f"{sign} {bound}")
+            ]
+        if len(values) > 2:
+            return [_label(dimension, f"{values[0]} to {values[-1]}")]
+    return [_label(dimension, value) for value in values]
+
+
+def _label(dimension: Dimension, value: str) -> str:
+    if dimension.compiler:
+        return f"{dimension.compiler} {value}"
+    label = value_label(dimension.axis, value)
+    says_nothing = dimension.ordered or value.lower() in ("on", "off", "true", "false", "yes", "no")
+    return f"{dimension.axis} {value}" if label == value and says_nothing else label
+
+
+def _listed(phrases: Sequence[str], word: str) -> str:
+    *others, last = phrases
+    return f"{', '.join(others)} {word} {last}" if others else last
