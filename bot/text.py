@@ -7,7 +7,9 @@ because half a token or an escaped one can no longer be recognised.
 import re
 
 MASK = "***"
-_SHORTEST# A pattern runs only on text that holds its hint, which is a hundred times quicker. Group 1 is kept.
+_SHORTEST_SECRET = 8  # Masking anything shorter would garble ordinary words.
+
+# A pattern runs only on text that holds its hint, which is far quicker. Group 1 is kept.
 _SECRETS = {
     "gh": r"()gh[pousr]_[A-Za-z0-9_]{20,}(?:\.[\w-]{10,}){0,2}",
     "github_pat_": r"()github_pat_\w{20,}",
