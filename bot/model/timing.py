@@ -46,6 +46,8 @@ class Slowdown(Struct, frozen=True):
 
 
 class SlowerTest(Struct, frozen=True):
+    """Its times are means over `jobs`."""
+
     name: str
     seconds: float
     base_seconds: float
@@ -67,8 +69,10 @@ class Timing(Struct, frozen=True):
     queued_seconds: float | None = None
     peak_parallelism: int | None = None
     last_jobs: tuple[int, ...] = ()  # The last to finish comes first.
+    # Largest first. A `compiler_version` is named with its compiler: "gcc 12".
     by_axis: tuple[tuple[str, tuple[Share, ...]], ...] = ()
     by_step: tuple[Share, ...] = ()
+    # These three do not overlap: an execution that a re-run replaced counts as repeated only.
     failed_seconds: float = 0
     cancelled_seconds: float = 0
     repeated_seconds: float = 0

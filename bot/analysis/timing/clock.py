@@ -1,0 +1,63 @@
+"""What jobs' timestamps say: wall time, waiting and how many ran at once."""
+
+import heapq
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from bot.model.run import Job
+
+_LAST_JOBS = 5
+# Copied jobs do not always tell which of the earlier attempts ran them, but a long silence does.
+_SILENCE_BETWEEN_ATTEMPTS = 3600
+
+
+class Span(NamedTuple):
+    """One execution, in seconds on a clock that starts with the run and stands still between attempts."""
+
+    job: Job
+    queued: float
+    started: float
+    ended: float
+
+
+def timeline(jobs: Sequence[Job]) -> list[Span]:
+    """The jobs that ran at a known time, in the order in which they were queued."""
+    spans = sorted(filter(None, map(_span, jobs)), key=lambda span: span.queued)
+    newest = max((span.job.attempt for span in spans), default=1)
+    shifted = []
+    attempt, idle, busy_until = 0, 0.0, 0.0
+    for job, queued, started, ended in spans:
+        silence = queued - busy_until
+        if job.attempt != attempt or (job.attempt < newest and silence > _SILENCE_BETWEEN_ATTEMPTS):
+            idle += max(silence, 0)
+        attempt, busy_until = job.attempt, max(busy_until, ended)
+        shifted.append(Span(job, queued - idle, started - idle, ended - idle))
+    return shifted
+
+
+def _span(job: Job) -> Span | None:
+    if job.seconds is None or job.started_at is None:
+        return None
+    started = job.started_at.timestamp()
+    return Span(job, started - (job.queued_seconds or 0), started, started + job.seconds)
+
+
+def wall_seconds(jobs: Sequence[Job]) -> float | None:
+    return max((span.ended for span in timeline(jobs)), default=None)
+
+
+def queued_seconds(jobs: Sequence[Job]) -> float | None:
+    waits = [job.queued_seconds for job in jobs if job.started and job.queued_seconds is not None]
+    return sum(waits) if waits else None
+
+
+def peak_parallelism(jobs: Sequence[Job]) -> int | None:
+    # An end sorts before a start in the same second: one job handing over to the next is not two at once.
+    changes = sorted(change for span in timeline(jobs) for change in ((span.started, 1), (span.ended, -1)))
+    return max(1, *accumulate(step for _, step in changes)) if changes else None
+
+
+def last_to_finish(jobs: Sequence[Job]) -> tuple[int, ...]:
+    last = heapq.nlargest(_LAST_JOBS, timeline(jobs), key=lambda span: span.ended)
+    return tuple(span.job.id for span in last)
