@@ -1,0 +1,61 @@
+"""The punctuation of a job name: `caller / job (cell, cell) / inner job`."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+from msgspec import Struct
+
+_LONGEST_NAME = 1000  # GitHub cuts each level of a name at 100 characters.
+
+# Generated workflows, such as CCCL's, number the jobs between a group and its `[configuration]`.
+_SHORT_ID = re.compile(r" / [A-Za-z0-9]{1,3}(?= / \[)")
+_EXPRESSION = re.compile(r"\$\{\{.*?(?:\}\}|$)|\b(?:matrix|inputs)\.[\w.-]+")
+_ELLIPSIS = ("...", "…", "...)", "…)")
+_FIELD_END = re.compile(r"([()\[\]]|, |; | [-–—•·|] )")
+
+
+class Field(Struct, frozen=True):
+    text: str
+    # One of a list of values, as opposed to the job's title.
+    is_cell: bool
+
+
+class Level(Struct, frozen=True):
+    """The part of a name that one workflow file gave."""
+
+    head: str  # What precedes its tuple, which the jobs of one matrix share.
+    fields: tuple[Field, ...]
+    cut: bool
+
+
+def configurations(names: Sequence[str]) -> list[str]:
+    """For each name, a key that the same job has in another run too."""
+    keys = {name: _SHORT_ID.sub("", name) for name in names}
+    uses = Counter(keys.values())
+    return [keys[name] if uses[keys[name]] == 1 else name for name in names]
+
+
+def split_levels(name: str) -> list[str]:
+    return _EXPRESSION.sub("?", _SHORT_ID.sub("", name[:_LONGEST_NAME])).split(" / ")
+
+
+@lru_cache(maxsize=4096)
+def read_level(text: str) -> Level:
+    cut = text.endswith(_ELLIPSIS)
+    if cut:
+        text = _without_cut_value(text)
+    pieces = _FIELD_END.split(text)
+    fields, depth = [], 0
+    for piece, end in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
+        if piece := piece.strip():
+            fields.append(Field(piece, is_cell=depth > 0))
+        depth += (end == "(") - (end == ")")
+    return Level(text.partition("(")[0] if "(" in text else "", tuple(fields), cut)
+
+
+def _without_cut_value(text: str) -> str:
+    """`gcc-1...` may have been gcc 1, 10 or 12, so the last value is unknown."""
+    marks = (", ", "(") if "(" in text else (" ", "-", "_")
+    return text[: max(map(text.rfind, marks)) + 1]

@@ -1,0 +1,123 @@
+"""Reads one field of a job name: what it states, its bare numbers, and the words left over."""
+
+import re
+from functools import lru_cache
+
+from msgspec import Struct
+
+from bot.matrix import vocabulary
+from bot.matrix.versions import compiler_version, version_of
+from bot.matrix.vocabulary import MAIN_AXES, SHARD_WORDS, SWITCHES, VERSIONED, WORDS
+
+_STAGE_PREFIX = re.compile(r"\b(Build|Test)(?=[A-Z])")
+_PHRASE = re.compile(
+    "(?<![a-z0-9])(?:{})(?![a-z])".format("|".join(f"(?:{phrase})()" for phrase in vocabulary.PHRASES))
+)
+_PHRASE_WORDS = ("", *vocabulary.PHRASES.values())
+_UNDERSCORE_AS_DOT = re.compile(r"((?:cuda|py|python|rocm)_?\d\d?)_(?=\d)")
+_SETTING = re.compile(
+    r"(?<![\w+-])(?:-d|--?)?([a-z][\w+-]*+)(?:=|: (?=(?:on|off|true|false|yes|no)\b))([^\s,]*)"
+)
+_KEY_SUFFIX = re.compile(r"^cmake_|_?(?:ver|version|standard)$")
+_NOT_A_VALUE = re.compile(
+    r"(?:(?<=c\+\+)|(?<![\w.+-]))\d\w?(?:[,/](?:\d\w?|latest)\b)+"  # A list, or shard 2/4.
+    r"|\b\d+ of \d+\b|#\d+|\b\d{5,}\b|\b(?=[a-f]*\d)[0-9a-f]{7,}\b"
+)
+_NUMBER = r"\d++(?:\.(?:\d++|x\b))*+[a-z0-9]*+"
+_ATOM = re.compile(
+    rf"([^\W\d_]++(?:\+\+)?)(?:((?:[-_@: ]|: )?v?)({_NUMBER})(?![- ]bit))?|({_NUMBER}(?:[- ]bit)?)"
+)
+_BARE = re.compile(r"[\d.]+[tx]?|[012][abcxyz]")
+
+
+class Token(Struct, frozen=True):
+    axis: str
+    value: str
+    rank: int = 1
+    version: str | None = None  # A compiler's.
+
+
+class Reading(Struct):
+    tokens: list[Token] = []  # noqa: RUF012 (msgspec copies these)
+    numbers: list[str] = []  # noqa: RUF012
+    words: list[str] = []  # noqa: RUF012
+    # The field opens with `words[0]`.
+    leads: bool = False
+
+
+@lru_cache(maxsize=8192)
+def read_field(text: str) -> Reading:
+    """The result is shared between callers, which must not change it."""
+    reading = Reading()
+    text = _STAGE_PREFIX.sub(r"\1 ", text).lower().replace("🐍", "py")
+    if "=" in text or ": " in text:
+        text = _SETTING.sub(lambda found: _take_setting(reading, *found.groups()), text)
+    text = _PHRASE.sub(lambda found: _PHRASE_WORDS[found.lastindex or 0], text)
+    if "_" in text:
+        text = _UNDERSCORE_AS_DOT.sub(r"\1.", text)
+    for word, gap, number, bare in _ATOM.findall(_NOT_A_VALUE.sub(" ", text)):
+        if left := bare or _take_word(reading, word, gap, number):
+            (reading.numbers if _BARE.fullmatch(left) else reading.words).append(left)
+    reading.leads = bool(reading.words) and text.startswith(reading.words[0])
+    reading.tokens = _without_lists(reading.tokens)
+    return reading
+
+
+def _take_setting(reading: Reading, key: str, value: str) -> str:
+    """Handles `key=value`, and returns what is still to be read of it."""
+    key = key.replace("-", "_")
+    subject = _KEY_SUFFIX.sub("", key) or key
+    if value not in SWITCHES:
+        if subject in VERSIONED or subject in ("gcc", "clang", "llvm", "msvc"):
+            return f"{subject} {value}" if value[:1].isdigit() else value
+        if vocabulary.PLAIN_KEYS.fullmatch(key):
+            return value
+    if value and value != "?" and key not in SHARD_WORDS:
+        reading.tokens.append(Token(f"with_{key}" if key in MAIN_AXES else key, value))
+    return ""
+
+
+def _take_word(reading: Reading, word: str, gap: str, number: str) -> str:
+    """Handles a word and the number after it, and returns whatever means nothing here."""
+    if number and not gap and (meaning := WORDS.get(word + number)):
+        reading.tokens.append(Token(meaning.axis, meaning.value, meaning.rank))
+    elif number and vocabulary.GPU.fullmatch(word + number) and (not gap or len(word) > 1):
+        reading.tokens.append(Token("gpu", word + number))
+    elif (axis := VERSIONED.get(word)) and (version := version_of(axis, number)):
+        reading.tokens.append(Token(axis, word + version if axis == "gpu_arch" else version))
+    elif meaning := WORDS.get(word):
+        return _take_known_word(reading, meaning, word, number)
+    elif number and word in SHARD_WORDS:
+        pass
+    elif "." in number and word not in MAIN_AXES:
+        reading.tokens.append(Token(word, number))  # Hypre@2.26, boost-1.83
+    elif word not in vocabulary.FILLER:
+        return word + gap + number
+    else:
+        return number
+    return ""
+
+
+def _take_known_word(reading: Reading, meaning: vocabulary.Meaning, word: str, number: str) -> str:
+    version = compiler_version(meaning.value, number) if meaning.axis == "compiler" else None
+    reading.tokens.append(Token(meaning.axis, meaning.value, meaning.rank, version))
+    if meaning.axis == "os" and (number or word not in (meaning.value, "win", "mac", "osx")):
+        reading.tokens.append(Token("os_version", f"{word}-{number}" if number else word, rank=bool(number)))
+    elif meaning.axis == "build_system" and number:
+        reading.tokens.append(Token(word, number))
+    elif not version:
+        return number
+    return ""
+
+
+def _without_lists(tokens: list[Token]) -> list[Token]:
+    """`debug,release` is no one build type, while `asan+ubsan` is one build."""
+    if len(tokens) < 2:
+        return tokens
+    for axis in ("build_type", "std", "sanitizer"):
+        values = sorted({token.value for token in tokens if token.axis == axis})
+        if len(values) > 1:
+            tokens = [token for token in tokens if token.axis != axis]
+            if axis == "sanitizer":
+                tokens.append(Token(axis, "+".join(values)))
+    return tokens

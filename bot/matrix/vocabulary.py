@@ -1,0 +1,155 @@
+"""The words that job names use for each axis, in lower case."""
+
+import re
+
+from msgspec import Struct
+
+
+class Meaning(Struct, frozen=True):
+    axis: str
+    value: str
+    # Of two words for one axis the higher rank wins: `clang` with `vs2022` is clang.
+    rank: int = 1
+
+
+def _words(axis: str, spellings: dict[str, str], rank: int = 1) -> dict[str, Meaning]:
+    return {word: Meaning(axis, value, rank) for value, words in spellings.items() for word in words.split()}
+
+
+def _themselves(axis: str, words: str, rank: int = 1) -> dict[str, Meaning]:
+    return {word: Meaning(axis, word, rank) for word in words.split()}
+
+
+# The axes that make a job one of a matrix. Any other is kept only where it varies.
+MAIN_AXES = frozenset(
+    {"compiler", "compiler_version", "std", "cuda", "rocm", "arch", "os", "gpu", "build_type", "python"}
+)
+
+_LINUX = """linux ubuntu debian centos fedora rhel ubi rocky rockylinux alma almalinux alpine archlinux
+    opensuse suse sles gentoo amazonlinux azurelinux oraclelinux manylinux musllinux
+    xenial bionic focal jammy noble buster bullseye bookworm trixie"""
+
+WORDS = {
+    **_words("compiler", {"msvc": "vs vc", "clang": "llvm", "gcc": "gnu"}, rank=0),
+    **_words("compiler", {"gcc": "gcc g++ gxx", "clang": "clang clang++ clangxx", "msvc": "msvc cl cl++"}),
+    **_words(
+        "compiler",
+        {
+            "apple-clang": "appleclang",
+            "clang-cl": "clangcl",
+            "mingw": "mingw mingw32 mingw64",
+            "intel": "icc icpc icx icpx dpc++ dpcpp intelllvm",
+            "nvhpc": "nvhpc nvc++ nvcxx pgi",
+            "emscripten": "emscripten emcc em++",
+        },
+        rank=2,
+    ),
+    **_words("os", {"linux": _LINUX, "windows": "windows win", "macos": "macos macosx osx mac darwin"}),
+    # These are built on, or run inside, one of the above.
+    **_themselves("os", "android ios tvos watchos visionos freebsd openbsd netbsd solaris", rank=2),
+    **_words(
+        "arch",
+        {
+            "amd64": "amd64 x64 win64",
+            "arm64": "arm64 aarch64 armv8",
+            "x86": "x86 win32 i386 i686 ia32",
+            "arm": "arm32 armv7 armv7l armv7a armhf",
+        },
+    ),
+    **_themselves("arch", "ppc64le ppc64 s390x riscv64 loongarch64 mips64 wasm32"),
+    **_words("arch", {"arm": "arm"}, rank=0),
+    **_words("build_type", {"debug": "debug dbg", "relwithdebinfo": "relwithdebinfo relwithdebug"}),
+    **_themselves("build_type", "release minsizerel debugoptimized"),
+    **_words("stage", {"build": "build builds compile", "test": "test tests testing unittest unittests"}),
+    **_words("stage", {"lint": "lint linter", "docs": "docs documentation doxygen"}, rank=2),
+    **_words("stage", {"benchmark": "benchmark benchmarks bench", "deploy": "deploy publish upload"}),
+    **_themselves("sanitizer", "asan tsan ubsan msan lsan hwasan"),
+    **_words("stdlib", {"libc++": "libc++ libcxx", "libstdc++": "libstdc++ libstdcxx"}),
+    **_themselves("linkage", "shared static"),
+    **_themselves("build_system", "cmake bazel meson autotools"),
+}
+
+GPU = re.compile(
+    r"[tl]4|l40s?|a(?:10g?|30|40|100|6000)|[pv]100|k80|h20|g?h[12]00|g?b[123]00|[rg]tx(?:a|pro)?\d{4}(?:ti)?"
+    r"|mi\d{2,3}[ax]?"
+)
+
+# Words that give an axis only together with a version.
+VERSIONED = {
+    word: axis
+    for axis, words in {
+        "std": "c++ cxx cpp std gnu++ cxxstd cppstd stdcxx standard",
+        "cuda": "cuda ctk nvcc cu cudatoolkit",
+        "rocm": "rocm hip hipcc",
+        "python": "python py cp cpython pypy",
+        "xcode": "xcode",
+        "gpu_arch": "sm gfx",
+    }.items()
+    for word in words.split()
+}
+
+# Spellings of several words, and words that mean something else beside their neighbour.
+PHRASES = {
+    r"x86[-_]64": "x64",
+    r"visual[-_ ]?studio(?:[-_ ]1\d(?=[-_ ]20))?": "vs",
+    r"apple[-_ ](?:clang|llvm)": "appleclang",
+    r"clang[-_]cl": "clangcl",
+    r"mingw[-_]w64": "mingw",
+    r"intel[-_ ](?:oneapi|llvm|classic|compilers?)|intel(?=[-_ @]?(?:19|20\d\d)\b)": "icx",
+    r"cuda[-_ ]toolkit": "cuda",
+    r"clang[-_ ]?(?:format|tidy|(?:static[-_ ])?analy[sz]er)(?:[-_ ]\d+)?|static[-_ ](?:analy\w+|checks?)": "lint",
+    r"build[-_ ]?(?:and|&|\+)[-_ ]?tests?": "test",
+    r"address[-_ ]?sanitizer": "asan",
+    r"thread[-_ ]?sanitizer": "tsan",
+    r"memory[-_ ]?sanitizer": "msan",
+    r"undefined[-_ ]?(?:behaviou?r[-_ ]?)?sanitizer": "ubsan",
+    r"(?<=\d\d\.04-)arm|(?<=windows-11-)arm": "arm64",
+    r"(?<=linux-)gnu|(?<=windows-)gnu|llvm[-_]cov": "",
+}
+
+# Keys of `key=value` whose value speaks for itself.
+PLAIN_KEYS = re.compile(
+    r"(?:cmake_)?(?:(?:host_|cxx_|c_)?compiler|cxx|cc|toolset|toolchain|build_?type|config(?:uration)?)"
+    r"|os|arch|platform|image|container|runner|stdlib|gpu"
+)
+SWITCHES = frozenset({"on", "off", "true", "false", "yes", "no"})
+SHARD_WORDS = frozenset(
+    {"shard", "chunk", "part", "partition", "split", "group", "batch", "slice", "job", "id"}
+)
+FILLER = frozenset(
+    {
+        "and",
+        "on",
+        "in",
+        "for",
+        "of",
+        "the",
+        "with",
+        "w",
+        "using",
+        "ci",
+        "run",
+        "job",
+        "matrix",
+        "latest",
+        "c++",
+    }
+)
+# These may open a name, but say how something is built and not what.
+NOT_PROJECTS = frozenset(
+    {
+        "cpu",
+        "gpu",
+        "sycl",
+        "openmp",
+        "mpi",
+        "nvrtc",
+        "unit",
+        "posix",
+        "unix",
+        "check",
+        "nightly",
+        "pr",
+        *VERSIONED,
+    }
+)
