@@ -16,6 +16,7 @@ from bot.model.timing import Slowdown, SlowerJob
 _DEVIATIONS = 4
 _LEAST_CHANGE = math.log(1.3)
 _LEAST_CHANGE_OF_FEW = math.log(1.5)
+_FEWEST_FOR_A_REGION = 3
 _LEAST_SECONDS = 10  # Setting up a runner varies by this much.
 
 
@@ -84,15 +85,16 @@ def _threshold(changes: Sequence[float]) -> tuple[float, float]:
     centre, deviation = measure_noise(changes)
     margin = max(_DEVIATIONS * deviation, _LEAST_CHANGE)
     # The centre of many jobs is known better than the change of one.
-    most_are_slower = centre > max(_LEAST_CHANGE, 2 * margin / math.sqrt(len(changes)))
-    return min(centre - margin, margin) if most_are_slower else max(centre, 0) + margin, margin
+    if centre <= max(_LEAST_CHANGE, 2 * margin / math.sqrt(len(changes))):
+        return max(centre, 0) + margin, margin
+    all_are_slower = min(changes) > max(centre - margin, 0)
+    return 0 if all_are_slower else min(centre / 2, margin), margin
 
 
 def _near_misses(group: list[_Pair], others: list[_Pair], margin: float) -> list[_Pair]:
     """Jobs just under the threshold that meet the group's condition: noise has hidden their slowdown."""
-    floor = group[len(group) // 2].change / 2
-    doubtful = [pair for pair in others if pair.change > max(floor, margin / 2)]
-    if not doubtful or len(group) < FEWEST_SAMPLES:
+    doubtful = [pair for pair in others if pair.change > margin / 2]
+    if not doubtful or len(group) < _FEWEST_FOR_A_REGION:
         return []
     condition = _condition(group, others[: -len(doubtful)])
     return [pair for pair in doubtful if condition and _meets(pair.head.axes, condition)]

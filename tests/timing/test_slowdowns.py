@@ -1,0 +1,133 @@
+import itertools
+import random
+
+import pytest
+
+from bot.analysis.timing import measure
+from bot.model.log import CacheUse, Log, LogState, Outcome
+from bot.model.run import Status
+from tests.support import make_job, make_run, make_test_run
+
+COMPILERS = [("gcc", v) for v in range(6, 13)] + [("clang", v) for v in range(9, 15)]
+BUILDS = [
+    {"project": project, "compiler": compiler, "compiler_version": str(version), "std": std}
+    for project, (compiler, version), std in itertools.product("abcde", COMPILERS, ("11", "14", "17", "20"))
+][:230]
+REGIONS = {
+    "one job": lambda axes: axes == BUILDS[17],
+    "small": lambda axes: axes["compiler"] == "clang" and axes["std"] == "20",
+    "a third": lambda axes: axes["compiler"] == "gcc" and axes["std"] != "11",
+    "half": lambda axes: axes["std"] in ("17", "20"),
+    "most": lambda axes: axes["std"] != "11",
+    "nearly all": lambda axes: axes["compiler_version"] != "6",
+    "all": lambda axes: True,
+}
+
+
+def builds(seed, factor=lambda axes: 1, noise=0.1):
+    rng = random.Random(seed)
+    times = (
+        (300 + 7 * i) * factor(axes) * rng.uniform(1 - noise, 1 + noise) for i, axes in enumerate(BUILDS)
+    )
+    return [make_job(str(axes), axes, seconds=round(time)) for axes, time in zip(BUILDS, times, strict=True)]
+
+
+def compare(head, base):
+    return measure(make_run(head), make_run(base), {})
+
+
+def ids(slowdown):
+    return {slower.job for slower in slowdown.jobs}
+
+
+@pytest.mark.parametrize("region", REGIONS)
+@pytest.mark.parametrize("seed", range(5))
+def test_exactly_the_region_that_is_twice_as_slow_is_reported(region, seed):
+    inside = REGIONS[region]
+    head = builds(seed, lambda axes: 2 if inside(axes) else 1)
+    (slowdown,) = compare(head, builds(seed + 100)).slowdowns
+    assert ids(slowdown) == {result.job.id for result in head if inside(result.axes)}
+    assert slowdown.ratio == pytest.approx(2, rel=0.23 if region == "one job" else 0.05)
+    assert region == "one job" or slowdown.condition.exact
+
+
+def test_a_milder_slowdown_is_completed_by_its_condition():
+    head = builds(1, lambda axes: 1.5 if REGIONS["small"](axes) else 1)
+    (slowdown,) = compare(head, builds(2)).slowdowns
+    assert ids(slowdown) == {result.job.id for result in head if REGIONS["small"](result.axes)}
+    assert slowdown.condition.text == "clang with C++20"
+
+
+@pytest.mark.parametrize("noise", [0, 0.1, 0.3])
+@pytest.mark.parametrize("seed", range(5))
+def test_noise_alone_reports_nothing(noise, seed):
+    assert compare(builds(seed, noise=noise), builds(seed + 100, noise=noise)).slowdowns == ()
+
+
+@pytest.mark.parametrize("region", REGIONS)
+def test_jobs_that_stay_the_same_are_not_slower_when_others_get_faster(region):
+    assert compare(builds(1, lambda axes: 0.4 if REGIONS[region](axes) else 1), builds(2)).slowdowns == ()
+
+
+def test_regions_of_different_ratios_are_told_apart():
+    head = builds(1, lambda axes: {"a": 2, "b": 6}.get(axes["project"], 1) if axes["std"] == "20" else 1)
+    assert [round(slowdown.ratio) for slowdown in compare(head, builds(2)).slowdowns] == [6, 2]
+
+
+@pytest.mark.parametrize("status", [Status.CANCELLED, Status.FAILED, Status.RUNNING])
+def test_jobs_cut_short_are_not_compared(status):
+    assert not compare([make_job("a", seconds=600)], [make_job("a", seconds=60, status=status)]).slowdowns
+    assert not compare([make_job("a", seconds=600, status=status)], [make_job("a", seconds=60)]).slowdowns
+
+
+@pytest.mark.parametrize(
+    ("seconds", "base", "slower"), [(600, 300, 1), (400, 300, 0), (12, 4, 0), (60, 0, 1)]
+)
+def test_a_lone_job_needs_a_clear_change(seconds, base, slower):
+    assert len(compare([make_job("a", seconds=seconds)], [make_job("a", seconds=base)]).slowdowns) == slower
+
+
+def test_jobs_that_share_a_name_are_not_compared_crosswise():
+    jobs = [make_job("a", seconds=60), make_job("a", seconds=600)]
+    assert not compare(jobs, jobs[::-1]).slowdowns
+    assert not compare(jobs[1:], jobs).slowdowns
+
+
+def test_a_slowdown_carries_both_hit_rates():
+    cold, warm = CacheUse("sccache", 1, 99), CacheUse("sccache", 95, 5)
+    head = make_job("a", seconds=900, log=Log(LogState.READ, cache=cold))
+    (slowdown,) = compare([head], [make_job("a", log=Log(LogState.READ, cache=warm))]).slowdowns
+    assert (slowdown.cache, slowdown.base_cache) == (cold, warm)
+
+
+def suites(seed, factor=lambda axes, test: 1, shuffle=False):
+    rng = random.Random(seed)
+    jobs = []
+    for axes in BUILDS[:52]:
+        tests = rng.sample(range(60), 60) if shuffle else range(60)
+        seconds = {f"t{n}": (n + 1) * factor(axes, n) * rng.uniform(0.9, 1.1) for n in tests}
+        run = make_test_run(dict.fromkeys(seconds, Outcome.PASSED), seconds)
+        jobs.append(make_job(str(axes), axes, test_runs=[run]))
+    return jobs
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_a_slower_test_is_named_with_its_condition(shuffle):
+    head = suites(1, lambda axes, test: 2 if test == 9 and REGIONS["small"](axes) else 1, shuffle)
+    (slower,) = compare(head, suites(2, shuffle=shuffle)).slower_tests
+    assert (slower.name, len(slower.jobs), slower.condition.text) == ("t9", 6, "clang with C++20")
+    assert (slower.seconds, slower.base_seconds) == pytest.approx((20, 10), rel=0.1)
+
+
+def test_a_slow_machine_makes_no_test_slower():
+    assert not compare(suites(1, lambda axes, test: 3 if axes == BUILDS[3] else 1), suites(2)).slower_tests
+
+
+@pytest.mark.parametrize(
+    ("name", "outcome", "slower"),
+    [("t", Outcome.PASSED, 1), ("t", Outcome.SKIPPED, 0), ("t", Outcome.FAILED, 0), ("u", Outcome.PASSED, 0)],
+)
+def test_a_test_is_compared_only_with_its_own_pass(name, outcome, slower):
+    head = make_job("a", test_runs=[make_test_run({"t": Outcome.PASSED}, {"t": 30})])
+    base = make_job("a", test_runs=[make_test_run({name: outcome}, {name: 1})])
+    assert len(compare([head], [base]).slower_tests) == slower
