@@ -1,4 +1,9 @@
-"""The suite that a test belongs to, as far as its name tells."""
+"""The suite and the parameterised test that a test belongs to, as far as its name tells."""
+
+import re
+
+# With a type's index, or with a value after the name.
+_GOOGLETEST_CASE = re.compile(r"(?:\w++/)*(\w++)/\d++\.(\w++)|(?:\w++/)*+(\w++)\.(\w++)/.*")
 
 
 def suite_of(runner: str, name: str) -> str | None:
@@ -18,3 +23,17 @@ def suite_of(runner: str, name: str) -> str | None:
         return None
     # GoogleTest puts an instantiation before the suite and a type's index after it.
     return next((part for part in reversed(head.split("/")) if not part.isdigit()), None) or None
+
+
+def family_of(runner: str, name: str) -> str:
+    """The name without its parameters: `Sizes/Compute.InPlace/8` is a case of `Compute.InPlace`."""
+    if runner in ("bazel", "lit"):
+        return name
+    if runner == "boost":
+        name = name.partition("/_")[0]
+    if runner == "catch2":
+        name = name.partition(" - ")[0]
+    plain = name.partition("[")[0].partition("<")[0].rstrip(" /") or name
+    if case := _GOOGLETEST_CASE.fullmatch(plain):
+        return f"{case[1] or case[3]}.{case[2] or case[4]}"
+    return plain

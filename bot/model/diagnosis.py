@@ -44,6 +44,8 @@ class Failure(Struct, frozen=True):
     touched: bool | None = None  # The pull request changed the error's file.
     reproduce: str | None = None
     rerun: str | None = None
+    # Other errors folded into this one: those that follow from it, or that crowd the very same jobs.
+    more_errors: int = 0
 
 
 class SkippedSuite(Struct, frozen=True):

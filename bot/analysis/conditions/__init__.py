@@ -1,6 +1,6 @@
 """The shortest description, over the axes, of the jobs that have some trait."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from bot.analysis.conditions import wording
 from bot.analysis.conditions.evidence import Evidence
@@ -52,7 +52,7 @@ def _varies(dimension: Dimension, jobs: int) -> bool:
 
 def _best_formula(dimensions: Sequence[Dimension], having: int, lacking: int) -> list[Term]:
     evidence = Evidence(dimensions, having, lacking)
-    shortest = map(_merged, ExactSearch(dimensions, having, lacking).shortest())
+    shortest = (_merged(_trimmed(f, having)) for f in ExactSearch(dimensions, having, lacking).shortest())
     exact = min(
         filter(evidence.supports, shortest),
         key=lambda formula: (sum(map(len, formula)), -evidence.saving(formula)),
@@ -64,7 +64,16 @@ def _best_formula(dimensions: Sequence[Dimension], having: int, lacking: int) ->
     return [near] if near and (not exact or evidence.saving([near]) > evidence.saving(exact)) else exact
 
 
-def _merged(formula: Sequence[Term]) -> list[Term]:
+def _trimmed(formula: Sequence[Term], having: int) -> Iterator[Term]:
+    """Drops the values that a simpler term already accounts for."""
+    for term in sorted(formula, key=len):
+        own = selected(term) & having
+        having ^= own
+        if own:
+            yield tuple(test if test.is_range else test.dimension.tightest(own) for test in term)
+
+
+def _merged(formula: Iterable[Term]) -> list[Term]:
     """Joins terms that differ on one axis only, and puts the widest first."""
     terms: list[Term] = []
     for term in formula:

@@ -1,6 +1,7 @@
 """Puts a formula into words, and into the `any_of` form that programs read."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from bot.analysis.conditions.space import COMPILER, VERSION, Dimension, Term, Test, selected
 from bot.matrix.values import value_label
@@ -28,8 +29,8 @@ def passing_text(
     ):
         if dimension in tested or (versioned and dimension.axis == COMPILER):
             clear = sorted(set(dimension.positions(lacking)) - set(dimension.positions(having)))
-            if 0 < len(clear) <= _MOST_LISTED or (clear and Test(dimension, tuple(clear)).is_range):
-                phrases += _phrases(Test(dimension, tuple(clear)))
+            if len(words := _phrases(Test(dimension, tuple(clear)))) <= _MOST_LISTED:
+                phrases += words
     return _listed(phrases, "and") if phrases else None
 
 
@@ -69,18 +70,24 @@ def _test_text(test: Test) -> str:
 
 
 def _phrases(test: Test) -> list[str]:
-    """One phrase for a range, else one for each value."""
-    dimension, values = test.dimension, test.values
-    if test.is_range and len(values) > 1:
-        from_first, to_last = values[0] == dimension.values[0], values[-1] == dimension.values[-1]
-        if from_first != to_last:
-            bound, sign, words = (values[-1], "≤", "earlier") if from_first else (values[0], "≥", "later")
-            return [
-                _label(dimension, f"{bound} or {words}" if dimension.axis == "std" else f"{sign} {bound}")
-            ]
-        if len(values) > 2:
-            return [_label(dimension, f"{values[0]} to {values[-1]}")]
-    return [_label(dimension, value) for value in values]
+    """One phrase for each range, and for each value that is in none."""
+    dimension = test.dimension
+    if not dimension.ordered:
+        return [_label(dimension, value) for value in test.values]
+    runs = groupby(enumerate(test.positions), key=lambda pair: pair[1] - pair[0])
+    return [
+        _label(dimension, text)
+        for _, run in runs
+        for text in _run_texts(dimension, [dimension.values[position] for _, position in run])
+    ]
+
+
+def _run_texts(dimension: Dimension, values: list[str]) -> list[str]:
+    from_first, to_last = values[0] == dimension.values[0], values[-1] == dimension.values[-1]
+    if len(values) > 1 and from_first != to_last:
+        bound, sign, word = (values[-1], "≤", "earlier") if from_first else (values[0], "≥", "later")
+        return [f"{bound} or {word}" if dimension.axis == "std" else f"{sign} {bound}"]
+    return [f"{values[0]} to {values[-1]}"] if len(values) > 2 else values
 
 
 def _label(dimension: Dimension, value: str) -> str:

@@ -1,0 +1,95 @@
+"""Merges the errors of many jobs into root causes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+
+from bot.analysis.causes.meaning import Meaning, agree, meaning_of
+from bot.analysis.causes.paths import common_names
+from bot.analysis.causes.text import without_particulars, without_values
+from bot.analysis.occurrences import Occurrence, failed_steps
+from bot.analysis.suites import family_of
+from bot.model.log import Cause, Finding
+
+# The lines with which any failed build ends.
+_STATUS_LINE = re.compile(
+    r"exit (?:code|status)|\*\*\*|build stopped|^\W*+(?:FAILED|Error)?\W*+$", re.IGNORECASE
+)
+_MOST_ERRORS_ON_A_LINE = 20
+
+_Wording = tuple[Meaning, Hashable]  # And the tool that spoke.
+
+
+def merge(occurrences: Sequence[Occurrence]) -> list[list[Occurrence]]:
+    """One list for each distinct error, in order of first sight."""
+    files = common_names(o.finding.file for o in occurrences if o.finding.file)
+    lines: dict[Hashable, _Line] = defaultdict(_Line)
+    groups: list[list[Occurrence]] = []
+    known: dict[Hashable, int] = {}
+    for occurrence in occurrences:
+        finding = occurrence.finding
+        place = (files[finding.file], finding.line) if finding.file else None
+        if place and finding.cause is Cause.COMPILE and not finding.generic:
+            tool = (finding.tool, occurrence.result.axes.get("compiler"))
+            keys: list[Hashable] = [(place, lines[place].error((meaning_of(finding.message), tool)))]
+        else:
+            keys = [(finding.cause, key) for key in _keys(occurrence, place)]
+        index = next((known[key] for key in keys if key in known), len(groups))
+        if index == len(groups):
+            groups.append([])
+        groups[index].append(occurrence)
+        for key in keys:
+            known.setdefault(key, index)
+    return groups
+
+
+def family(finding: Finding) -> tuple[str, ...]:
+    """The test, and the case inside it, without their parameters."""
+    return tuple(family_of(finding.runner or "", name) for name in (finding.test, finding.case) if name)
+
+
+class _Line:
+    """Numbers the distinct errors that compilers report at one source line."""
+
+    def __init__(self) -> None:
+        self._errors: list[set[_Wording]] = []
+        self._by_text: dict[str, int] = {}
+
+    def error(self, wording: _Wording) -> int:
+        text = wording[0].text
+        if text not in self._by_text:
+            self._by_text[text] = next(self._agreeing(*wording), len(self._errors))
+        if self._by_text[text] == len(self._errors):
+            self._errors.append(set())
+        self._errors[self._by_text[text]].add(wording)
+        return self._by_text[text]
+
+    def _agreeing(self, meaning: Meaning, tool: Hashable) -> Iterator[int]:
+        for index, wordings in enumerate(self._errors[:_MOST_ERRORS_ON_A_LINE]):
+            if all(agree(meaning, other, tool == other_tool) for other, other_tool in wordings):
+                yield index
+
+
+def _keys(occurrence: Occurrence, place: Hashable) -> list[Hashable]:
+    """Errors that share any one of these are one."""
+    finding = occurrence.finding
+    if finding.cause is Cause.TEST and (test := family(finding)):
+        message = without_values(finding.message)
+        return [(place, test), (place, message)] if place and not finding.generic else [(test, message)]
+    if finding.cause in (Cause.INFRA, Cause.TIMEOUT):
+        return [(family(finding), without_values(finding.message))]
+    if finding.generic:
+        return [(finding.message, _circumstances(occurrence))]
+    if finding.cause is Cause.LINK and (meaning := meaning_of(finding.message)).subject:
+        return [(meaning.kind, meaning.subject)]
+    blur = without_values if finding.cause is Cause.CONFIGURE and place else without_particulars
+    return [(place, blur(finding.message))]
+
+
+def _circumstances(occurrence: Occurrence) -> Hashable:
+    """All that tells unexplained failures apart: the step, and the last thing that it said."""
+    result = occurrence.result
+    lines = (occurrence.finding.excerpt or result.log.tail).splitlines()
+    last = next((line for line in reversed(lines) if not _STATUS_LINE.search(line)), "")
+    steps = tuple(map(without_values, failed_steps(result)))
+    return (steps, without_values(last)) if steps or last else result.job.id

@@ -1,0 +1,106 @@
+"""What a compiler's or linker's message means, whichever tool worded it."""
+
+import re
+from functools import cache, lru_cache
+
+from msgspec import Struct
+
+from bot.analysis.causes.text import without_particulars
+
+SYNTAX = "syntax"
+
+# Each kind's wordings by GCC, Clang, nvcc, MSVC and the linkers. `@` stands for the name at fault.
+_WORDINGS = {
+    "assertion": r"static[ _]assert(?:ion)? failed",
+    "header": r"@: No such file|'@' file not found|[Cc]annot open (?:source|include) file:? '@'",
+    "undeclared": (
+        r"'@':? (?:is not a member of|was not declared|has not been declared|undeclared|does not name a"
+        r"|in namespace '[^']*+' does not name|in '[^']*+' does not name|identifier not found|is not a class)"
+        r"|(?:no (?:member|type|template) named|has no member|undeclared identifier|unknown type name"
+        r"|(?:implicit declaration of|undeclared) function|no arguments to) '@'|identifier '@' is undefined"
+    ),
+    "call": (
+        r"no matching (?:member )?(?:function|constructor) for (?:call to|initialization of) '@"
+        r"|no instance of (?:overloaded function|function template|constructor) '@"
+        r"|'@':? (?:no matching overloaded function|no overloaded function|function does not take)"
+        r"|too (?:few|many) arguments"
+    ),
+    "operator": r"no match for 'operator|invalid operands|no operator '|binary '|no viable overloaded",
+    "conversion": (
+        r"(?:cannot|could not) convert|invalid conversion|no (?:viable|suitable)[\w -]{0,30} conversion"
+        r"|cannot initialize|cannot be (?:used to initialize|assigned to)"
+        r"|incompatible (?:type|with parameter)"
+    ),
+    "redefinition": r"redefinition|redeclaration|has already been (?:defined|declared)|already has a body",
+    "incomplete": r"incomplete type|undefined (?:type|class|struct|template)",
+    "ambiguous": r"ambiguous|more than one instance",
+    "deleted": r"deleted (?:member )?(?:function|constructor)",
+    "access": r"is (?:a )?(?:private|protected)|is inaccessible|cannot access (?:private|protected)",
+    "deprecated": r"deprecated",
+    "unused": (
+        r"unused (?:variable|parameter|function) '@'"
+        r"|'@':? (?:unreferenced|set but not used|defined but not used|was (?:declared|set) but never)"
+    ),
+    "signedness": r"different sign|signed and unsigned|signed/unsigned",
+    "unresolved": (
+        r"undefined reference to '@|undefined (?:hidden )?symbol: @|Undefined symbols[^:]*+:? '_?@"
+        r"|unresolved external symbol (?:'(?:[^'(]* )?)?@"
+    ),
+    "duplicate": (
+        r"multiple definition of '@|duplicate symbol:? '?@|@(?:\([^']*+' \S++)? already defined in"
+    ),
+    SYNTAX: r"^expected |syntax error|^extraneous |^stray ",
+}
+_NAME = r"(?<![\w:./+~-])([\w:./+~-]{0,300}\w)"
+_QUOTED = re.compile(r"'([^']*+)'")
+_WORD = re.compile(r"[A-Za-z_]\w*+")
+
+
+class Meaning(Struct, frozen=True):
+    text: str
+    kind: str | None
+    subject: str | None  # The name at fault, or an assertion's own message.
+    names: frozenset[str]  # Every word in quotes.
+
+
+@lru_cache(maxsize=4096)
+def meaning_of(message: str) -> Meaning:
+    text = without_particulars(message)
+    names = frozenset(_WORD.findall(" ".join(_QUOTED.findall(text)))) - {"std", "const"}
+    for kind, pattern in _patterns().items():
+        if found := pattern.search(text):
+            subject = _assertion(text[found.end() :]) if kind == "assertion" else _subject(kind, found)
+            return Meaning(text, kind, subject, names)
+    return Meaning(text, None, None, names)
+
+
+def agree(one: Meaning, other: Meaning, same_tool: bool) -> bool:
+    """Whether two messages about one line report one error. A tool words each error in one way."""
+    if one.text == other.text:
+        return True
+    if one.subject and other.subject:
+        return (one.kind, one.subject) == (other.kind, other.subject)
+    if same_tool:
+        return one.kind == other.kind == "assertion"
+    if one.kind and other.kind:
+        return one.kind == other.kind
+    ours, theirs = ({m.subject} if m.subject and m.subject in m.names else m.names for m in (one, other))
+    return not ours or not theirs or not ours.isdisjoint(theirs)
+
+
+@cache
+def _patterns() -> dict[str, re.Pattern[str]]:
+    """Compiled on first use, as a green run needs none."""
+    return {kind: re.compile(wordings.replace("@", _NAME)) for kind, wordings in _WORDINGS.items()}
+
+
+def _subject(kind: str, found: re.Match[str]) -> str | None:
+    name = found[found.lastindex] if found.lastindex else None
+    # Linkers all print a symbol's namespaces, while compilers differ.
+    return name if not name or kind in ("unresolved", "duplicate") else name.rpartition("::")[2]
+
+
+def _assertion(rest: str) -> str | None:
+    if rest.startswith(" due to requirement '"):
+        rest = rest.split("'", 2)[-1]
+    return " ".join(re.findall(r"\w++", rest.removeprefix(" with "))) or None

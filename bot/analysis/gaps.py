@@ -1,0 +1,135 @@
+"""What was not tested. It works on distinct columns with set operations, never result by result."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
+
+from bot.analysis.occurrences import by_configuration, unique_pairs
+from bot.analysis.passes import hides_results, names_too_few, names_where
+from bot.analysis.suites import suite_of
+from bot.model.diagnosis import Gaps, SkippedSuite
+from bot.model.log import LogState, Outcome, TestRun
+from bot.model.result import JobResult, RunResult
+from bot.model.run import Status
+
+_RAN = (Outcome.PASSED, Outcome.FAILED, Outcome.FLAKY)
+
+_Pair = tuple[JobResult, JobResult]
+
+
+def find_gaps(head: RunResult, base: RunResult | None) -> Gaps:
+    base_jobs = base.jobs if base else ()
+    suites = _skipped_suites(head.jobs)
+    base_suites = _skipped_suites(base_jobs) if suites else {}
+    pairs = [pair for pair in unique_pairs(head.jobs, base_jobs) if all(map(_is_settled, pair))]
+    changed = list(_distinct(pair for pair in pairs if _columns(pair[0]) != _columns(pair[1])))
+    namesakes = by_configuration(base_jobs)
+    return Gaps(
+        skipped_suites=tuple(
+            SkippedSuite(name, tests, on_base=name in base_suites)
+            for name, tests in sorted(suites.items(), key=lambda item: (-item[1], item[0]))
+        ),
+        newly_skipped_tests=_newly_skipped(changed),
+        gone_tests=_gone(changed, head.jobs, pairs),
+        empty_jobs=_ids(head.jobs, _is_empty),
+        never_started_jobs=_ids(head.jobs, _never_started),
+        jobs_also_on_base=frozenset(
+            result.job.id
+            for result in head.jobs
+            for gap in (_is_empty, _never_started)
+            if gap(result)
+            and result.configuration in namesakes
+            and all(map(gap, namesakes[result.configuration]))
+        ),
+        unread_jobs=_ids(head.jobs, _is_unread),
+    )
+
+
+def _ids(results: Sequence[JobResult], gap: Callable[[JobResult], bool]) -> tuple[int, ...]:
+    return tuple(result.job.id for result in results if gap(result))
+
+
+def _is_empty(result: JobResult) -> bool:
+    found_none = result.tests is not None and not result.tests.total
+    return found_none and result.job.status is Status.PASSED and result.log.state is LogState.READ
+
+
+def _never_started(result: JobResult) -> bool:
+    status = result.job.status
+    return status is Status.SKIPPED or (
+        not result.job.started and status not in (Status.RUNNING, Status.PASSED)
+    )
+
+
+def _is_unread(result: JobResult) -> bool:
+    unread = result.log.state in (LogState.PARTIAL, LogState.UNREAD, LogState.UNAVAILABLE)
+    return unread and not _never_started(result)
+
+
+def _skipped_suites(results: Sequence[JobResult]) -> Counter[str]:
+    """Suites of which nothing ran in any job, with their number of distinct tests."""
+    runs = [run for result in results for run in result.log.test_runs]
+    # A runner that passes tests without naming them may have run any suite.
+    quiet = {run.runner for run in runs if run.unnamed.total and hides_results(run)}
+    skipped = _names_by_runner([r for r in runs if r.finished and r.runner not in quiet], Outcome.SKIPPED)
+    if not skipped:
+        return Counter()
+    alive = {
+        suite_of(runner, name) for runner, names in _names_by_runner(runs, *_RAN).items() for name in names
+    }
+    suites = {name: suite_of(runner, name) for runner, names in skipped.items() for name in names}
+    return Counter(suite for suite in suites.values() if suite and suite not in alive)
+
+
+def _names_by_runner(runs: Iterable[TestRun], *outcomes: Outcome) -> dict[str, set[str]]:
+    having = (run for run in runs if any(outcome in run.outcomes for outcome in outcomes))
+    names: dict[str, set[str]] = defaultdict(set)
+    for run in {(run.runner, run.names, run.outcomes): run for run in having}.values():
+        names[run.runner].update(names_where(run, *outcomes))
+    return names
+
+
+def _is_settled(result: JobResult) -> bool:
+    return result.job.status in (Status.PASSED, Status.FAILED) and result.log.state is LogState.READ
+
+
+def _columns(result: JobResult) -> tuple[tuple[tuple[str, ...], bytes], ...]:
+    return tuple((run.names, run.outcomes) for run in result.log.test_runs)
+
+
+def _distinct(pairs: Iterable[_Pair]) -> Iterable[_Pair]:
+    return {
+        (_columns(ours), _columns(theirs), _lists_every_test(ours)): (ours, theirs) for ours, theirs in pairs
+    }.values()
+
+
+def _lists_every_test(result: JobResult) -> bool:
+    """A red job may have stopped before some runner began."""
+    unnamed = any(run.unnamed.total for run in result.log.test_runs)
+    return result.job.status is Status.PASSED and not names_too_few(result) and not unnamed
+
+
+def _names(result: JobResult, *outcomes: Outcome) -> set[str]:
+    runs = result.log.test_runs
+    return set[str]().union(*(names_where(run, *outcomes) if outcomes else run.names for run in runs))
+
+
+def _newly_skipped(pairs: Sequence[_Pair]) -> tuple[str, ...]:
+    found: set[str] = set()
+    for ours, theirs in pairs:
+        if skipped := _names(ours, Outcome.SKIPPED) - _names(theirs, Outcome.SKIPPED) - found:
+            found |= (skipped & _names(theirs, *_RAN)) - _names(ours, *_RAN)
+    return tuple(sorted(found))
+
+
+def _gone(changed: Sequence[_Pair], results: Sequence[JobResult], pairs: Sequence[_Pair]) -> tuple[str, ...]:
+    """Tests that left a job and came to no other, as they do when shards are dealt anew."""
+    left: set[str] = set()
+    came: set[str] = set()
+    for ours, theirs in changed:
+        if [run.names for run in ours.log.test_runs] != [run.names for run in theirs.log.test_runs]:
+            now, before = _names(ours), _names(theirs)
+            came |= now - before
+            left |= before - now if _lists_every_test(ours) else set()
+    paired = {ours.job.id for ours, _ in pairs}
+    unpaired = (run.names for r in results if left and r.job.id not in paired for run in r.log.test_runs)
+    return tuple(sorted(left.difference(came, *set(unpaired))))

@@ -1,0 +1,88 @@
+"""Sets a cause's jobs against the comparable jobs that passed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.analysis.conditions import EVERYWHERE, Matrix
+from bot.analysis.conditions.space import union
+from bot.analysis.passes import Passes, names_too_few
+from bot.analysis.roles import CHORE, GATE, role_of
+from bot.model.diagnosis import Condition
+from bot.model.result import JobResult
+from bot.model.run import Status
+
+# Any job has these, also one that builds nothing.
+_COMMON_AXES = frozenset({"os", "arch", "stage"})
+# GitHub gives these names to one new machine after another.
+_HOSTED_RUNNER = re.compile(r"GitHub Actions \d+|Hosted Agent")
+
+
+class _Kind(Struct, frozen=True):
+    role: str | None
+    axes: frozenset[str]
+    os: str | None
+
+    def is_evidence_for(self, failing: "_Kind") -> bool:
+        if self.role != failing.role:
+            roles = {self.role, failing.role}
+            return None in roles and not roles & {GATE, CHORE} and bool(self.axes & failing.axes)
+        # A job with no axes beside jobs that have them does other work, unless it is another platform's.
+        return bool(self.axes) or not failing.axes or self.os not in (None, failing.os)
+
+
+class Peers:
+    """Sets of jobs are ints here, as in `Matrix`."""
+
+    def __init__(self, jobs: Sequence[JobResult], passes: Passes) -> None:
+        self._matrix = Matrix([result.axes for result in jobs])
+        self._by_id = {result.job.id: index for index, result in enumerate(jobs)}
+        self._by_configuration = {result.configuration: index for index, result in enumerate(jobs)}
+        self._kinds: dict[_Kind, int] = defaultdict(int)
+        self._machines: dict[str | None, int] = defaultdict(int)
+        self._passed_tests: dict[frozenset[str], int] = defaultdict(int)
+        self._green = self._green_unseen = 0
+        for index, result in enumerate(jobs):
+            bit = 1 << index
+            kind = _Kind(role_of(result), frozenset(result.axes) - _COMMON_AXES, result.axes.get("os"))
+            self._kinds[kind] |= bit
+            self._machines[result.job.runner_name] |= bit
+            if result.job.status is Status.PASSED:
+                self._green |= bit
+                self._passed_tests[passes.seen(result)] |= bit
+                self._green_unseen |= bit if names_too_few(result) else 0
+
+    def condition(
+        self, failing: Iterable[JobResult], tests: Sequence[str], elsewhere: Iterable[JobResult]
+    ) -> Condition | None:
+        """Jobs that have the error `elsewhere`, such as green ones that retried it, are no evidence."""
+        having = self._mask(failing)
+        alike = self._alike(having)
+        lacking = alike & self._green
+        if tests:
+            shown = union(jobs for passed, jobs in self._passed_tests.items() if not passed.isdisjoint(tests))
+            lacking = shown | alike & self._green_unseen
+        condition = self._matrix.condition(having, lacking & ~having & ~self._mask(elsewhere))
+        if condition and condition.text == EVERYWHERE and alike & ~having:
+            return replace(condition, text=f"{EVERYWHERE} that {'ran it' if tests else 'got this far'}")
+        return condition
+
+    def machine(self, failing: Sequence[JobResult]) -> str | None:
+        """The one machine that had all these jobs, passed fewer than it failed, and was not the only one."""
+        name, *others = {result.job.runner_name for result in failing}
+        if others or not name or len(failing) < 2 or _HOSTED_RUNNER.fullmatch(name):
+            return None
+        passed = self._alike(self._mask(failing)) & self._green
+        here = passed & self._machines[name]
+        return name if passed != here and here.bit_count() < len(failing) else None
+
+    def _mask(self, results: Iterable[JobResult]) -> int:
+        """An earlier attempt of a job stands where the job does."""
+        return union(1 << self._by_id.get(r.job.id, self._by_configuration[r.configuration]) for r in results)
+
+    def _alike(self, having: int) -> int:
+        failing = [kind for kind, jobs in self._kinds.items() if jobs & having]
+        return union(jobs for kind, jobs in self._kinds.items() if any(map(kind.is_evidence_for, failing)))
