@@ -62,6 +62,11 @@ class Notes:
     def full(self) -> bool:
         return len(self.steps[-1].errors) >= MAX_ERRORS_A_STEP or self._error_count >= MAX_ERRORS
 
+    def overflows(self) -> bool:
+        """For a reader that has one more error, before any costly work on it. If so, the loss is noted."""
+        self.steps[-1].errors_cut |= self.full
+        return self.full
+
     def error(
         self,
         at: Line,
@@ -78,9 +83,7 @@ class Notes:
         builder: str | None = None,
     ) -> None:
         """`file` is the path as printed. Without an excerpt, the line itself is quoted."""
-        step = self.steps[-1]
-        if self.full and weight is not Weight.FATAL:
-            step.errors_cut = True
+        if weight is not Weight.FATAL and self.overflows():
             return
         finding = Finding(
             cause,
@@ -93,7 +96,7 @@ class Notes:
             target=target and clean_line(target),
             builder=builder,
         )
-        step.errors.append(Sighting(at.offset, at.channel, weight, finding))
+        self.steps[-1].errors.append(Sighting(at.offset, at.channel, weight, finding))
         self._error_count += 1
 
 

@@ -4,21 +4,56 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-_CHECKOUT = re.compile(r"(?:.*?/(?:work|_work|__w|a)/([^/]+)/\1|/github/workspace|.*?/execroot/[^/]+)/")
-_FOREIGN = re.compile(
-    r"^/(?:usr/(?!src/)|lib|opt/(?:rocm|cuda|intel|homebrew|hostedtoolcache)|Applications/|Library/)"
-    r"|/Program Files|/site-packages/|/_deps/|/vcpkg_installed/|/\.conan2?/|(?:^|/)external/|^<"
+# Where runners, Bazel, pip and conda put the sources.
+_WORKSPACE = (
+    r"(?:.*?/(?:work|_work|__w|a)/([^/]++)/\1|/github/workspace|.*?/execroot/[^/]++|/proc/self/cwd"
+    r"|.*?/pip-req-build-[^/]++|.*?/conda-bld/[^/]++/work|\$SRC_DIR)/"
 )
+# Where containers usually mount them, for a log that says no better.
+_MOUNT = r"/(?:var/lib/jenkins/workspace|workspace|project|repo|source|src|code|work|app|io)/"
+_DEPENDENCY = (
+    r"(?:^|/)(?:(?:site|dist)-packages|_deps|vcpkg_installed|vcpkg/(?:installed|buildtrees|scripts)"
+    r"|\.conan2?|\.pixi|include/c\+\+|lib/(?:gcc|clang|python3[.\d]*+)|libsanitizer|compiler-rt/lib"
+    r"|share/cmake-[\d.]++)/|^(?:bazel-out/[^/]++/bin/)?external/|^[<{]"
+)
+_SYSTEM = (
+    r"^/(?:usr/(?!(?:local/)?src/)|lib(?:32|64)?/|Applications/|Library/|nix/store/|snap/"
+    r"|opt/(?:rocm|cuda|intel|nvidia|homebrew|hostedtoolcache|conda|rh/))"
+    r"|(?i:/Program Files|/PROGRA~|/hostedtoolcache/|/Microsoft Visual Studio/|/msys64/)|/_bazel_"
+)
+_LONGEST_PATH = 1_000
+
+
+def normalised(path: str) -> str:
+    path = posixpath.normpath(path.replace("\\", "/"))
+    return path[0].upper() + path[1:] if path[1:2] == ":" else path
+
+
+def is_absolute(path: str) -> bool:
+    return path.startswith("/") or path[1:2] == ":"
+
+
+def workspace_name(path: str) -> str | None:
+    """The repository's name, which a runner's workspace repeats: `work/name/name`."""
+    found = re.match(_WORKSPACE, normalised(path)[:_LONGEST_PATH] + "/")
+    return found[1] if found else None
 
 
 def repository_path(path: str, checkouts: Sequence[str] = ()) -> str | None:
     """None for a system or third-party file. A path under no known checkout stays absolute."""
-    path = posixpath.normpath(path.replace("\\", "/"))
-    if _FOREIGN.search(path):
+    if len(path) > _LONGEST_PATH:
         return None
-    for checkout in checkouts:
-        if path.startswith(checkout + "/"):
-            return path[len(checkout) + 1 :]
-    if known := _CHECKOUT.match(path):
-        return path[known.end() :]
-    return re.sub(r"^(?:\.\./)+", "", path)
+    path = normalised(path)
+    if checkout := next((folder for folder in checkouts if _holds(folder, path)), None):
+        path = path[len(checkout) + 1 :]
+    elif root := re.match(_WORKSPACE, path) or re.match(_MOUNT, path):
+        path = path[root.end() :]
+    elif re.search(_SYSTEM, re.sub(r"^(?:\.\./)++(?=usr/|opt/)", "/", path)):
+        return None
+    path = re.sub(r"^(?:\.\./)++", "", path)
+    return None if re.search(_DEPENDENCY, path) else path
+
+
+def _holds(folder: str, path: str) -> bool:
+    # Windows tools disagree on case.
+    return path[: len(folder) + 1].lower() == f"{folder}/".lower()

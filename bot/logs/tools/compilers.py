@@ -1,0 +1,114 @@
+"""Errors at a source line: GCC, Clang and its kin (clang-cl, hipcc, icpx), nvcc, NVHPC and MSVC.
+
+Linters and FileCheck print the same shape, and their errors get the cause `other`.
+"""
+
+import re
+from itertools import chain, takewhile
+
+from bot.logs.lines import Line
+from bot.logs.paths import repository_path
+from bot.logs.reader import Reader
+from bot.logs.tools import backtraces
+from bot.logs.tools.machine import is_exhaustion
+from bot.logs.tools.places import (
+    Place,
+    leading_place,
+    msbuild_project,
+    own_place,
+    quotes_source,
+    unwrapped,
+)
+from bot.model.log import Cause
+
+_TRANSLATED = ("Fehler", "erreur", "errore", "ошибка", "错误", "エラー", "오류")
+_LABEL = (
+    r"(?<=[\d)]) ?: (?:(?:fatal |catastrophic )?error|Error|(?=internal compiler error|sorry, unimpl)"
+    rf"|(?:[Ss]chwerwiegender )?(?:{'|'.join(_TRANSLATED)})(?: irrécupérable| irreversibile)?)"
+    r"(?: #\d++(?:-D)?)?(?: ?: *+| (?=[AC]\d{4} ?:)|(?<=: ))"
+)
+_EDG_PLACE = r'^"([^"]++)", line (\d++)'
+_SOURCE = (
+    r"(?i)(?:\.(?:[ch](?:c|h|pp|xx|\+\+)?|cuh?|hip|in[cl]|[it]pp|tcc|ixx|cppm|mm?|s|asm|def|f\d*)|^[^.]*)$"
+)
+_LINTER = r"-warnings-as-errors\]$|\[-Wclang-format-violations\]$"
+_PROBE = r"CMakeTmp|CMakeScratch|CompilerId|conftest\.c|meson-private"
+# Boost.Test, and GoogleTest on Windows, report failed checks in a compiler's words.
+_TEST_CHECK = r'in "|Expected(?::| equality)|Value of: |Failed$|The difference between|Actual function call'
+_ONLY_A_STATUS = r"too many errors emitted|C1003:|C2220:|C1903:|internal compiler error: Segmentation"
+_NEXT_MESSAGE = (
+    r"\S.*?(?:[\d)] ?: |: In )|In file incl|\[ *\d+[/%]|##\[|\d+ (?:err|warn)|$|\S+: |compilation t"
+)
+_SNIPPET_LINES = 4
+
+
+class Compilers(Reader):
+    name = "compiler"
+    cues = (
+        *(b": error", b": fatal error", b": catastrophic error", b": Error: "),
+        *(b": internal compiler error", b": sorry, unimplemented", b"chwerwiegender Fehler"),
+        *(f": {word}".encode() for word in _TRANSLATED),
+    )
+
+    _previous = Place()
+
+    def read_line(self, line: Line) -> None:
+        text = re.sub(_EDG_PLACE, r"\1(\2)", unwrapped(line.text))
+        label = re.search(_LABEL, text)
+        place = label and leading_place(text[: label.start()])
+        if not (label and place and place.file) or quotes_source(line.text) or is_exhaustion(text):
+            return
+        message = text[label.end() :]
+        if re.match(_TEST_CHECK, message) or re.search(_PROBE, place.file) or self.notes.overflows():
+            return
+        compiled = re.search(_SOURCE, re.split(r"[\\/]", place.file)[-1]) and not re.search(_LINTER, message)
+        generic = bool(re.match(_ONLY_A_STATUS, message)) or place.file == "{standard input}"
+        excerpt = _with_snippet(line)
+        if message.startswith("C2220:") and (warning := _fatal_warning(line)):
+            message, generic = f"{message}: {unwrapped(warning).partition(': warning ')[2]}", False
+            place = leading_place(unwrapped(warning)) or place
+            excerpt.append(warning)
+        self._previous = own = self._own_place(line, place, excerpt)
+        project = msbuild_project(line.text)
+        self.notes.error(
+            line,
+            Cause.COMPILE if compiled else Cause.OTHER,
+            message,
+            tool=self.name,
+            file=own.file,
+            line=own.line,
+            excerpt=excerpt,
+            generic=generic,
+            target=project,
+            builder=project and "msbuild",
+        )
+
+    def _own_place(self, line: Line, place: Place, excerpt: list[str]) -> Place:
+        """Also adds the frame that names it to the excerpt."""
+        shown: dict[Place, Line] = {}
+        frames = (frame for frame, at in backtraces.frames(line) if shown.setdefault(frame, at))
+        own = own_place(chain([place], frames), self.notes.checkouts)
+        if own in shown:
+            frame = _with_snippet(shown[own])
+            excerpt[:] = frame + excerpt if shown[own].offset < line.offset else excerpt + frame
+        foreign = not (own.file and repository_path(own.file, self.notes.checkouts))
+        by_include = own in shown and "from " in shown[own].text and "required" not in shown[own].text
+        if (foreign or by_include) and self._previous.file and backtraces.continues_previous(line):
+            return self._previous
+        return own
+
+
+def _with_snippet(line: Line) -> list[str]:
+    following = takewhile(
+        lambda text: quotes_source(text) or not re.match(_NEXT_MESSAGE, unwrapped(text)),
+        line.after(_SNIPPET_LINES),
+    )
+    snippet = list(following)
+    # Without a caret or a margin, these may be any program's lines.
+    shown = [index for index, text in enumerate(snippet) if quotes_source(text) or "^" in text]
+    return [line.text, *snippet[: shown[-1] + 1 if shown else 0]]
+
+
+def _fatal_warning(line: Line) -> str | None:
+    """Under /WX, MSVC's error only announces the warning."""
+    return next((text for text in line.after(5) if ": warning C" in text), None)

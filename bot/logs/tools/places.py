@@ -1,0 +1,70 @@
+"""Source lines as tools name them, and which of several is the project's own.
+
+Patterns in this package are plain strings, so that a green log never pays for compiling them.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from bot.logs.lines import Line
+from bot.logs.paths import is_absolute, repository_path
+
+# What pip, MSBuild, docker's summary, Bazel's clock, Cargo and IDEs put before a tool's line.
+_WRAPPING = r"\s*+(?:\d++>|\d++\.\d++ |\(\d\d:\d\d:\d\d\) |\[\w++\] |(?:cargo:warning=)|│)?\s*+"
+_PROJECT = r" \[(?:[A-Za-z]:)?[^\[\]]*?([^\\/\[\]]++(?<=proj))\]$"
+_PLACE = r"((?:[A-Za-z]:)?[^:\t\"]{1,500}?)(?::(\d{1,9})(?::\d++)?|\((\d{1,9})(?:,\d++)*+\) ?)(?=[:,]|$)"
+_QUOTED_SOURCE = r"\s*+(?:\d++|\+\+\+)? \|"
+
+
+class Place(NamedTuple):
+    file: str | None = None
+    line: int | None = None
+
+
+def unwrapped(text: str) -> str:
+    """The line as the tool itself printed it."""
+    if text.endswith("proj]"):
+        text = re.sub(_PROJECT, "", text)
+    return re.sub(f"^{_WRAPPING}", "", text, count=1)
+
+
+def msbuild_project(text: str) -> str | None:
+    found = re.search(_PROJECT, text) if text.endswith("proj]") else None
+    return found[1].rpartition(".")[0] if found else None
+
+
+def leading_place(text: str) -> Place | None:
+    """From `file:12:3: ...` or `file(12,3): ...`."""
+    found = re.match(_PLACE, text)
+    return Place(found[1], int(found[2] or found[3])) if found else None
+
+
+def places_in(pattern: str, texts: Iterable[str]) -> Iterator[Place]:
+    """For a pattern with the groups `file` and `line`."""
+    for text in texts:
+        if found := re.search(pattern, text):
+            yield Place(found["file"], int(found["line"]))
+
+
+def own_place(places: Iterable[Place], checkouts: Sequence[str]) -> Place:
+    """The first in the repository, or else the first that may be."""
+    doubtful = None
+    for place in places:
+        if path := place.file and repository_path(place.file, checkouts):
+            if not is_absolute(path):
+                return place
+            doubtful = doubtful or place
+    return doubtful or Place()
+
+
+def quotes_source(text: str) -> bool:
+    """A compiler is showing a line of code, which may say anything."""
+    return bool(re.match(_QUOTED_SOURCE, text))
+
+
+def with_following(line: Line, belongs: str, limit: int) -> list[str]:
+    """The line, and those after it for as long as they match."""
+    following = takewhile(lambda text: re.match(belongs, text), line.after())
+    return [line.text, *islice(following, limit)]
