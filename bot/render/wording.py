@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from bot.model.diagnosis import Condition, Failure, Novelty
-from bot.model.log import CacheUse, Counts
+from bot.model.log import CacheUse, Counts, Finding
 from bot.model.report import Report, Verdict
 from bot.model.run import Status
 from bot.text import count, shorten
@@ -104,6 +104,29 @@ def duration(seconds: float | None) -> str:
         return f"{minutes} min {rest} s" if rest else f"{minutes} min"
     hours, minutes = divmod(minutes, 60)
     return f"{hours} h {minutes} min" if minutes else f"{hours:,} h"
+
+
+def rough_duration(seconds: float) -> str:
+    """Past ten minutes, the seconds are noise."""
+    return duration(seconds if seconds < 600 else round(seconds / 60) * 60)
+
+
+def exact_duration(seconds: float) -> str:
+    """`5,493 s (1 h 31 min 33 s)`."""
+    if seconds < 60:
+        return duration(seconds)
+    rest = f" {round(seconds) % 60} s" if seconds >= 3600 and round(seconds) % 60 else ""
+    return f"{seconds:,.2f}".removesuffix(".00") + f" s ({duration(seconds)}{rest})"
+
+
+def dollars(usd: float) -> str:
+    # Two dollar signs in a line would be maths on GitHub.
+    return f"{usd:,.2f} USD"
+
+
+def place(finding: Finding) -> str | None:
+    """`cub/util_type.cuh:212`."""
+    return f"{finding.file}:{finding.line}" if finding.file and finding.line else finding.file
 
 
 def short_duration(seconds: float) -> str:

@@ -1,0 +1,98 @@
+"""The check run: a title, the full report, and one annotation for each cause."""
+
+import re
+
+from bot.model.diagnosis import Failure, Novelty
+from bot.model.report import Annotation, Check, Conclusion, Report
+from bot.model.run import Status
+from bot.render import wording
+from bot.render.document import Block, Code, Line, Strong, sentence
+from bot.render.full import render_full
+from bot.render.markdown import write_markdown
+from bot.render.sections.causes import excerpt
+from bot.render.view import Room, View
+from bot.text import count, shorten
+
+MOST_SUMMARY_BYTES = 65_535
+MOST_ANNOTATIONS = 50  # What one request takes. A second request could add them twice.
+_LONGEST_TITLE = 255
+_LONGEST_MESSAGE = 4000
+_LAST_LINE = 2**31 - 1
+_ROOM = Room(items=5, excerpt_lines=12, grid_rows=0, characters=200)
+# Absolute, on a drive, above the repository, or made up by a compiler, as `<stdin>` is.
+_NOT_IN_REPOSITORY = re.compile(r"^[/~<]|^[A-Za-z]:|\\|(?:^|/)\.\.(?:/|$)|^.{1000}")
+
+
+def render_check(report: Report, conclusion: Conclusion) -> Check:
+    advice = write_markdown(_advice(View(report, _ROOM), conclusion), _ROOM.characters)
+    advice += "\n\n" if advice else ""
+    located = (
+        annotation for failure in report.diagnosis.failures if (annotation := _annotate(report, failure))
+    )
+    return Check(
+        conclusion,
+        title=shorten(wording.headline(report), _LONGEST_TITLE),
+        summary=advice + render_full(report, MOST_SUMMARY_BYTES - len(advice.encode())),
+        annotations=tuple(located)[:MOST_ANNOTATIONS],
+    )
+
+
+def _advice(view: View, conclusion: Conclusion) -> list[Block]:
+    if conclusion is Conclusion.ACTION_REQUIRED:
+        return [sentence(Strong("What to do:"), " ", *_next_step(view))]
+    if conclusion is Conclusion.NEUTRAL:
+        excuse = sentence("Jobs failed, but ", Code("fail_on"), " keeps them from failing this check.")
+        return [excuse, *_untested(view)]
+    return []
+
+
+def _jobs_with(view: View, *statuses: Status) -> list[int]:
+    return [result.job.id for result in view.report.jobs if result.job.status in statuses]
+
+
+def _next_step(view: View) -> Line:
+    run = view.report.run
+    if run.blocked:
+        return ["the run could not start. Approve it, or fix the workflow file, and run it again."]
+    if unfinished := _jobs_with(view, Status.RUNNING):
+        return [
+            f"{count(len(unfinished), 'job')} had not finished (",
+            *view.some(unfinished, view.job_link),
+            "). List every job in the reporting job's ",
+            Code("needs"),
+            ", or raise ",
+            Code("wait_seconds"),
+            ", and run the reporting job again.",
+        ]
+    if run.unlisted_jobs:
+        return [f"GitHub did not list {count(run.unlisted_jobs, 'job')}. Run the reporting job again."]
+    return ["the outcome of this run is not known. Run the reporting job again once the run has finished."]
+
+
+def _untested(view: View) -> list[Block]:
+    """A job that fails, however old the reason, says nothing about this change."""
+    jobs = _jobs_with(view, Status.FAILED, Status.CANCELLED, Status.SKIPPED)
+    opening = f" {count(len(jobs), 'job')} did not run to a pass, so this change is unproven there: "
+    return [sentence(Strong("Untested:"), opening, *view.some(jobs, view.job_link), ".")] if jobs else []
+
+
+def _annotate(report: Report, failure: Failure) -> Annotation | None:
+    path, line = failure.finding.file, failure.finding.line
+    if not path or _NOT_IN_REPOSITORY.search(path):
+        return None
+    where = count(len(failure.jobs), "job")
+    if failure.condition:
+        where += f", {'on' if failure.condition.exact else 'mostly on'} {failure.condition.text}"
+    paragraphs = [
+        excerpt(failure.finding, _ROOM.excerpt_lines),
+        f"Fails in {where}. {wording.novelty_label(report, failure)}.",
+        failure.reproduce and f"Reproduce: {failure.reproduce}",
+    ]
+    ours = failure.blocking and failure.novelty in (Novelty.NEW, Novelty.UNKNOWN)
+    return Annotation(
+        path.removeprefix("./"),
+        line if line and 1 <= line <= _LAST_LINE else 1,
+        level="failure" if ours else "warning",
+        title=shorten(failure.title, _LONGEST_TITLE),
+        message=shorten("\n\n".join(filter(None, paragraphs)), _LONGEST_MESSAGE),
+    )

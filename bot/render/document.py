@@ -1,0 +1,79 @@
+"""A small neutral document. Sections build one; only the writers know Markdown or the terminal.
+
+A `str` is always plain text, so nothing that a section quotes can become markup.
+"""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+_WEB_ADDRESS = re.compile(r"https?://[!-~]{1,600}")
+
+
+class Code(Struct, frozen=True):
+    text: str
+
+
+class Strong(Struct, frozen=True):
+    """Stands between spaces or punctuation."""
+
+    text: str
+
+
+class Link(Struct, frozen=True):
+    label: str | Code
+    url: str
+
+
+Span = str | Code | Strong | Link
+Line = list[Span]
+
+
+class Heading(Struct, frozen=True):
+    level: int
+    line: Line
+
+
+class Paragraph(Struct, frozen=True):
+    lines: list[Line]
+
+
+class Bullets(Struct, frozen=True):
+    lines: list[Line]
+
+
+class CodeBlock(Struct, frozen=True):
+    text: str
+    is_command: bool = False
+
+
+class Table(Struct, frozen=True):
+    header: list[str]
+    rows: list[list[Span]]
+    # How many of the last columns hold numbers, and so align to the right.
+    numbers: int = 0
+    # Starts closed, where the medium can do that.
+    folded: bool = False
+
+
+Block = Heading | Paragraph | Bullets | CodeBlock | Table
+
+
+def link(label: str | Code, url: str | None) -> Span:
+    """The label alone, unless the address is on the web."""
+    return Link(label, url) if url and _WEB_ADDRESS.fullmatch(url) else label
+
+
+def sentence(*spans: Span) -> Paragraph:
+    return Paragraph([list(spans)])
+
+
+def join(parts: Iterable[Line], separator: str = " · ") -> Line:
+    """Empty parts are left out."""
+    return [span for part in parts if part for span in (separator, *part)][1:]
+
+
+def titled(title: str, blocks: list[Block]) -> list[Block]:
+    """A section, or nothing when there is nothing to say."""
+    return [Heading(3, [title]), *blocks] if blocks else []

@@ -1,0 +1,1 @@
+"""Each part of a report, said once, as a neutral document for the comment, the summary and the terminal."""

@@ -1,0 +1,173 @@
+"""What broke, where, whether it is new, and what to do about it."""
+
+from collections.abc import Sequence
+
+from bot.model.diagnosis import Failure, Novelty
+from bot.model.log import Finding
+from bot.render import wording
+from bot.render.document import (
+    Block,
+    Code,
+    CodeBlock,
+    Heading,
+    Line,
+    Span,
+    Strong,
+    join,
+    link,
+    sentence,
+)
+from bot.render.view import View
+from bot.text import count, shorten
+
+_EXCERPT_WIDTH = 240
+
+
+def cause_in_short(view: View, number: int, failure: Failure) -> list[Block]:
+    commands: list[Line] = [
+        [f"{verb}: ", Code(command)] for verb, command in _commands(view, failure) if "\n" not in command
+    ]
+    actions = join([*_links(view, failure), *commands])
+    return [*_error(view, number, failure), *([sentence(*actions)] if actions else [])]
+
+
+def cause_in_full(view: View, number: int, failure: Failure) -> list[Block]:
+    def job_row(job_id: int) -> list[Span]:
+        return [view.job_link(job_id), wording.duration(view.job(job_id).job.seconds)]
+
+    blocks = _error(view, number, failure)
+    if links := join(_links(view, failure)):
+        blocks.append(sentence(*links))
+    for verb, command in _commands(view, failure):
+        blocks += [sentence(f"{verb}:"), CodeBlock(command, is_command=True)]
+    if len(failure.tests) > 1 or any(test not in failure.title for test in failure.tests):
+        blocks += view.table(["Failed test"], failure.tests, lambda test: [Code(test)])
+    if len(failure.jobs) > 1 or failure.condition:
+        blocks += view.table(["Failed job", "Time"], failure.jobs, job_row, numbers=1)
+    return blocks
+
+
+def cause_in_a_line(view: View, failure: Failure) -> Line:
+    condition: Line = [failure.condition.text] if failure.condition else []
+    jobs = link(count(len(failure.jobs), "job"), failure.job_url)
+    return join([[*_novelty(view, failure), *_title(failure)], [jobs], condition])
+
+
+def consequences(view: View) -> list[Block]:
+    jobs = view.report.diagnosis.consequences
+    if not jobs:
+        return []
+    opening = f"{count(len(jobs), 'job')} failed or stopped only because others failed: "
+    return [sentence(opening, *view.some(jobs, view.job_link, most=2))]
+
+
+def fixed(view: View) -> list[Line]:
+    def describe(failure: Failure) -> Line:
+        where = f" on {failure.condition.text}" if failure.condition else ""
+        title = link(failure.title, failure.job_url)
+        return ["✅ ", Strong("Fixed"), ": ", title, f"{where} ({count(len(failure.jobs), 'job')})"]
+
+    failures = view.report.diagnosis.fixed
+    lines = [describe(failure) for failure in failures[: view.room.items]]
+    if len(failures) > len(lines):
+        lines[-1].append(f", and {len(failures) - len(lines):,} more")
+    return lines
+
+
+def _error(view: View, number: int, failure: Failure) -> list[Block]:
+    numeral = f"{number}. " if len(view.report.diagnosis.failures) > 1 else ""
+    jobs = f" · {count(len(failure.jobs), 'job')}" if len(failure.jobs) > 1 else ""
+    return [
+        Heading(4, [numeral, *_novelty(view, failure), *_title(failure), jobs]),
+        sentence(*_where(view, failure), *(f" {fact}" for fact in _facts(view, failure))),
+        CodeBlock(excerpt(failure.finding, view.room.excerpt_lines)),
+    ]
+
+
+def _novelty(view: View, failure: Failure) -> Line:
+    known = failure.novelty is not Novelty.UNKNOWN
+    return [f"{wording.novelty_label(view.report, failure)}: "] if known else []
+
+
+def _title(failure: Failure) -> Line:
+    """The title, with its test as code and its place as a link to the source."""
+    finding, title = failure.finding, failure.title
+    place = wording.place(finding)
+    if place and place in title:
+        before, _, after = title.partition(place)
+        return [before, link(Code(place), failure.source_url), after]
+    line: Line = [title]
+    if finding.test and f" {finding.test} " in f" {title} ":
+        before, _, after = f" {title} ".partition(f" {finding.test} ")
+        line = [f"{before} ".lstrip(), Code(finding.test), f" {after}".rstrip()]
+    return [*line, " at ", link(Code(place), failure.source_url)] if place else line
+
+
+def _where(view: View, failure: Failure) -> Line:
+    verb = "Failed" if failure.novelty is Novelty.FLAKY else "Fails"
+    condition = failure.condition
+    if not condition:
+        return [f"{verb} in ", *view.some(failure.jobs, view.job_link, most=2), "."]
+    line: Line = [
+        f"{verb} on " if condition.exact else f"{verb} mostly on ",
+        Strong(condition.text),
+        f" ({condition.failing:,} of {count(condition.matching, 'job')}).",
+    ]
+    return [*line, " Passes on ", condition.passing_text, "."] if condition.passing_text else line
+
+
+def _facts(view: View, failure: Failure) -> list[str]:
+    facts = []
+    if len(failure.tests) > 1:
+        facts.append(f"{len(failure.tests):,} tests fail this way.")
+    if failure.machine:
+        facts.append(f"All ran on one machine, {failure.machine}.")
+    if failure.touched:
+        facts.append("This pull request changed the file.")
+    if failure.novelty is Novelty.UNKNOWN:
+        facts.append(f"{wording.novelty_label(view.report, failure)}.")
+    if not failure.blocking:
+        facts.append("It does not fail the run.")
+    return facts
+
+
+def _links(view: View, failure: Failure) -> list[Line]:
+    links: list[Line] = []
+    if failure.job_url:
+        label = "Quickest failing job" if len(failure.jobs) > 1 else "Log"
+        seconds = view.job(failure.jobs[0]).job.seconds
+        time = "" if seconds is None else f", {wording.duration(seconds)}"
+        links.append([link(label + time, failure.job_url)])
+    if failure.base_job_url and failure.novelty is Novelty.ON_BASE:
+        links.append([link(f"Same failure on {wording.base_name(view.report)}", failure.base_job_url)])
+    return links
+
+
+def _commands(view: View, failure: Failure) -> list[tuple[str, str]]:
+    """Half a command is worse than none, so one that does not fit is left out."""
+    commands = [("Reproduce", failure.reproduce), ("Re-run", failure.rerun)]
+    return [(verb, text) for verb, text in commands if text and len(text) <= view.room.characters]
+
+
+def excerpt(finding: Finding, most_lines: int) -> str:
+    """The lines around the error. However few they are, the error itself is among them."""
+    lines = [line.rstrip() for line in finding.excerpt.split("\n") if line.strip()]
+    at = next((index for index, line in enumerate(lines) if finding.message[:60] in line), None)
+    if finding.generic and lines:
+        lines = lines[-most_lines:]  # The end of the failed step says more than its exit code.
+    elif at is None:
+        lines = [finding.message, *lines][:most_lines]
+    else:
+        start = max(0, min(at - (most_lines > 4), len(lines) - most_lines))
+        lines = lines[start : start + most_lines]
+    return "\n".join(_narrow(lines, finding.message))
+
+
+def _narrow(lines: Sequence[str], message: str) -> list[str]:
+    """A line too wide to show loses its start if that would push the error out of sight."""
+    narrowed = []
+    for line in lines:
+        at = line.find(message[:60])
+        kept = "…" + line[at - 20 :] if len(line) > _EXCERPT_WIDTH and at > _EXCERPT_WIDTH // 2 else line
+        narrowed.append(shorten(kept, _EXCERPT_WIDTH))
+    return narrowed

@@ -1,0 +1,70 @@
+"""What was not tested. Gaps that the base has too shrink to one quiet line."""
+
+from bot.model.diagnosis import SkippedSuite
+from bot.render import wording
+from bot.render.document import Block, Bullets, Code, Line, Span, join
+from bot.render.view import View
+from bot.text import count
+
+
+def gap_lines(view: View, most_names: int) -> list[Line]:
+    gaps = view.report.diagnosis.gaps
+    lines: list[Line] = []
+    if suites := [suite for suite in gaps.skipped_suites if not suite.on_base]:
+        shown = suites[:most_names]
+        named = join(([Code(suite.name), f" ({suite.tests:,} skipped)"] for suite in shown), ", ")
+        more = f" and {len(suites) - len(shown):,} more" if len(suites) > len(shown) else ""
+        lines.append([f"{count(len(suites), 'suite')} ran no test: ", *named, more])
+    for tests, what in ((gaps.newly_skipped_tests, "newly skipped"), (gaps.gone_tests, "gone")):
+        if tests:
+            opening = f"{count(len(tests), 'test')} {what} since {wording.base_name(view.report)}: "
+            lines.append([opening, *view.names(tests, most_names)])
+    for jobs, what in ((gaps.empty_jobs, "passed with no tests"), (gaps.never_started_jobs, "never started")):
+        if new := [job for job in jobs if job not in gaps.jobs_also_on_base]:
+            lines.append([f"{count(len(new), 'job')} {what}: ", *_job_names(view, new, most_names)])
+    return [["⚠️ ", *line] for line in lines] + _also_on_base(view)
+
+
+def _job_names(view: View, jobs: list[int], most: int) -> Line:
+    # A job that never started keeps the placeholders in its name, and so shares it with its siblings.
+    names = list(dict.fromkeys(view.job(job).job.name for job in jobs))
+    named = [[Code(name)] for name in names[:most]]
+    return [*join(map(list, named), ", "), " and others" if len(names) > most else ""]
+
+
+def _also_on_base(view: View) -> list[Line]:
+    gaps = view.report.diagnosis.gaps
+    old = gaps.jobs_also_on_base
+    found = (
+        (sum(suite.on_base for suite in gaps.skipped_suites), "suite", "ran no test"),
+        (len(old.intersection(gaps.empty_jobs)), "job", "passed with no tests"),
+        (len(old.intersection(gaps.never_started_jobs)), "job", "never started"),
+    )
+    phrases = [f"{count(number, noun)} {what}" for number, noun, what in found if number]
+    return [[f"As on {wording.base_name(view.report)}, {', '.join(phrases)}."]] if phrases else []
+
+
+def gaps_in_full(view: View) -> list[Block]:
+    def suite_row(suite: SkippedSuite) -> list[Span]:
+        return [Code(suite.name), f"{suite.tests:,}"]
+
+    def unread_row(job_id: int) -> list[Span]:
+        return [view.job_link(job_id), view.job(job_id).log.state]
+
+    gaps, named = view.report.diagnosis.gaps, 3
+    lines = gap_lines(view, named)
+    if gaps.unread_jobs:
+        lines.append([f"⚠️ {count(len(gaps.unread_jobs), 'log')} not read whole; their tests are unknown."])
+    blocks: list[Block] = [Bullets(lines)] if lines else []
+    if len(gaps.skipped_suites) > named or any(suite.on_base for suite in gaps.skipped_suites):
+        blocks += view.table(["Suite that ran no test", "Skipped"], gaps.skipped_suites, suite_row, numbers=1)
+    for title, tests in (("Newly skipped test", gaps.newly_skipped_tests), ("Test gone", gaps.gone_tests)):
+        if len(tests) > named:
+            blocks += view.table([title], tests, lambda test: [Code(test)])
+    for title, jobs in (
+        ("Passed with no tests", gaps.empty_jobs),
+        ("Never started", gaps.never_started_jobs),
+    ):
+        if len(jobs) > named or gaps.jobs_also_on_base.intersection(jobs):
+            blocks += view.table([title], jobs, lambda job: [view.job_link(job)])
+    return blocks + view.table(["Not read whole", "Log"], gaps.unread_jobs, unread_row)

@@ -1,0 +1,153 @@
+"""The jobs: as a grid, as a list, and by each value of each axis."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from bot.matrix.values import value_label, value_order
+from bot.model.result import JobResult
+from bot.model.run import Status
+from bot.render import wording
+from bot.render.document import Block, Bullets, Line, Span, Table, join, link, sentence
+from bot.render.grid import Grid, axis_value, lay_out, severity
+from bot.render.view import View
+from bot.text import count, shorten
+
+# Each is two cells wide in any terminal, and has a shape of its own.
+_ICONS = {
+    Status.PASSED: "✅",
+    Status.FAILED: "❌",
+    Status.CANCELLED: "🚫",
+    Status.SKIPPED: "⏩",
+    Status.RUNNING: "⏳",
+    Status.UNKNOWN: "❔",
+}
+_LABEL_WIDTH = 48
+_MOST_STAGES = 3
+
+
+def overview(view: View) -> list[Block]:
+    """A grid where axes vary, else a list."""
+    report, room = view.report, view.room
+    conditions = [failure.condition for failure in report.diagnosis.failures[:3] if failure.condition]
+    blamed = {axis for condition in conditions for term in condition.any_of for axis in term}
+    grid = lay_out(report.jobs, blamed, room.grid_rows, room.grid_columns)
+    if grid is None:
+        return _job_list(view) if len(report.jobs) > 1 else []
+    header = ["", *(shorten(column, _LABEL_WIDTH) for column in grid.columns)]
+    rows: list[list[Span]] = [
+        [shorten(row.label, _LABEL_WIDTH), *(_cell(cell, room.grid_links) for cell in row.cells)]
+        for row in grid.rows
+    ]
+    caption = join([_legend(grid), _outside(view, grid.outside)], " ")
+    return [Table(header, rows), *([sentence(*caption)] if caption else [])]
+
+
+def _statuses(jobs: Iterable[JobResult]) -> Counter[Status]:
+    return Counter(result.job.status for result in jobs)
+
+
+def _cell(jobs: list[JobResult], linked: bool) -> Span:
+    statuses = _statuses(jobs)
+    times = [result.job.seconds for result in jobs if result.job.seconds is not None]
+    if statuses[Status.FAILED] and len(jobs) > 1:
+        text = f"❌ {statuses[Status.FAILED]:,}/{len(jobs):,}"
+    elif len(statuses) == 1:
+        text = _ICONS[jobs[0].job.status] + (f" {wording.short_duration(max(times))}" if times else "")
+    else:
+        text = " ".join(f"{_ICONS[status]} {statuses[status]:,}" for status in Status if statuses[status])
+    failed = next((result.job for result in jobs if result.job.status is Status.FAILED), None)
+    return link(text, failed.url) if failed and linked else text
+
+
+def _legend(grid: Grid) -> Line:
+    cells = [cell for row in grid.rows for cell in row.cells]
+    shared = [cell for cell in cells if len(cell) > 1]
+    present = {status for cell in map(_statuses, cells) if not cell[Status.FAILED] for status in cell} - {
+        Status.PASSED
+    }
+    keys = [f"{_ICONS[s]} {wording.STATUS_WORDS[s].removeprefix('of ')}" for s in Status if s in present]
+    if any(_statuses(cell)[Status.FAILED] for cell in shared):
+        keys.insert(0, "❌ failed/all jobs")
+    if shared:
+        keys.append("times are each cell's longest job")
+    text = wording.joined(keys)
+    return [f"{text[0].upper()}{text[1:]}."] if keys else []
+
+
+def _outside(view: View, jobs: list[JobResult]) -> Line:
+    if not jobs:
+        return []
+    line: Line = [f"Outside the grid: {wording.job_counts(_statuses(jobs))}"]
+    if failed := [result.job.id for result in jobs if result.job.status is Status.FAILED]:
+        line += [" (❌ ", *view.some(failed, view.job_link, most=5), ")"]
+    return [*line, "."]
+
+
+def _worst_first(jobs: Iterable[JobResult]) -> list[JobResult]:
+    return sorted(jobs, key=lambda result: (severity(result.job.status), -(result.job.seconds or 0)))
+
+
+def _outcome(result: JobResult) -> str:
+    job = result.job
+    word = "timed out" if job.timed_out else wording.STATUS_WORDS[job.status].removeprefix("of ")
+    return word + (", allowed to fail" if job.allowed_to_fail and job.status is Status.FAILED else "")
+
+
+def _job_list(view: View) -> list[Block]:
+    def describe(result: JobResult) -> Line:
+        job = result.job
+        outcome = None if job.status is Status.PASSED else _outcome(result)
+        facts = wording.joined([outcome, None if job.seconds is None else wording.duration(job.seconds)])
+        return join([[f"{_ICONS[job.status]} ", view.job_link(job.id)], [facts] if facts else []])
+
+    jobs = _worst_first(view.report.jobs)
+    shown = len(jobs) if len(jobs) <= view.room.grid_rows else view.room.grid_rows - 1
+    lines = [describe(result) for result in jobs[:shown]]
+    if rest := jobs[shown:]:
+        lines.append([f"{count(len(rest), 'more job')}: {wording.job_counts(_statuses(rest))}"])
+    return [Bullets(lines)]
+
+
+def every_job(view: View) -> list[Block]:
+    def row(result: JobResult) -> list[Span]:
+        return [
+            view.job_link(result.job.id),
+            f"{_ICONS[result.job.status]} {_outcome(result)}",
+            wording.test_counts(result.tests) if result.tests else "",
+            result.log.state,
+            "" if result.job.seconds is None else wording.duration(result.job.seconds),
+        ]
+
+    jobs = _worst_first(view.report.jobs)
+    return view.table(["Job", "Outcome", "Tests", "Log", "Time"], jobs, row, numbers=1)
+
+
+def by_axis(view: View) -> list[Block]:
+    """One table: each value of each axis that varies, with its outcomes and its time."""
+    groups: dict[str, dict[str, list[JobResult]]] = defaultdict(lambda: defaultdict(list))
+    for result in view.report.jobs:
+        for axis in result.axes:
+            if axis != "compiler_version":
+                groups[axis][axis_value(result, axis)].append(result)
+    stages = sorted(groups.get("stage", ()))
+    stages = stages if 1 < len(stages) <= _MOST_STAGES else []
+    header = ["Axis", "Value", "Outcomes", *(stage.capitalize() for stage in stages), "Jobs", "Time"]
+    rows: list[list[Span]] = []
+    for axis, values in groups.items():
+        if sum(map(len, values.values())) == len(view.report.jobs) and len(values) == 1:
+            continue
+        for index, value in enumerate(sorted(values, key=lambda value: value_order(axis, value))):
+            title = "" if index else wording.axis_title(axis)
+            rows.append([title, value_label(axis, value), *_totals(values[value], stages)])
+    return view.table(header, rows, lambda row: row, numbers=len(stages) + 2)
+
+
+def _totals(jobs: Sequence[JobResult], stages: list[str]) -> list[str]:
+    statuses, in_stage = _statuses(jobs), Counter(result.axes.get("stage") for result in jobs)
+    times = [result.job.seconds for result in jobs if result.job.seconds is not None]
+    return [
+        " ".join(f"{_ICONS[status]} {statuses[status]:,}" for status in Status if statuses[status]),
+        *(f"{in_stage[stage]:,}" for stage in stages),
+        f"{len(jobs):,}",
+        wording.duration(sum(times)) if times else "",
+    ]

@@ -1,0 +1,97 @@
+"""The verdict, the tests and the time, in three lines."""
+
+from bot.model.log import LogState
+from bot.model.report import Report, Verdict
+from bot.render import wording
+from bot.render.document import Block, Code, Heading, Line, Paragraph, Strong, join, link, sentence
+from bot.render.view import View
+from bot.text import count
+
+_ICONS = {
+    Verdict.PASSED: "✅",
+    Verdict.FAILED: "❌",
+    Verdict.CANCELLED: "🚫",
+    Verdict.RUNNING: "⏳",
+    Verdict.UNKNOWN: "❔",
+}
+_NOTICEABLE_SECONDS = 60
+
+
+def opening(report: Report, level: int) -> list[Block]:
+    verdict: Line = [f"{_ICONS[report.verdict]} {wording.headline(report)}"]
+    if commit := wording.commit(report):
+        repository = report.run.repository_url
+        verdict += [" (", link(Code(commit), repository and f"{repository}/commit/{commit}"), ")"]
+    lines: list[Line] = [[Strong("Tests"), " ", _tests(report)]]
+    if time := _time(report):
+        lines.append([Strong("Time"), " ", time])
+    return [Heading(level, verdict), Paragraph(lines)]
+
+
+def _tests(report: Report) -> str:
+    logs = [job for job in report.jobs if job.log.state is not LogState.NONE]
+    read = [job for job in logs if job.log.state is LogState.READ]
+    stopped = sum(1 for job in read if job.log.test_runs and job.tests is None)
+    limits = wording.joined(
+        [
+            f"read {len(read):,} of {count(len(logs), 'log')}" if len(read) < len(logs) else None,
+            f"not counting {count(stopped, 'job')} whose tests stopped midway" if stopped else None,
+        ]
+    )
+    if report.tests is None:
+        return f"unknown: {limits or ('no results recognised in the logs' if logs else 'no log to read')}"
+    return wording.test_counts(report.tests) + _idle_suites(report) + (f" ({limits})" if limits else "")
+
+
+def _idle_suites(report: Report) -> str:
+    suites = report.diagnosis.gaps.skipped_suites
+    if not suites:
+        return ""
+    tests = sum(suite.tests for suite in suites)
+    # The totals count a test once for each job; the suites count it once.
+    if sum(1 for job in report.jobs if job.tests and job.tests.skipped) == 1:
+        return f", {tests:,} of them in suites that ran nothing"
+    return f", with {count(tests, 'distinct test')} in suites that ran nothing"
+
+
+def _time(report: Report) -> str:
+    timing, parts = report.timing, []
+    if timing.wall_seconds is not None:
+        parts.append(wording.rough_duration(timing.wall_seconds) + _against_base(report))
+    if timing.job_seconds is not None:
+        parts.append(f"{wording.rough_duration(timing.job_seconds)} of runner time")
+    elif timing.test_seconds is not None:
+        parts.append(f"{wording.duration(timing.test_seconds)} in tests")
+    if timing.cost.usd and not timing.cost.free:
+        bound = "at least" if timing.cost.unpriced_jobs else "about"
+        parts.append(f"{bound} {wording.dollars(timing.cost.usd)}")
+    return wording.joined(parts)
+
+
+def _against_base(report: Report) -> str:
+    wall, base = report.timing.wall_seconds, report.timing.base_wall_seconds
+    if wall is None or base is None or abs(wall - base) < _NOTICEABLE_SECONDS:
+        return ""
+    change = ("+" if wall > base else "−") + wording.rough_duration(abs(wall - base))
+    return f" ({change} against {wording.base_name(report)})"
+
+
+def provenance(report: Report) -> list[Block]:
+    """Which run this is, what became of its jobs, and what it was compared with."""
+    run, base = report.run, report.base
+    parts: list[Line] = [[Strong("Jobs"), " ", wording.job_counts(report.job_counts) or "none"]]
+    if run.url or run.workflow:
+        attempt = f", attempt {run.attempt}" if run.attempt > 1 else ""
+        parts.append([link(run.workflow or "The run", run.url), attempt])
+    if base:
+        at = f" at {base.head_sha[:7]}" if base.head_sha else ""
+        parts.append(["compared with ", link(wording.base_name(report) + at, base.url)])
+    return [sentence(*join(parts))]
+
+
+def notice_lines(view: View) -> list[Line]:
+    all_notices = view.report.notices
+    lines: list[Line] = [[notice] for notice in all_notices[: view.room.items]]
+    if len(lines) < len(all_notices):
+        lines.append([f"… and {count(len(all_notices) - len(lines), 'more notice')}."])
+    return lines

@@ -1,0 +1,56 @@
+"""A report together with how much of it one output has room for."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from msgspec import Struct
+
+from bot.model.report import Report
+from bot.model.result import JobResult
+from bot.render.document import Block, Code, Line, Span, Table, join, link, sentence
+
+T = TypeVar("T")
+
+_LONGEST_OPEN_TABLE = 12
+
+
+class Room(Struct, frozen=True):
+    items: int  # In one list or table.
+    excerpt_lines: int
+    grid_rows: int
+    grid_columns: int = 10
+    grid_links: bool = True
+    characters: int = 1000  # In one name, message or command.
+
+
+class View:
+    def __init__(self, report: Report, room: Room) -> None:
+        self.report = report
+        self.room = room
+        self._jobs = {result.job.id: result for result in (*report.earlier_jobs, *report.jobs)}
+
+    def job(self, job_id: int) -> JobResult:
+        return self._jobs[job_id]
+
+    def job_link(self, job_id: int) -> Span:
+        job = self.job(job_id).job
+        return link(job.name, job.url)
+
+    def some(self, items: Sequence[T], show: Callable[[T], Span], most: int | None = None) -> Line:
+        """`a, b and 3 more`."""
+        shown = items[: min(self.room.items, most or self.room.items)]
+        more = [f" and {len(items) - len(shown):,} more"] if len(items) > len(shown) else []
+        return [*join(([show(item)] for item in shown), ", "), *more]
+
+    def names(self, names: Sequence[str], most: int | None = None) -> Line:
+        return self.some(names, Code, most)
+
+    def table(
+        self, header: list[str], items: Sequence[T], row: Callable[[T], list[Span]], numbers: int = 0
+    ) -> list[Block]:
+        """As many rows as there is room for, and a count of the rest."""
+        rows = [row(item) for item in items[: self.room.items]]
+        table = Table(header, rows, numbers, folded=len(rows) > _LONGEST_OPEN_TABLE)
+        if len(rows) < len(items):
+            return [table, sentence(f"… and {len(items) - len(rows):,} more.")]
+        return [table] if rows else []
