@@ -1,0 +1,149 @@
+"""Collects a file's test cases into columns. Text is looked at only inside a failed case."""
+
+from array import array
+from math import nan
+from xml.parsers import expat
+
+from bot.errors import UserError
+from bot.logs.junit.dialects import BAZEL, CTEST, JUNIT, Attributes, dialect_of
+from bot.logs.junit.failures import FailedCase, explain
+from bot.model.log import Finding, Outcome
+from bot.text import clean_line, shorten
+
+MAX_DEPTH = 100
+MAX_FINDINGS = 1000
+MAX_KEPT_CHARS = 1 << 20  # Of one failed case.
+
+_LONGEST_TEST_SECONDS = 1e7
+_PASSED, _FAILED, _SKIPPED, _FLAKY = map(int, Outcome)
+_STATUSES = dict.fromkeys(("disabled", "notrun", "skipped"), _SKIPPED) | dict.fromkeys(
+    ("fail", "failed", "errored"), _FAILED
+)
+_OUTPUTS = ("system-out", "system-err")
+_NOTABLE = frozenset({"testsuite", "failure", "error", "skipped", "flakyFailure", "flakyError"})
+
+
+class Document:
+    def __init__(self, label: str, keep_parameters: bool) -> None:
+        self.names: list[str] = []
+        self.outcomes = bytearray()
+        self.seconds = array("f")
+        self.parameters: dict[int, str] = {}  # By the case's index.
+        self.findings: list[Finding] = []
+        self.findings_cut = False
+        self.declared_tests = False
+        self.dialect = JUNIT
+
+        self._label = label
+        self._keep_parameters = keep_parameters
+        self._root: Attributes | None = None
+        self._suite: Attributes = {}
+        self._case: Attributes = {}
+        self._depth = 0
+        self._case_depth = 0  # Of the open case, or 0.
+        self._failure: FailedCase | None = None
+        self._text: list[str] = []
+        self._text_depth = 0  # Of the element whose text is being kept, or 0.
+        self._room = 0
+
+        self.parser = expat.ParserCreate(intern=None)
+        self.parser.buffer_text = True
+        self.parser.StartElementHandler = self._start_root
+        self.parser.EndElementHandler = self._end
+
+    def has_begun(self) -> bool:
+        return self._root is not None
+
+    def close_failure(self) -> None:
+        if self._failure:
+            self.findings.append(explain(self._failure, self.dialect.runner))
+            self._failure = None
+
+    def _start_root(self, tag: str, attributes: Attributes) -> None:
+        if tag not in ("testsuites", "testsuite"):
+            raise UserError(
+                f"{self._label} is not JUnit XML: its root is <{shorten(clean_line(tag), 40)}>, not <testsuites> "
+                "or <testsuite>. Use the test runner's JUnit reporter, or pass its console log."
+            )
+        self._root = attributes
+        self.parser.StartElementHandler = self._start
+        self._start(tag, attributes)
+
+    def _start(self, tag: str, attributes: Attributes) -> None:
+        """Runs for every element, so a passing case is handled without a further call."""
+        self._depth = depth = self._depth + 1
+        if depth > MAX_DEPTH:
+            raise UserError(f"{self._label} nests elements more than {MAX_DEPTH} deep. Is it a test report?")
+        if tag == "testcase":
+            if self._failure:
+                self.close_failure()
+            if not self.names:
+                self.dialect = dialect_of(self._root or {}, self._suite, attributes)
+            self._case, self._case_depth = attributes, depth
+            self.names.append(self.dialect[attributes.get("classname", ""), attributes.get("name", "")])
+            try:
+                seconds = float(attributes["time"])
+            except (KeyError, ValueError):
+                seconds = nan
+            self.seconds.append(seconds if 0 <= seconds < _LONGEST_TEST_SECONDS else nan)
+            self.outcomes.append(outcome := _STATUSES.get(attributes.get("status", ""), _PASSED))
+            if outcome == _FAILED:
+                self._fail()
+            if self._keep_parameters:
+                self._note_parameters(attributes)
+        elif tag in _NOTABLE:
+            self._start_notable(tag, attributes)
+        # Bazel puts the output of its one case after that case.
+        elif self._failure and tag in _OUTPUTS and (self._case_depth or self.dialect is BAZEL):
+            self._keep_text(self._failure.output)
+
+    def _start_notable(self, tag: str, attributes: Attributes) -> None:
+        if tag == "testsuite":
+            self._suite = attributes
+            self.declared_tests |= attributes.get("tests", "0") != "0"
+        elif not self._case_depth:
+            return
+        elif tag in ("failure", "error") or (tag == "skipped" and self._could_not_run(attributes)):
+            self._fail()
+            if self._failure and self._failure.attributes is None:
+                self._failure.attributes = attributes
+                self._keep_text(self._failure.text)
+        elif self.outcomes[-1] in (_PASSED, _FLAKY):
+            self.outcomes[-1] = _SKIPPED if tag == "skipped" else _FLAKY
+
+    def _could_not_run(self, skipped: Attributes) -> bool:
+        """CTest fails such a test on its console, and writes it down as skipped."""
+        reason = skipped.get("message", "SKIP_")
+        return self.dialect is CTEST and not reason.startswith(("SKIP_", "Disabled"))
+
+    def _fail(self) -> None:
+        self.outcomes[-1] = _FAILED
+        if len(self.findings) >= MAX_FINDINGS:
+            self.findings_cut = True
+        elif self._failure is None:
+            self._failure = FailedCase(self.names[-1], self._case, None, [], [])
+            self._room = MAX_KEPT_CHARS
+
+    def _note_parameters(self, attributes: Attributes) -> None:
+        if given := [attributes[key] for key in ("type_param", "value_param") if key in attributes]:
+            self.parameters[len(self.names) - 1] = ", ".join(given)
+
+    def _keep_text(self, pieces: list[str]) -> None:
+        if not self._text_depth:
+            self._text, self._text_depth = pieces, self._depth
+            self.parser.CharacterDataHandler = self._add_text
+
+    def _add_text(self, text: str) -> None:
+        if self._room > 0:
+            self._text.append(text)
+            self._room -= len(text)
+
+    def _end(self, tag: str) -> None:
+        depth = self._depth
+        self._depth = depth - 1
+        if depth == self._case_depth:
+            self._case_depth = 0
+        elif depth == self._text_depth:
+            self._text.append("\n")
+            self._text_depth = 0
+            self.parser.CharacterDataHandler = None
