@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from bot.logs.scanner import scan
+from bot.logs.tools.actions import Actions
 from bot.matrix import complete_axes, configurations, infer_axes
 from bot.model.log import Cause, Counts, Ending, Finding, Log, LogState, Outcome
 from bot.model.result import Axes, JobResult, RunResult
 from bot.model.run import Job, Run, Status
 
-_OUT_OF_TIME = "exceeded the maximum execution time"
+_OUT_OF_TIME = "exceeded the maximum execution time of"
 
 
 def read_run(run: Run, logs: Mapping[int, Log], name_patterns: Sequence[re.Pattern[str]] = ()) -> RunResult:
@@ -31,58 +32,85 @@ def read_run(run: Run, logs: Mapping[int, Log], name_patterns: Sequence[re.Patte
 
 def explain(job: Job, log: Log | None, configuration: str, axes: Axes) -> JobResult:
     log = log or Log(LogState.UNREAD if job.started else LogState.NONE)
-    if job.status is Status.CANCELLED and any(_is_job_timeout(finding) for finding in log.findings):
+    if job.status is Status.CANCELLED and _ran_out_of_time(job, log):
         job = replace(job, status=Status.FAILED, timed_out=True)
-    settled = log.test_runs and all(run.finished for run in log.test_runs)
+    findings = _findings(job, log) if job.status is Status.FAILED else ()
     failed_tests = [name for run in log.test_runs for name in run.names_with(Outcome.FAILED)]
-    if not settled:  # A test that took its runner down with it has no result of its own.
-        failed_tests += [
-            finding.test for finding in log.findings if finding.test and finding.cause is Cause.TEST
-        ]
+    finished = all(run.finished for run in log.test_runs)
+    if not finished:  # A test that took its runner down with it has no result of its own.
+        told = log.findings if job.status in (Status.PASSED, Status.UNKNOWN) else findings
+        failed_tests += [finding.test for finding in told if finding.test and finding.cause is Cause.TEST]
+    counted = log.test_runs and finished and not _was_cut(log)
     return JobResult(
         job,
         configuration,
         complete_axes(axes, log.toolchain, job.labels),
         log,
-        tests=sum((run.counts for run in log.test_runs), Counts()) if settled else None,
+        tests=sum((run.counts for run in log.test_runs), Counts()) if counted else None,
         failed_tests=tuple(dict.fromkeys(failed_tests)),
-        findings=_findings(job, log) if job.status is Status.FAILED else (),
+        findings=findings,
     )
 
 
-def _is_job_timeout(finding: Finding) -> bool:
-    return finding.cause is Cause.TIMEOUT and _OUT_OF_TIME in finding.message
+def _ran_out_of_time(job: Job, log: Log) -> bool:
+    messages = (*job.annotations, *(f.message for f in log.findings if f.cause is Cause.TIMEOUT))
+    return any(_OUT_OF_TIME in message for message in messages)
+
+
+def _was_cut(log: Log) -> bool:
+    """By one of our own limits or faults, and not by the runner's death."""
+    return log.state is LogState.PARTIAL and bool(log.notices)
 
 
 def _findings(job: Job, log: Log) -> tuple[Finding, ...]:
-    if (stop := _stopped_by(job, log)) and not any(finding.cause is stop.cause for finding in log.findings):
-        running = next((finding for finding in log.findings if finding.test), None)
-        if running and not any(running.test in run.names for run in log.test_runs):
-            stop = replace(stop, test=running.test, runner=running.runner)
-        return stop, *(finding for finding in log.findings if not finding.generic)
-    if log.findings:
-        return log.findings
+    annotated = _read_annotations(job)
+    if stop := _stopped_by(job, log, annotated):
+        return _after_stop(stop, log)
+    recognised = tuple(finding for finding in annotated if finding.cause is not Cause.OTHER)
+    if findings := log.findings or recognised:
+        return findings
     step = next((step.name for step in job.steps if step.status is Status.FAILED), None)
     message = f"Step “{step}” failed" if step else "The job failed"
     return (Finding(Cause.OTHER, next(iter(job.annotations), message), excerpt=log.tail, generic=True),)
 
 
-def _stopped_by(job: Job, log: Log) -> Finding | None:
+def _read_annotations(job: Job) -> tuple[Finding, ...]:
+    lines = (f"##[error]{text}\n".encode(errors="replace") for text in job.annotations)
+    return scan(lines).findings if job.annotations else ()
+
+
+def _stopped_by(job: Job, log: Log, annotated: Sequence[Finding]) -> Finding | None:
     """What ended the job from outside, which its log may never have seen."""
-    annotated = (
-        scan(f"##[error]{text}\n".encode() for text in job.annotations).findings if job.annotations else ()
-    )
-    if outside := next((f for f in annotated if f.cause in (Cause.TIMEOUT, Cause.INFRA)), None):
-        return replace(outside, excerpt=log.tail or outside.excerpt)
+    if logged := next(filter(_is_stop, log.findings), None):
+        return logged if logged is log.findings[0] else None  # Else an earlier step had already failed.
+    if told := next(filter(_is_stop, annotated), None):
+        return replace(told, excerpt=log.tail or told.excerpt)
     if job.timed_out:
         return Finding(Cause.TIMEOUT, "The job ran out of time", excerpt=log.tail, generic=True)
-    no_step_failed = job.steps and all(step.status is not Status.FAILED for step in job.steps)
-    interrupted = no_step_failed and any(step.status is not Status.PASSED for step in job.steps)
-    stops_short = log.ending is Ending.ABRUPT or (interrupted and log.state is LogState.UNAVAILABLE)
-    if stops_short and (
-        no_step_failed or (not job.steps and all(finding.generic for finding in log.findings))
-    ):
-        return Finding(
-            Cause.INFRA, "The runner was lost in the middle of the job", excerpt=log.tail, generic=True
-        )
-    return None
+    if not _runner_vanished(job, log):
+        return None
+    lost = Finding(Cause.INFRA, "The runner was lost in the middle of the job", generic=True)
+    why = next((finding for finding in (*annotated, *log.findings) if finding.cause is Cause.INFRA), lost)
+    return replace(why, excerpt=log.tail or why.excerpt)
+
+
+def _is_stop(finding: Finding) -> bool:
+    return finding.tool == Actions.name
+
+
+def _runner_vanished(job: Job, log: Log) -> bool:
+    stops_short = log.ending is Ending.ABRUPT and not _was_cut(log)
+    if not job.steps:
+        return stops_short and all(finding.generic for finding in log.findings)
+    statuses = {step.status for step in job.steps}
+    interrupted = log.state is LogState.UNAVAILABLE and not statuses <= {Status.PASSED, Status.SKIPPED}
+    return Status.FAILED not in statuses and (stops_short or interrupted)
+
+
+def _after_stop(stop: Finding, log: Log) -> tuple[Finding, ...]:
+    """Tests that were still running did not fail: they are where the job was stopped."""
+    ended = {name for run in log.test_runs for name in run.names_with(Outcome.FAILED)}
+    running = [finding for finding in log.findings if finding.test and finding.test not in ended]
+    stops = [replace(stop, test=finding.test, runner=finding.runner) for finding in running] or [stop]
+    others = (f for f in log.findings if f.message != stop.message and (f.test in ended or not f.generic))
+    return (*dict.fromkeys(stops), *others)

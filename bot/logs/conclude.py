@@ -38,9 +38,13 @@ def conclude(notes: Notes) -> Log:
 
 
 def _failed_steps(steps: Sequence[StepNotes]) -> list[StepNotes]:
-    stopped = [s for s in steps if s.exit_message or any(error.weight is Weight.FATAL for error in s.errors)]
-    # An action fails with a marked line alone, but so does a problem matcher in a step that passes.
-    return stopped or [step for step in steps if step.marked]
+    # A problem matcher marks lines in scripts that pass, so those count only where nothing else failed.
+    return [step for step in steps if _failed(step)] or [step for step in steps if step.marked]
+
+
+def _failed(step: StepNotes) -> bool:
+    stopped = any(error.weight is Weight.FATAL for error in step.errors)
+    return bool(step.exit_message) or stopped or (step.marked and step.is_action)
 
 
 def _ending(notes: Notes, failed_steps: Sequence[StepNotes]) -> Ending:
@@ -70,6 +74,9 @@ def _findings(
         )
         for step in suspects
     ]
+    # A step may be allowed to fail, so a failed download never goes before a later step's real error.
+    if any(e.weight is Weight.ERROR and not e.finding.generic for group in explained for e in group):
+        explained.sort(key=lambda group: all(error.weight is Weight.HINT for error in group))
     # Tests can fail in a step that passes, and a later step then fails the job for them.
     errors = [error for group in (*explained, *of_tests.values()) for error in group]
     telling = [e for e in errors if not _is_bare_status(e.finding)] or errors[:1]
@@ -82,8 +89,14 @@ def _findings(
         findings = [
             Finding(Cause.OTHER, step.exit_message or "A step failed", excerpt=step.tail, generic=True)
         ]
-    whole = not failed_steps or all(any(not _is_bare_status(e.finding) for e in group) for group in explained)
+    whole = not failed_steps or all(any(map(_explains, group)) for group in explained)
     return findings, whole and not any(step.errors_cut for step in suspects)
+
+
+def _explains(error: Sighting) -> bool:
+    if error.weight is Weight.HINT:
+        return error.finding.cause is Cause.INFRA
+    return not _is_bare_status(error.finding)
 
 
 def _is_bare_status(finding: Finding) -> bool:

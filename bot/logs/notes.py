@@ -43,6 +43,7 @@ class StepNotes(Struct):
     exit_message: str | None = None
     tail: str = ""
     marked: bool = False
+    is_action: bool = False  # Unlike a script, an action fails with a marked line and no exit code.
     errors_cut: bool = False
 
 
@@ -66,6 +67,11 @@ class Notes:
         """For a reader that has one more error, before any costly work on it. If so, the loss is noted."""
         self.steps[-1].errors_cut |= self.full
         return self.full
+
+    def forget_hints(self, tool: str) -> None:
+        """The tool was run again in this step, and succeeded."""
+        step = self.steps[-1]
+        step.errors = [e for e in step.errors if e.weight is not Weight.HINT or e.finding.tool != tool]
 
     def error(
         self,

@@ -4,15 +4,45 @@ import re
 from collections.abc import Sequence
 
 from bot.logs.notes import Sighting, Weight
+from bot.model.log import Cause
 
 _TROUBLE = re.compile(r"error|fail|assert|mismatch|expected|exception|abort|fatal|cannot|could not", re.I)
 
 
 def strongest(errors: Sequence[Sighting]) -> list[Sighting]:
     """The errors of one step or test that are worth telling, the root cause first."""
-    if real := [error for error in errors if error.weight is not Weight.HINT]:
-        return sorted(real, key=lambda error: (-error.weight, error.finding.generic, error.offset))
-    return sorted(errors, key=lambda error: (error.finding.generic, error.offset))[:1]
+    real = [error for error in errors if error.weight is not Weight.HINT]
+    if not real:
+        return sorted(errors, key=lambda e: (e.finding.generic, e.finding.cause is Cause.OTHER, e.offset))[:1]
+    project_at_fault = any(map(_is_project_fault, real))
+    root, *others = sorted(real, key=lambda error: (_standing(error, project_at_fault), error.offset))
+    return [root, *(error for error in others if not _follows_from(root, error))]
+
+
+def _is_project_fault(error: Sighting) -> bool:
+    """No trouble of the machine's would have caused it."""
+    finding = error.finding
+    if finding.cause is Cause.COMPILE:
+        return bool(finding.file) and not finding.generic
+    return finding.cause is Cause.TEST and bool(finding.test) and not finding.generic
+
+
+def _standing(error: Sighting, project_at_fault: bool) -> int:
+    """Lower comes first."""
+    if error.weight is Weight.FATAL:
+        return 0
+    if error.weight is Weight.OVERRIDING and not error.finding.test:
+        return 3 if project_at_fault else 1
+    return 3 if error.finding.generic and error.weight is Weight.ERROR else 2
+
+
+def _follows_from(root: Sighting, error: Sighting) -> bool:
+    """A full disk fails whatever runs next, and a failed configuration shows its probes' errors."""
+    if error.finding.test or error.finding.file:
+        return False
+    if root.weight is Weight.OVERRIDING:
+        return error.offset > root.offset
+    return root.finding.cause is Cause.CONFIGURE and error.finding.cause in (Cause.COMPILE, Cause.LINK)
 
 
 def most_telling_line(output: Sequence[str]) -> str | None:

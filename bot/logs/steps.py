@@ -14,6 +14,7 @@ _HEADER = "##[group]Run "
 CUES = tuple(cue.encode() for cue in (*_OPENINGS, _CLOSING, _POST_STEP, _HEADER, "##[error]"))
 
 _EXIT = re.compile(r"Process completed with exit code|The process '.*' failed with exit code")
+_ACTION = re.compile(r"##\[group\]Run (?:[\w.-]++/[\w./-]++@|docker://|\./\.github/actions/)\S++$")
 _CANCELLED = re.compile(r"(?:The operation|A task) was canceled")
 _TAIL_LINES = 15
 _ECHO_LINES = 2_000
@@ -34,9 +35,15 @@ def next_step(line: Line) -> int | None:
     return next((echo.end for echo in line.following(_ECHO_LINES) if echo.text == "##[endgroup]"), line.end)
 
 
+def ends_step(line: Line) -> bool:
+    return bool(line.marked and _EXIT.match(line.text)) or next_step(line) is not None
+
+
 def read_runner_line(line: Line, notes: Notes) -> None:
     if line.marked:
         _read_error(line, notes, notes.steps[-1])
+    elif line.text == _POST_STEP or _ACTION.match(line.text):
+        notes.steps[-1].is_action = True
     elif line.text.startswith(_OPENINGS):
         notes.opened = True
     elif line.text == _CLOSING:

@@ -49,7 +49,7 @@ class Actions(Reader):
             tool=self.name,
             excerpt=[quote(tail_before(line)), line.text],
             weight=Weight.FATAL,
-            generic=True,
+            generic=not lost,
         )
 
 

@@ -33,8 +33,8 @@ _SOURCE = (
 )
 _LINTER = r"-warnings-as-errors\]$|\[-Wclang-format-violations\]$"
 _PROBE = r"CMakeTmp|CMakeScratch|CompilerId|conftest\.c|meson-private"
-# Boost.Test, and GoogleTest on Windows, report failed checks in a compiler's words.
-_TEST_CHECK = r'in "|Expected(?::| equality)|Value of: |Failed$|The difference between|Actual function call'
+# gold, Boost.Test and GoogleTest on Windows report in a compiler's words.
+_NO_COMPILER = r'undefined reference|in "|Expected(?::| equality)|Value of: |Failed$|The difference between|Actual function call'
 _ONLY_A_STATUS = r"too many errors emitted|C1003:|C2220:|C1903:|internal compiler error: Segmentation"
 _NEXT_MESSAGE = (
     r"\S.*?(?:[\d)] ?: |: In )|In file incl|\[ *\d+[/%]|##\[|\d+ (?:err|warn)|$|\S+: |compilation t"
@@ -59,7 +59,7 @@ class Compilers(Reader):
         if not (label and place and place.file) or quotes_source(line.text) or is_exhaustion(text):
             return
         message = text[label.end() :]
-        if re.match(_TEST_CHECK, message) or re.search(_PROBE, place.file) or self.notes.overflows():
+        if re.match(_NO_COMPILER, message) or re.search(_PROBE, place.file) or self.notes.overflows():
             return
         compiled = re.search(_SOURCE, re.split(r"[\\/]", place.file)[-1]) and not re.search(_LINTER, message)
         generic = bool(re.match(_ONLY_A_STATUS, message)) or place.file == "{standard input}"

@@ -76,4 +76,6 @@ class Machine(Reader):
             return
         if lacks_gpu(text) and re.search(r"[\d)]: error|\b(?:case|return|if) |[=!]= ?\w+NoDevice", text):
             return  # The name of the error in someone's code.
-        self.notes.error(line, Cause.INFRA, text, tool=self.name, weight=Weight.OVERRIDING, generic=True)
+        self.notes.error(
+            line, Cause.INFRA, text, tool=self.name, weight=Weight.OVERRIDING, generic=not lacks_gpu(text)
+        )

@@ -1,0 +1,172 @@
+"""Ninja, Make, Bazel and MSBuild: their own errors, and which target each compiler's error belongs to."""
+
+import posixpath
+import re
+from bisect import bisect_left
+from itertools import takewhile
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.logs.lines import Line
+from bot.logs.notes import Notes, Sighting, Weight
+from bot.logs.paths import is_absolute, normalised
+from bot.logs.ranking import most_telling_line
+from bot.logs.reader import Reader
+from bot.logs.tools.checkouts import learn_from_object
+from bot.logs.tools.machine import is_exhaustion
+from bot.logs.tools.places import msbuild_project, unwrapped
+from bot.model.log import Cause
+from bot.text import clean_line
+
+_MAKE = r"\S*make(?:\.exe)?(?:\[\d++\])?: "
+_FAILED = {
+    "ninja": r"FAILED: (?:\[code=\d++\] )?(?!Build did NOT|//)(?P<target>\S++)",
+    "make": rf"{_MAKE}\*\*\* \[(?:.*?:\d++: )?(?P<target>.+)\] (?!Error \d+ \(ignored)",
+    "bazel": r"ERROR: .*?:\d++:\d++: (?=.* failed)(?:.*?\(from target |.*? rule '|Executing genrule )"
+    r"(?P<target>@*+[\w.~+-]*+//[^\s')]++)",
+}
+_OWN_ERROR = (
+    rf"(?:ninja: (?:error|fatal): |{_MAKE}\*\*\* (?=No )|(?P<file>[^\s:]++):(?P<line>\d{{1,9}}): \*\*\* "
+    r"|(?:.*?: )?error (?=MSB\d{4} ?:))(?P<message>.+)"
+)
+# Only says that something else failed, or is missing because it did.
+_AFTERMATH = (
+    r"MSB(?:3073|3721|6006|8066|4181|1009)|subcommand failed|loading 'build\.ninja'|No targets specified"
+)
+_OBJECT = r"\.(?:o|obj|lo|[gp]ch)$"
+_OUTPUT_ENDS = r"\[\d+/\d+\] |ninja: |FAILED: |##\[|ERROR: |INFO: |Target //"
+_OUTPUT_LINES = 12
+_NINJA_REACH = 30
+_NEARBY_FAILURES = 16
+_MAX_FAILURES = 5_000
+
+
+class _Failure(Struct, frozen=True):
+    offset: int
+    builder: str
+    target: str
+    folder: str | None  # Where make was.
+
+
+class Builders(Reader):
+    name = "build"
+    cues = (
+        b"FAILED: ",
+        b": *** ",
+        b"ninja: error: ",
+        b"ninja: fatal: ",
+        b"error MSB",
+        b" failed: (",
+        b" failed (Exit",
+    )
+
+    def __init__(self, notes: Notes, channel: int | None) -> None:
+        super().__init__(notes, channel)
+        self._failures: list[_Failure] = []
+
+    def read_line(self, line: Line) -> None:
+        text = unwrapped(line.text)
+        if found := re.match(_OWN_ERROR, text):
+            self._read_own_error(line, found)
+        for builder, pattern in _FAILED.items():
+            if (found := re.match(pattern, text)) and len(self._failures) < _MAX_FAILURES:
+                self._read_failure(line, builder, clean_line(found["target"]))
+
+    def finish(self, offset: int) -> None:
+        if not self._failures:
+            return
+        step = self.notes.steps[-1]
+        errors = step.errors
+        for index, error in enumerate(errors):
+            built = error.finding.cause in (Cause.COMPILE, Cause.LINK) and error.channel == self.channel
+            if built and not error.finding.target and (failure := self._failure_of(error)):
+                errors[index] = self._placed(error, failure)
+        explained = {error.finding.target for error in errors if error.weight is not Weight.HINT}
+        objects = {failure.target for failure in self._failures if re.search(_OBJECT, failure.target)}
+        step.errors_cut |= self.channel is None and not objects <= explained
+
+    def _read_own_error(self, line: Line, found: re.Match[str]) -> None:
+        if is_exhaustion(line.text):
+            return
+        follows = bool(re.search(_AFTERMATH, found["message"]))
+        project = msbuild_project(line.text)
+        self.notes.error(
+            line,
+            Cause.OTHER if follows and "exited with" in line.text else Cause.CONFIGURE,
+            found["message"],
+            tool=self.name,
+            file=found["file"],
+            line=int(found["line"]) if found["line"] else None,
+            weight=Weight.HINT if follows else Weight.ERROR,
+            generic=follows,
+            target=project,
+            builder=project and "msbuild",
+        )
+
+    def _read_failure(self, line: Line, builder: str, target: str) -> None:
+        """The hint stands in for an error that no reader recognises."""
+        if builder == "make":
+            output = list(takewhile(lambda t: not re.match(r"##\[|shell: ", t), line.before(_OUTPUT_LINES)))[
+                ::-1
+            ]
+            left = (re.match(rf"{_MAKE}Leaving directory .(.*)'", text) for text in line.after(5))
+            folder = next((found[1] for found in left if found), None)
+        else:
+            after = takewhile(
+                lambda text: not re.match(_OUTPUT_ENDS, unwrapped(text)), line.after(_OUTPUT_LINES)
+            )
+            output, folder = list(after)[1:], None
+        if builder == "ninja" and not (re.search(_OBJECT, target) or _ninja_ran(line)):
+            return
+        self._failures.append(_Failure(line.offset, builder, target, folder))
+        compiling = re.search(_OBJECT, target) or ": Compiling " in line.text
+        telling = most_telling_line(output) if builder != "make" else None
+        self.notes.error(
+            line,
+            Cause.COMPILE if compiling else Cause.OTHER,
+            f"Building {target} failed: {telling.strip()}" if telling else f"Building {target} failed",
+            tool=self.name,
+            excerpt=[*output, line.text] if builder == "make" else [line.text, *output],
+            weight=Weight.HINT,
+            generic=True,
+            target=target,
+            builder=builder,
+        )
+
+    def _failure_of(self, error: Sighting) -> _Failure | None:
+        """Ninja and Bazel name the target before its output. Make does so after, among its other jobs'."""
+        index = bisect_left(self._failures, error.offset, key=lambda failure: failure.offset)
+        if index and self._failures[index - 1].builder != "make":
+            return self._failures[index - 1]
+        compiling = error.finding.cause is Cause.COMPILE
+        later = [
+            failure
+            for failure in self._failures[index : index + _NEARBY_FAILURES]
+            if failure.builder == "make" and not failure.target.endswith("/all")
+        ]
+        stem = posixpath.basename(normalised(error.finding.file or ".")).partition(".")[0]
+        return max(
+            later,
+            key=lambda failure: (
+                bool(re.search(_OBJECT, failure.target)) == compiling,
+                compiling and posixpath.basename(failure.target).partition(".")[0] == stem,
+            ),
+            default=None,
+        )
+
+    def _placed(self, error: Sighting, failure: _Failure) -> Sighting:
+        file = error.finding.file
+        if file and failure.folder and not is_absolute(file) and re.search(_OBJECT, failure.target):
+            file = posixpath.join(clean_line(failure.folder), file)
+        if file:
+            learn_from_object(self.notes, file, failure.target)
+        return replace(
+            error, finding=replace(error.finding, file=file, target=failure.target, builder=failure.builder)
+        )
+
+
+def _ninja_ran(line: Line) -> bool:
+    """Test programs print `FAILED: name` too."""
+    around = (*line.before(2), *line.after(_NINJA_REACH))
+    return any(re.match(r"\[\d+/\d+\] |ninja: ", unwrapped(text)) for text in around)

@@ -1,0 +1,107 @@
+"""CMake's errors, placed at the innermost frame of the call stack that lies in the repository."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, groupby
+
+from bot.logs.lines import Line
+from bot.logs.notes import Weight
+from bot.logs.reader import Reader
+from bot.logs.tools.machine import is_exhaustion
+from bot.logs.tools.network import network_trouble
+from bot.logs.tools.places import Place, own_place, places_in, unwrapped
+from bot.model.log import Cause
+
+_HEADER = r"CMake Error(?: \(dev\))?(?: at (?P<at>.+?):(?P<line>\d{1,9})(?: \(\w++\))?| in (?P<in>.+))?:(?: (?P<text>.*)|$)"
+_FRAME = r"^(?P<file>.+):(?P<line>\d{1,9}) \(\w++\)$"
+_STACK = "Call Stack (most recent call first):"
+# What FetchContent, ExternalProject and vcpkg add after the error that matters.
+_AFTERMATH = (
+    r"(?:Build|CMake) step for \S+ failed|vcpkg install failed|not set, after EnableLanguage|Command failed: "
+)
+_DOWNLOADING = r"(?i)download|clon(?:e|ing)|fetch|submodule|vcpkg install failed"
+_PARAGRAPHS = 2
+_REACH = 300
+
+
+class CMake(Reader):
+    name = "cmake"
+    cues = (b"CMake Error", b"-- Configuring done")
+
+    _read_to = 0
+    _cut_off = False  # A download failed, and CMake's further errors follow from that.
+
+    def read_line(self, line: Line) -> None:
+        if "-- Configuring done" in line.text:
+            self._cut_off = False
+            self.notes.forget_hints(self.name)
+        elif line.offset >= self._read_to and not self._cut_off:
+            header = re.match(_HEADER, unwrapped(line.text))
+            if header and not self.notes.overflows():
+                self._read_error(line, header)
+
+    def _read_error(self, line: Line, header: re.Match[str]) -> None:
+        block = list(_block(line))
+        self._read_to = block[-1].end if block else line.end
+        texts = [header["text"] or "", *(unwrapped(later.text) for later in block)]
+        body = texts[: texts.index(_STACK)] if _STACK in texts else texts
+        message = _summary(body)
+        excerpt = [line.text, *(later.text for later in block if later.text)]
+        if any(map(is_exhaustion, body)):
+            return
+        if trouble := _network_trouble(line, body):
+            self._cut_off = True
+            excerpt = [trouble, *excerpt]
+            message = f"{_summary(body, 1)} {trouble}" if trouble not in _summary(body, 1) else message
+            self.notes.error(line, Cause.INFRA, message, tool=self.name, excerpt=excerpt, weight=Weight.HINT)
+            return
+        first = Place(header["at"] or header["in"], int(header["line"]) if header["line"] else None)
+        frames = chain([first], places_in(_FRAME, texts[len(body) :]))
+        if "-subbuild/" in (first.file or "") or "-populate" in (first.file or ""):
+            frames = places_in(_FRAME, map(unwrapped, line.after(_REACH)))  # The next error has the stack.
+        place = own_place(frames, self.notes.checkouts)
+        follows = bool(re.search(_AFTERMATH, message))
+        self.notes.error(
+            line,
+            Cause.CONFIGURE,
+            message or "CMake Error",
+            tool=self.name,
+            file=place.file,
+            line=place.line,
+            excerpt=excerpt,
+            weight=Weight.HINT if follows else Weight.ERROR,
+            generic=follows or not message,
+        )
+
+
+def _block(header: Line) -> Iterator[Line]:
+    """The lines indented under the header, and the call stack."""
+    margin = _indent(header.text)
+    in_stack = False
+    for line in header.following(_REACH):
+        if unwrapped(line.text) == _STACK:
+            in_stack = True
+        elif in_stack and not line.text.strip():
+            return
+        elif line.text.strip() and _indent(line.text) <= margin:
+            return
+        yield line
+
+
+def _indent(text: str) -> int:
+    return len(text) - len(unwrapped(text))
+
+
+def _summary(body: list[str], paragraphs: int = _PARAGRAPHS) -> str:
+    found = [" ".join(texts) for filled, texts in groupby(body, bool) if filled]
+    # A sentence that is broken around a path goes on in the third paragraph.
+    broken = found[:1] and not found[0].endswith((".", ":", "!", ")"))
+    return " ".join(found[: paragraphs + bool(broken)])
+
+
+def _network_trouble(header: Line, body: list[str]) -> str | None:
+    if not re.search(_DOWNLOADING, _summary(body)):
+        return None
+    # git prints its own errors before CMake's, once for each try. Only the last try counts.
+    git = [text for text in header.before(15) if re.match(r"\s*+(?:fatal|error): ", text)][:1]
+    return next((unwrapped(text) for text in (*body, *git) if network_trouble(text)), None)

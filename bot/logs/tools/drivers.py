@@ -1,0 +1,69 @@
+"""Compilers' errors that name no source line: bad options, ptxas, and crashes of the compiler itself."""
+
+import re
+
+from bot.logs.lines import Line
+from bot.logs.notes import Weight
+from bot.logs.reader import Reader
+from bot.logs.tools.machine import is_exhaustion
+from bot.logs.tools.places import Place, leading_place, unwrapped
+from bot.model.log import Cause
+
+_DRIVER = (
+    r"(?:(?:[A-Za-z]:)?[^:]{0,200}?[/\\-])?"
+    r"(?:g?cc|[cg]\+\+|cc1(?:plus)?|lto1|(?:amd)?clang(?:\+\+|-cl)?|hipcc|ic[px]x?c?|nvc\+\+|gfortran|s?ccache)"
+    r"(?:-[\d.]++)?(?:\.exe)?|<command[- ]line>"
+)
+_ERRORS = (
+    rf"(?:{_DRIVER}) ?: (?:fatal error|error|(?=internal compiler error))(?: ?: )?(?P<message>.+)",
+    r"(?:\w++ : )?(?:nvcc|ptxas|fatbinary|cicc)(?: .{1,500}?, line \d++;)? (?:error|fatal) *+: (?P<message>.+)",
+    r"(?:cl|c1|c1xx|CL) ?: (?:Command line|command line|fatal) error (?P<message>[CD]\d{4} ?: .+)",
+    # Clang's own, where it has no place to name.
+    r"(?:fatal )?error: (?P<message>(?:error in backend|unknown (?:warning option|target|argument)|invalid value '"
+    r"|unable to open output file|cannot find (?:ROCm|libdevice|CUDA)|PCH file|.*\[-Werror[,\]]).*)",
+)
+_LINKING = r"linker|cannot find .ld.|-fuse-ld"
+_AFTERMATH = (
+    r"linker command failed|Compiler killed|failed to (?:execute|start|spawn)|Server startup|Connection"
+)
+_ONLY_A_STATUS = r"command failed|unable to execute|died (?:due to|with)|signal|Segmentation|aborted due to"
+_PARSER_AT = r"\d++\.\s++(.*): current parser token"
+
+
+class Drivers(Reader):
+    name = "compiler driver"
+    cues = (
+        *(b"error: ", b"error : ", b"error   : ", b"fatal : ", b"fatal   : "),
+        *(b"ommand line error D", b": fatal error C", b"PLEASE submit a bug report"),
+    )
+
+    def read_line(self, line: Line) -> None:
+        text = unwrapped(line.text)
+        if text.startswith("PLEASE submit a bug report"):
+            self._read_crash(line)
+        elif found := next(filter(None, (re.match(pattern, text) for pattern in _ERRORS)), None):
+            message = found["message"]
+            if not (is_exhaustion(text) or re.search(_AFTERMATH, message)):
+                generic = bool(re.search(_ONLY_A_STATUS, message))
+                cause = Cause.LINK if re.search(_LINKING, message) else Cause.COMPILE
+                weight = Weight.HINT if "ccache" in text[: found.start("message")] else Weight.ERROR
+                self.notes.error(line, cause, message, tool=self.name, generic=generic, weight=weight)
+
+    def _read_crash(self, line: Line) -> None:
+        """Every program built on LLVM prints this; only a compiler's crash is a build error."""
+        dump = [unwrapped(text) for text in line.after(8)]
+        if not any(re.search(r"Program arguments: \S*(?:clang|icp?x|hipcc|c\+\+)", text) for text in dump):
+            return
+        parsed = (found[1] for text in dump if (found := re.match(_PARSER_AT, text)))
+        place = leading_place(next(parsed, "")) or Place()
+        steps = [text for text in dump if re.match(r"[1-9]\.\s", text)]
+        self.notes.error(
+            line,
+            Cause.COMPILE,
+            "The compiler crashed",
+            tool=self.name,
+            file=place.file,
+            line=place.line,
+            excerpt=[line.text, *steps],
+            generic=True,
+        )

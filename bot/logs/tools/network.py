@@ -1,0 +1,112 @@
+"""Downloads that fail, for curl, wget, git, apt, pip, uv, conda, npm, docker and actions; and a dead driver.
+
+Scripts retry these or shrug them off, so one counts only when the step did nothing else afterwards,
+and even then only where no other error is known. A 404 or a refused login is never the network's fault.
+"""
+
+import re
+from itertools import islice
+
+from bot.logs.lines import Line
+from bot.logs.notes import Weight
+from bot.logs.reader import Reader
+from bot.logs.steps import ends_step
+from bot.logs.tools.places import quotes_source, unwrapped
+from bot.model.log import Cause
+
+_STATUSES = {
+    429: "Too Many Requests",
+    500: "Internal Server Error",
+    502: "Bad Gateway",
+    503: "Service Unavailable",
+    504: "Gateway Time",
+}
+_NETWORK = (
+    *("Could not resolve host", "Couldn't resolve host", "Could not resolve proxy", "Could not resolve '"),
+    *("Temporary failure in name resolution", "Temporary failure resolving", "Name or service not known"),
+    *("unable to resolve host", "failed to lookup address", "nodename nor servname", "no such host"),
+    *("No such host is known", "remote name could not be resolved", "Unknown host: ", "UnknownHostException"),
+    *("getaddrinfo EAI_AGAIN", "getaddrinfo ENOTFOUND", "ECONNRESET", "ETIMEDOUT", "socket hang up"),
+    *("Connection timed out", "connection timed out", "Connect timed out", "connect timed out"),
+    *("Read timed out", "Operation timed out", "operation timed out", "Timeout was reached"),
+    *("Connection reset", "connection reset by peer", "Connection was reset", "Network is unreachable"),
+    *("No route to host", "Failed to connect to ", "Couldn't connect to server", "Could not connect to "),
+    *("Unable to connect to the remote server", "Connection failed [IP", "Connection broken: "),
+    *("Failed to establish a new connection", "Remote end closed connection", "Empty reply from server"),
+    *("TLS handshake timeout", "i/o timeout", "Client.Timeout exceeded", "HttpClient.Timeout of"),
+    *("SSL_ERROR_SYSCALL", "GnuTLS recv error", "gnutls_handshake() failed", "transfer closed with"),
+    *("RPC failed; curl", "RPC failed; HTTP 5", "fatal: early EOF", "unexpected disconnect while reading"),
+    *("returned error: 5", "returned error: 429", "HTTP Error 5", "HTTP Error 429", "HTTP error 5"),
+    *("Unexpected HTTP response: 5", "Unexpected HTTP response: 429", "HTTP 000 CONNECTION FAILED"),
+    *("toomanyrequests", "API rate limit exceeded", "Hash Sum mismatch", "Mirror sync in progress"),
+    *("Could not get lock /var/", "Curl error (28)", "Curl error (6)", "Download error (28)"),
+    *(f"{code}{gap}{words}" for code, words in _STATUSES.items() for gap in (" ", "  ", ": ", " (")),
+)
+_HOST = (
+    "NVIDIA-SMI has failed",
+    "Failed to initialize NVML",
+    "No devices were found",
+    "Unable to determine the device handle for GPU",
+    "could not select device driver",
+    "nvidia-container-cli: ",
+    "Cannot connect to the Docker daemon",
+    "libcuda.so.1: cannot open shared object",
+)
+_NOT_THE_NETWORK = r"localhost|127\.0\.0\.1|\[::1\]|Retry\(total=[1-9]|^\+"
+_REFUSED = r"\b40[134]\b(?![./-])|[Aa]uthentication failed|not found in upstream|manifest unknown"
+# What tools and scripts say while they give up.
+_GIVING_UP = (
+    r"(?i)^\W*$|^\s|^\+|^##\[|^(?:E|W|Err|Ign):|^npm |^tar: |^gzip: |^g?make.*\*\*\*|^ninja: build stopped"
+    r"|download|fetch|clon(?:e|ing)|retry|retries|attempt|\btry|sleep|waiting|back off|giving up|https?\b|url"
+    r"|connect|network|resolv|socket|exit(?:ed)? (?:code|status|with)|non-zero|traceback|above exception"
+    r"|matching distribution|satisfies the req|unable to locate package|package lists|dependency tree"
+    r"|state information|index-pack|bytes of body|remote end|docker|nvidia|nvml|driver|% total|--:--|\[notice\]"
+    r"|failed to solve|subprocess|end of output|^#\d+ (?:ERROR|CANCELED)"
+)
+_REACH = 300
+
+
+def network_trouble(text: str) -> bool:
+    return any(phrase in text for phrase in _NETWORK) and not re.search(_NOT_THE_NETWORK, text)
+
+
+class Network(Reader):
+    name = "network"
+    cues = tuple(phrase.encode() for phrase in (*_NETWORK, *_HOST))
+
+    _judged_to = 0
+
+    def read_line(self, line: Line) -> None:
+        if line.offset < self._judged_to or quotes_source(line.text):
+            return
+        if not (network_trouble(line.text) or any(phrase in line.text for phrase in _HOST)):
+            return
+        if self._is_last_word(line):
+            told = [*_chain_before(line), line.text]
+            # The outermost error says what failed, and the innermost why.
+            message = " ".join(dict.fromkeys(unwrapped(text) for text in (told[0], told[-1])))
+            message = re.sub(r"^(?:error|Error|ERROR|fatal|E): ", "", message)
+            self.notes.error(line, Cause.INFRA, message, tool=self.name, excerpt=told, weight=Weight.HINT)
+
+    def _is_last_word(self, line: Line) -> bool:
+        seen = 0
+        for later in line.following(_REACH):
+            self._judged_to = later.offset
+            if ends_step(later):
+                return True
+            if not (network_trouble(later.text) or re.search(_GIVING_UP, later.text)):
+                return False
+            if re.search(_REFUSED, later.text):
+                return False
+            seen += 1
+        return seen < _REACH
+
+
+def _chain_before(line: Line) -> list[str]:
+    """Rust programs print an error, then its causes."""
+    earlier: list[str] = []
+    for text in islice(line.before(), 10):
+        if not unwrapped(earlier[-1] if earlier else line.text).startswith(("Caused by: ", "├─▶", "╰─▶")):
+            break
+        earlier.append(text)
+    return earlier[::-1]
