@@ -10,8 +10,9 @@ from bot.text import count
 
 # Lists are shortened before any section is dropped.
 _ROOMS = (
-    Room(items=1000, excerpt_lines=60, grid_rows=100, characters=4000),
-    Room(items=60, excerpt_lines=30, grid_rows=40),
+    Room(items=1000, jobs=5000, excerpt_lines=60, grid_rows=100, characters=4000),
+    Room(items=60, jobs=500, excerpt_lines=30, grid_rows=40),
+    Room(items=60, jobs=60, excerpt_lines=30, grid_rows=40),
     Room(items=12, excerpt_lines=15, grid_rows=24),
 )
 _SEPARATOR = "\n\n"

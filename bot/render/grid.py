@@ -71,12 +71,13 @@ def _varying_values(jobs: Sequence[JobResult]) -> dict[str, list[str]]:
     values = {axis: [axis_value(job, axis) for job in jobs] for axis, _ in coverage.most_common(20)}
     varying = [axis for axis in values if len(set(values[axis]) - {""}) > 1]
     widest = max((coverage[axis] for axis in varying), default=0)
-    varying.sort(key=lambda axis: (coverage[axis] * 3 < widest, _preference(axis), axis))
+    varying.sort(key=lambda axis: (coverage[axis] * 3 < widest, preference(axis)))
     return {axis: values[axis] for axis in varying}
 
 
-def _preference(axis: str) -> int:
-    return _PREFERRED.index(axis) if axis in _PREFERRED else len(_PREFERRED)
+def preference(axis: str) -> tuple[int, str]:
+    """A sort key for axes."""
+    return _PREFERRED.index(axis) if axis in _PREFERRED else len(_PREFERRED), axis
 
 
 def _choose_axes(
@@ -99,7 +100,7 @@ def _choose_axes(
             columns.append(axis)
         elif places([*rows, axis], columns) <= most_rows and places(columns, [*rows, axis]) <= most_columns:
             rows.append(axis)
-    return rows, sorted(columns, key=_preference)
+    return rows, sorted(columns, key=preference)
 
 
 def _in_order(axes: list[str], keys: Iterable[Key]) -> list[Key]:

@@ -20,6 +20,7 @@ class Room(Struct, frozen=True):
     grid_rows: int
     grid_columns: int = 10
     grid_links: bool = True
+    jobs: int = 10  # In one table of jobs.
     characters: int = 1000  # In one name, message or command.
 
 
@@ -49,8 +50,24 @@ class View:
         self, header: list[str], items: Sequence[T], row: Callable[[T], list[Span]], numbers: int = 0
     ) -> list[Block]:
         """As many rows as there is room for, and a count of the rest."""
-        rows = [row(item) for item in items[: self.room.items]]
-        table = Table(header, rows, numbers, folded=len(rows) > _LONGEST_OPEN_TABLE)
-        if len(rows) < len(items):
-            return [table, sentence(f"… and {len(items) - len(rows):,} more.")]
-        return [table] if rows else []
+        return _cut(header, [row(item) for item in items[: self.room.items]], len(items), numbers)
+
+    def job_table(
+        self,
+        header: list[str],
+        jobs: Sequence[int],
+        facts: Callable[[JobResult], list[str]] = lambda _: [],
+        numbers: int = 0,
+    ) -> list[Block]:
+        """Each row is a link to a job, then its facts."""
+        rows: list[list[Span]] = [
+            [self.job_link(job), *facts(self.job(job))] for job in jobs[: self.room.jobs]
+        ]
+        return _cut(header, rows, len(jobs), numbers)
+
+
+def _cut(header: list[str], rows: list[list[Span]], total: int, numbers: int) -> list[Block]:
+    table = Table(header, rows, numbers, folded=len(rows) > _LONGEST_OPEN_TABLE)
+    if len(rows) < total:
+        return [table, sentence(f"… and {total - len(rows):,} more.")]
+    return [table] if rows else []

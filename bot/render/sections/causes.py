@@ -11,7 +11,6 @@ from bot.render.document import (
     CodeBlock,
     Heading,
     Line,
-    Span,
     Strong,
     join,
     link,
@@ -32,9 +31,6 @@ def cause_in_short(view: View, number: int, failure: Failure) -> list[Block]:
 
 
 def cause_in_full(view: View, number: int, failure: Failure) -> list[Block]:
-    def job_row(job_id: int) -> list[Span]:
-        return [view.job_link(job_id), wording.duration(view.job(job_id).job.seconds)]
-
     blocks = _error(view, number, failure)
     if links := join(_links(view, failure)):
         blocks.append(sentence(*links))
@@ -43,7 +39,12 @@ def cause_in_full(view: View, number: int, failure: Failure) -> list[Block]:
     if len(failure.tests) > 1 or any(test not in failure.title for test in failure.tests):
         blocks += view.table(["Failed test"], failure.tests, lambda test: [Code(test)])
     if len(failure.jobs) > 1 or failure.condition:
-        blocks += view.table(["Failed job", "Time"], failure.jobs, job_row, numbers=1)
+        blocks += view.job_table(
+            ["Failed job", "Time"],
+            failure.jobs,
+            lambda result: [wording.duration(result.job.seconds)],
+            numbers=1,
+        )
     return blocks
 
 
@@ -65,7 +66,7 @@ def fixed(view: View) -> list[Line]:
     def describe(failure: Failure) -> Line:
         where = f" on {failure.condition.text}" if failure.condition else ""
         title = link(failure.title, failure.job_url)
-        return ["✅ ", Strong("Fixed"), ": ", title, f"{where} ({count(len(failure.jobs), 'job')})"]
+        return ["✅ Fixed: ", title, f"{where} ({count(len(failure.jobs), 'job')})"]
 
     failures = view.report.diagnosis.fixed
     lines = [describe(failure) for failure in failures[: view.room.items]]

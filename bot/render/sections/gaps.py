@@ -28,8 +28,7 @@ def gap_lines(view: View, most_names: int) -> list[Line]:
 def _job_names(view: View, jobs: list[int], most: int) -> Line:
     # A job that never started keeps the placeholders in its name, and so shares it with its siblings.
     names = list(dict.fromkeys(view.job(job).job.name for job in jobs))
-    named = [[Code(name)] for name in names[:most]]
-    return [*join(map(list, named), ", "), " and others" if len(names) > most else ""]
+    return [*view.names(names[:most]), " and others" if len(names) > most else ""]
 
 
 def _also_on_base(view: View) -> list[Line]:
@@ -48,9 +47,6 @@ def gaps_in_full(view: View) -> list[Block]:
     def suite_row(suite: SkippedSuite) -> list[Span]:
         return [Code(suite.name), f"{suite.tests:,}"]
 
-    def unread_row(job_id: int) -> list[Span]:
-        return [view.job_link(job_id), view.job(job_id).log.state]
-
     gaps, named = view.report.diagnosis.gaps, 3
     lines = gap_lines(view, named)
     if gaps.unread_jobs:
@@ -66,5 +62,7 @@ def gaps_in_full(view: View) -> list[Block]:
         ("Never started", gaps.never_started_jobs),
     ):
         if len(jobs) > named or gaps.jobs_also_on_base.intersection(jobs):
-            blocks += view.table([title], jobs, lambda job: [view.job_link(job)])
-    return blocks + view.table(["Not read whole", "Log"], gaps.unread_jobs, unread_row)
+            blocks += view.job_table([title], jobs)
+    return blocks + view.job_table(
+        ["Not read whole", "Log"], gaps.unread_jobs, lambda result: [result.log.state]
+    )

@@ -8,7 +8,7 @@ from bot.model.result import JobResult
 from bot.model.run import Status
 from bot.render import wording
 from bot.render.document import Block, Bullets, Line, Span, Table, join, link, sentence
-from bot.render.grid import Grid, axis_value, lay_out, severity
+from bot.render.grid import Grid, axis_value, lay_out, preference, severity
 from bot.render.view import View
 from bot.text import count, shorten
 
@@ -23,6 +23,7 @@ _ICONS = {
 }
 _LABEL_WIDTH = 48
 _MOST_STAGES = 3
+_MOST_AXES = 20
 
 
 def overview(view: View) -> list[Block]:
@@ -46,15 +47,22 @@ def _statuses(jobs: Iterable[JobResult]) -> Counter[Status]:
     return Counter(result.job.status for result in jobs)
 
 
+def _tally(statuses: Counter[Status]) -> str:
+    return " ".join(f"{_ICONS[status]} {statuses[status]:,}" for status in Status if statuses[status])
+
+
+def _times(jobs: Iterable[JobResult]) -> list[float]:
+    return [result.job.seconds for result in jobs if result.job.seconds is not None]
+
+
 def _cell(jobs: list[JobResult], linked: bool) -> Span:
-    statuses = _statuses(jobs)
-    times = [result.job.seconds for result in jobs if result.job.seconds is not None]
+    statuses, times = _statuses(jobs), _times(jobs)
     if statuses[Status.FAILED] and len(jobs) > 1:
         text = f"❌ {statuses[Status.FAILED]:,}/{len(jobs):,}"
     elif len(statuses) == 1:
         text = _ICONS[jobs[0].job.status] + (f" {wording.short_duration(max(times))}" if times else "")
     else:
-        text = " ".join(f"{_ICONS[status]} {statuses[status]:,}" for status in Status if statuses[status])
+        text = _tally(statuses)
     failed = next((result.job for result in jobs if result.job.status is Status.FAILED), None)
     return link(text, failed.url) if failed and linked else text
 
@@ -109,44 +117,54 @@ def _job_list(view: View) -> list[Block]:
 
 
 def every_job(view: View) -> list[Block]:
-    def row(result: JobResult) -> list[Span]:
+    def row(result: JobResult) -> list[str]:
         return [
-            view.job_link(result.job.id),
             f"{_ICONS[result.job.status]} {_outcome(result)}",
             wording.test_counts(result.tests) if result.tests else "",
             result.log.state,
             "" if result.job.seconds is None else wording.duration(result.job.seconds),
         ]
 
-    jobs = _worst_first(view.report.jobs)
-    return view.table(["Job", "Outcome", "Tests", "Log", "Time"], jobs, row, numbers=1)
+    jobs = [result.job.id for result in _worst_first(view.report.jobs)]
+    return view.job_table(["Job", "Outcome", "Tests", "Log", "Time"], jobs, row, numbers=1)
 
 
 def by_axis(view: View) -> list[Block]:
-    """One table: each value of each axis that varies, with its outcomes and its time."""
+    """One table: each value of each axis, with its outcomes and its time."""
+    jobs = view.report.jobs
     groups: dict[str, dict[str, list[JobResult]]] = defaultdict(lambda: defaultdict(list))
-    for result in view.report.jobs:
-        for axis in result.axes:
-            if axis != "compiler_version":
-                groups[axis][axis_value(result, axis)].append(result)
+    for result in jobs:
+        for axis in result.axes.keys() - {"compiler_version"}:
+            groups[axis][axis_value(result, axis)].append(result)
     stages = sorted(groups.get("stage", ()))
     stages = stages if 1 < len(stages) <= _MOST_STAGES else []
+    rows = [
+        row
+        for axis in sorted(groups, key=preference)[:_MOST_AXES]
+        if len(groups[axis]) > 1
+        for row in _axis_rows(axis, groups[axis], stages, most=max(view.room.items, view.room.grid_rows))
+    ]
     header = ["Axis", "Value", "Outcomes", *(stage.capitalize() for stage in stages), "Jobs", "Time"]
-    rows: list[list[Span]] = []
-    for axis, values in groups.items():
-        if sum(map(len, values.values())) == len(view.report.jobs) and len(values) == 1:
-            continue
-        for index, value in enumerate(sorted(values, key=lambda value: value_order(axis, value))):
-            title = "" if index else wording.axis_title(axis)
-            rows.append([title, value_label(axis, value), *_totals(values[value], stages)])
-    return view.table(header, rows, lambda row: row, numbers=len(stages) + 2)
+    return [Table(header, rows, numbers=len(stages) + 2)] if rows else []
+
+
+def _axis_rows(
+    axis: str, groups: dict[str, list[JobResult]], stages: list[str], most: int
+) -> list[list[Span]]:
+    values = sorted(groups, key=lambda value: value_order(axis, value))
+    labelled = [(value_label(axis, value), groups[value]) for value in values[:most]]
+    if rest := values[most:]:
+        labelled.append((f"{len(rest):,} more", [job for value in rest for job in groups[value]]))
+    return [
+        ["" if index else wording.axis_title(axis), label, *_totals(jobs, stages)]
+        for index, (label, jobs) in enumerate(labelled)
+    ]
 
 
 def _totals(jobs: Sequence[JobResult], stages: list[str]) -> list[str]:
-    statuses, in_stage = _statuses(jobs), Counter(result.axes.get("stage") for result in jobs)
-    times = [result.job.seconds for result in jobs if result.job.seconds is not None]
+    in_stage, times = Counter(result.axes.get("stage") for result in jobs), _times(jobs)
     return [
-        " ".join(f"{_ICONS[status]} {statuses[status]:,}" for status in Status if statuses[status]),
+        _tally(_statuses(jobs)),
         *(f"{in_stage[stage]:,}" for stage in stages),
         f"{len(jobs):,}",
         wording.duration(sum(times)) if times else "",

@@ -99,7 +99,7 @@ def selection_lines(view: View) -> list[Line]:
         "" if selection.changed_files is None else f" for {count(selection.changed_files, 'changed file')}"
     )
     overruled = f", but {_overruled(selection)}" if selection.run_all else ""
-    return [[Strong("Test selection"), f": gn chose {_choice(selection)}{files}", overruled]]
+    return [[f"🎯 gn chose {_choice(selection)}{files}", overruled]]
 
 
 def selection_in_full(view: View) -> list[Block]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from bot.model.log import CacheUse
+from bot.model.result import JobResult
 from bot.model.timing import Cost, RunnerCost, Share, Slowdown, SlowerJob, SlowerTest, Timing
 from bot.render import wording
 from bot.render.document import Block, Bullets, Code, Line, Span, Strong
@@ -12,9 +13,8 @@ from bot.text import count
 
 
 def time_and_cost(view: View) -> list[Block]:
-    def last_row(job_id: int) -> list[Span]:
-        job = view.job(job_id).job
-        return [view.job_link(job_id), duration(job.queued_seconds), duration(job.seconds)]
+    def last_row(result: JobResult) -> list[str]:
+        return [duration(result.job.queued_seconds), duration(result.job.seconds)]
 
     def runner_row(runner: RunnerCost) -> list[Span]:
         price = "no price" if runner.usd is None else wording.dollars(runner.usd)
@@ -24,7 +24,7 @@ def time_and_cost(view: View) -> list[Block]:
     lines: list[Line] = [[Strong(label), " ", text] for label, text in _totals(view) if text]
     blocks: list[Block] = [Bullets(lines)] if lines else []
     if len(view.report.jobs) > 1:
-        blocks += view.table(["Finished last", "Waited", "Ran"], timing.last_jobs, last_row, numbers=2)
+        blocks += view.job_table(["Finished last", "Waited", "Ran"], timing.last_jobs, last_row, numbers=2)
     if len(timing.cost.by_runner) > 1:
         blocks += view.table(["Runner", "Jobs", "Minutes", "Cost"], timing.cost.by_runner, runner_row, 3)
     return blocks + _shares(view, "Step", "Runs", timing.by_step)
@@ -106,7 +106,7 @@ def slowdown_lines(view: View) -> list[Line]:
         worst = tests[0]
         change = f" ({duration(worst.base_seconds)} → {duration(worst.seconds)})"
         more = f" and {count(len(tests) - 1, 'more test')}" if len(tests) > 1 else ""
-        lines.append(["🐢 ", Strong("Slower test"), ": ", Code(worst.name), change, more])
+        lines.append(["🐢 Slower test: ", Code(worst.name), change, more])
     return lines
 
 
@@ -116,7 +116,7 @@ def _slowdown(view: View, slowdown: Slowdown) -> Line:
     cache = _cache(slowdown.cache, slowdown.base_cache)
     ratio = f", {slowdown.ratio:.1f} times as long as on {wording.base_name(view.report)}"
     facts = f" ({wording.joined([count(len(jobs), 'job'), cache])})"
-    return ["🐢 ", Strong("Slower"), ": ", *where, ratio, facts]
+    return ["🐢 Slower: ", *where, ratio, facts]
 
 
 def slowdowns_in_full(view: View) -> list[Block]:

@@ -1,0 +1,108 @@
+import pytest
+from msgspec.structs import replace
+
+from bot.model.diagnosis import Failure, Gaps, SkippedSuite
+from bot.model.log import Cause, Finding, LogState, Outcome
+from bot.model.report import Verdict
+from bot.model.run import Status
+from bot.render import wording
+from bot.render.comment import render_comment
+from bot.render.sections.causes import excerpt
+from tests.render.reports import ERROR, RUN, failing_report, green_report, make_report
+from tests.support import make_job, make_test_run
+
+
+def first_five_lines(report):
+    return "\n".join(render_comment(report).splitlines()[:5])
+
+
+def job_with_skips():
+    outcomes = {"a": Outcome.PASSED} | dict.fromkeys("bcd", Outcome.SKIPPED)
+    return make_job("test", test_runs=[make_test_run(outcomes)])
+
+
+def test_the_first_five_lines_give_the_verdict_commit_time_place_novelty_and_condition():
+    top = first_five_lines(failing_report())
+    for fact in ("5 of 30 jobs failed", "abc1234", "26 min", "util_type.h:212", "New", "gcc ≤ 9 with C++11"):
+        assert fact in top
+
+
+def test_skipped_tests_in_idle_suites_are_a_share_only_of_one_jobs_total():
+    gaps = Gaps((SkippedSuite("Fft", 2),))
+    one = first_five_lines(make_report([job_with_skips()], gaps=gaps))
+    two = first_five_lines(make_report([job_with_skips(), job_with_skips()], gaps=gaps))
+    assert "3 skipped, 2 of them in suites that ran nothing" in one
+    assert "6 skipped, with 2 distinct tests in suites that ran nothing" in two
+
+
+def test_unread_logs_are_never_zero_tests():
+    unread = make_job("test", state=LogState.UNREAD)
+    assert "**Tests** unknown: read 0 of 1 log" in first_five_lines(make_report([unread]))
+    assert "3 skipped (read 1 of 2 logs)" in first_five_lines(make_report([unread, job_with_skips()]))
+
+
+def test_a_green_comment_is_short():
+    assert len(render_comment(green_report(), RUN).splitlines()) <= 13
+
+
+def test_gaps_that_the_base_has_too_take_one_quiet_line():
+    job = job_with_skips()
+    ids = (job.job.id,)
+    gaps = Gaps((SkippedSuite("Fft", 2, on_base=True),), empty_jobs=ids, jobs_also_on_base=frozenset(ids))
+    comment = render_comment(make_report([job], gaps=gaps))
+    assert comment.endswith("\nAs on the base, 1 suite ran no test, 1 job passed with no tests.")
+    assert "⚠️" not in comment
+
+
+def test_causes_beyond_the_room_are_counted():
+    jobs = [make_job(f"job {n}", findings=[ERROR]) for n in range(100)]
+    comment = render_comment(make_report(jobs, [Failure("Broken", ERROR, (j.job.id,)) for j in jobs]))
+    quoted, named = comment.count("```") // 2, comment.count("- Broken")
+    assert f"#### {100 - quoted} more causes" in comment
+    assert f"- {100 - quoted - named} causes in {100 - quoted - named} jobs" in comment
+
+
+def test_a_command_is_whole_or_absent():
+    job = make_job("build", findings=[ERROR])
+    failure = Failure("Broken", ERROR, (job.job.id,), reproduce="ninja " + "x" * 500)
+    assert "ninja" not in render_comment(make_report([job], [failure]))
+
+
+@pytest.mark.parametrize("lines", [1, 3, 8])
+def test_an_excerpt_of_any_length_holds_the_error(lines):
+    far_down = replace(ERROR, excerpt="from here\n" * 30 + ERROR.excerpt + "\nnote\n" * 30)
+    far_right = replace(ERROR, excerpt="deep/" * 100 + "a.h:1: error: " + ERROR.message)
+    for finding in (far_down, far_right, replace(ERROR, excerpt=""), replace(ERROR, excerpt="other")):
+        shown = excerpt(finding, lines)
+        assert ERROR.message in shown
+        assert len(shown.splitlines()) <= lines
+
+
+def test_an_unrecognised_failure_shows_the_end_of_its_step():
+    finding = Finding(Cause.OTHER, "exit code 1", excerpt="one\ntwo\nthree", generic=True)
+    assert excerpt(finding, 2) == "two\nthree"
+
+
+@pytest.mark.parametrize(
+    ("statuses", "verdict", "expected"),
+    [
+        ("passed passed", Verdict.PASSED, "All 2 jobs passed"),
+        ("passed skipped failed", Verdict.PASSED, "1 job passed, 1 allowed to fail, 1 skipped"),
+        ("passed failed", Verdict.FAILED, "1 of 2 jobs failed"),
+        ("passed cancelled", Verdict.CANCELLED, "Cancelled: of 2 jobs, 1 passed, 1 cancelled"),
+        ("passed running", Verdict.RUNNING, "Still running: of 2 jobs, 1 passed, 1 unfinished"),
+        ("unknown unknown", Verdict.UNKNOWN, "Outcome unknown for 2 jobs"),
+        ("", Verdict.UNKNOWN, "No job ran"),
+    ],
+)
+def test_the_headline_claims_no_more_than_is_known(statuses, verdict, expected):
+    jobs = [make_job("job", status=Status(status)) for status in statuses.split()]
+    assert wording.headline(make_report(jobs, verdict=verdict)) == expected
+
+
+@pytest.mark.parametrize(
+    ("seconds", "expected"),
+    [(None, "unknown"), (0.369, "0.369 s"), (59.6, "1 min"), (2481.51, "41 min 22 s"), (3599.7, "1 h")],
+)
+def test_durations_round_without_showing_sixty(seconds, expected):
+    assert wording.duration(seconds) == expected
