@@ -10,7 +10,7 @@ from bot.analysis.causes.folding import RootCause, fold, gravity
 from bot.analysis.excuses import excused_jobs
 from bot.analysis.failures import describe
 from bot.analysis.gaps import find_gaps
-from bot.analysis.novelty import judge
+from bot.analysis.novelty import identity, judge
 from bot.analysis.occurrences import Occurrence, errors_of, unique_pairs
 from bot.analysis.passes import Passes
 from bot.analysis.peers import Peers
@@ -93,10 +93,12 @@ def _fixed(
         if finding.cause not in (Cause.INFRA, Cause.TIMEOUT)
     ]
     successors = {theirs.job.id: ours for ours, theirs in unique_pairs(head.jobs, base.jobs)}
+    remaining = {identity(o.finding) for o in current if before and not o.finding.generic}
     cured = {
         id(o)
         for o in before
         if (now := successors.get(o.result.job.id)) and passes.cleared(now, o.finding.test)
+        if identity(o.finding) not in remaining
     }
     errors = merge([*before, *current]) if cured else []
     for cause in fold(RootCause(error) for error in errors if all(id(o) in cured for o in error)):

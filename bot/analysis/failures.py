@@ -7,11 +7,11 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from bot.analysis.causes import family
-from bot.analysis.causes.folding import RootCause
+from bot.analysis.causes.folding import RootCause, gravity
 from bot.analysis.causes.paths import is_in_repository
 from bot.analysis.occurrences import Occurrence, failed_steps
 from bot.analysis.reproduce import reproduce_command
-from bot.model.diagnosis import Failure
+from bot.model.diagnosis import Failure, Novelty
 from bot.model.log import Cause, Finding
 from bot.model.run import Job, PullRequest, Run, Status
 from bot.text import count, shorten
@@ -29,9 +29,7 @@ _NOUNS = {
 
 def describe(cause: RootCause, run: Run, pull: PullRequest | None = None) -> Failure:
     """All that needs no look at the other jobs."""
-    ordered = sorted(
-        cause.occurrences, key=lambda o: inf if o.result.job.seconds is None else o.result.job.seconds
-    )
+    ordered = sorted(cause.occurrences, key=_quickest_first)
     quickest = ordered[0]
     finding = quickest.finding
     findings = [o.finding for error in (cause, *cause.folded) for o in error.occurrences]
@@ -41,7 +39,7 @@ def describe(cause: RootCause, run: Run, pull: PullRequest | None = None) -> Fai
     file = next((path for path in paths if path and is_in_repository(path)), None)
     if file and file != finding.file:
         finding = replace(finding, file=file)
-    base = next((occurrence.base for occurrence in ordered if occurrence.base), None)
+    base = next((o.base for o in ordered if o.base), None) if cause.novelty is Novelty.ON_BASE else None
     return Failure(
         title=shorten(_title(finding, quickest, tests, findings), _LONGEST_TITLE),
         finding=finding,
@@ -56,6 +54,12 @@ def describe(cause: RootCause, run: Run, pull: PullRequest | None = None) -> Fai
         reproduce=reproduce_command(finding),
         more_errors=len(cause.folded),
     )
+
+
+def _quickest_first(occurrence: Occurrence) -> tuple[float, int]:
+    """Within one job, a new case of a test comes before an old one."""
+    seconds = occurrence.result.job.seconds
+    return inf if seconds is None else seconds, gravity(occurrence.novelty)
 
 
 def _title(

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 
 from bot.analysis.occurrences import by_configuration, unique_pairs
 from bot.analysis.passes import hides_results, names_too_few, names_where
@@ -108,16 +109,17 @@ def _lists_every_test(result: JobResult) -> bool:
     return result.job.status is Status.PASSED and not names_too_few(result) and not unnamed
 
 
-def _names(result: JobResult, *outcomes: Outcome) -> set[str]:
-    runs = result.log.test_runs
-    return set[str]().union(*(names_where(run, *outcomes) if outcomes else run.names for run in runs))
+def _names(result: JobResult, *outcomes: Outcome) -> Iterable[str]:
+    """With these outcomes, or with any."""
+    return chain(*(names_where(run, *outcomes) if outcomes else run.names for run in result.log.test_runs))
 
 
 def _newly_skipped(pairs: Sequence[_Pair]) -> tuple[str, ...]:
     found: set[str] = set()
     for ours, theirs in pairs:
-        if skipped := _names(ours, Outcome.SKIPPED) - _names(theirs, Outcome.SKIPPED) - found:
-            found |= (skipped & _names(theirs, *_RAN)) - _names(ours, *_RAN)
+        skipped = set(_names(ours, Outcome.SKIPPED)).difference(_names(theirs, Outcome.SKIPPED), found)
+        if skipped := skipped and skipped.intersection(_names(theirs, *_RAN)):
+            found |= skipped.difference(_names(ours, *_RAN))
     return tuple(sorted(found))
 
 
@@ -127,9 +129,10 @@ def _gone(changed: Sequence[_Pair], results: Sequence[JobResult], pairs: Sequenc
     came: set[str] = set()
     for ours, theirs in changed:
         if [run.names for run in ours.log.test_runs] != [run.names for run in theirs.log.test_runs]:
-            now, before = _names(ours), _names(theirs)
-            came |= now - before
-            left |= before - now if _lists_every_test(ours) else set()
+            now = set(_names(ours))
+            changes = now.symmetric_difference(_names(theirs))
+            came |= changes & now
+            left |= changes - now if _lists_every_test(ours) else set()
     paired = {ours.job.id for ours, _ in pairs}
     unpaired = (run.names for r in results if left and r.job.id not in paired for run in r.log.test_runs)
     return tuple(sorted(left.difference(came, *set(unpaired))))

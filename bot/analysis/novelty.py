@@ -127,17 +127,18 @@ def _is_telling(finding: Finding) -> bool:
 def _by_identity(findings: Sequence[Finding]) -> dict[_Identity, list[Finding]]:
     found = defaultdict(list)
     for finding in filter(_is_telling, findings):
-        found[_identity(finding)].append(finding)
+        found[identity(finding)].append(finding)
     return found
 
 
-def _identity(finding: Finding) -> _Identity:
+def identity(finding: Finding) -> _Identity:
+    """What stays the same when an error's line moves."""
     name = finding.file and finding.file.rpartition("/")[2]
     return finding.cause, finding.test, finding.case, name, without_noise(finding.message)
 
 
 def _matches(finding: Finding, known: dict[_Identity, list[Finding]]) -> list[Finding]:
-    return [other for other in known.get(_identity(finding), ()) if same_file(finding.file, other.file)]
+    return [other for other in known.get(identity(finding), ()) if same_file(finding.file, other.file)]
 
 
 @lru_cache(maxsize=1024)

@@ -1,5 +1,6 @@
 """Every error that the report must account for, each with its job."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -9,6 +10,9 @@ from bot.model.diagnosis import Novelty
 from bot.model.log import Cause, Finding, Outcome
 from bot.model.result import JobResult
 from bot.model.run import Status
+
+# How CTest and Bazel report the tests of a build that failed.
+_NEVER_BUILT = re.compile(r"not run|failed to build", re.IGNORECASE)
 
 
 class Occurrence(Struct, frozen=True):
@@ -48,6 +52,11 @@ def errors_of(result: JobResult) -> list[Finding]:
         return list(_test_findings(result, result.failed_tests)) if _ran_to_its_end(result) else []
     recovered = set(_flaky_tests(result))
     errors = [finding for finding in result.findings if finding.test not in recovered]
+    if result.log.findings_cut:
+        explained = {finding.test for finding in errors}
+        errors += _test_findings(result, (test for test in result.failed_tests if test not in explained))
+    if any(finding.cause in (Cause.COMPILE, Cause.LINK) for finding in errors):
+        errors = [f for f in errors if f.cause is not Cause.TEST or not _NEVER_BUILT.match(f.message)]
     # Tests that passed in the end do not explain a red job.
     return errors or [Finding(Cause.OTHER, "The job failed", excerpt=result.log.tail, generic=True)]
 

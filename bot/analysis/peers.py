@@ -34,6 +34,14 @@ class _Kind(Struct, frozen=True):
         return bool(self.axes) or not failing.axes or self.os not in (None, failing.os)
 
 
+def _logged_axes(result: JobResult) -> set[str]:
+    """Those that only the log tells."""
+    name = result.job.name.lower()
+    return {
+        a for a, value in result.log.toolchain.items() if result.axes.get(a) == value and value not in name
+    }
+
+
 class Peers:
     """Sets of jobs are ints here, as in `Matrix`."""
 
@@ -44,10 +52,19 @@ class Peers:
         self._kinds: dict[_Kind, int] = defaultdict(int)
         self._machines: dict[str | None, int] = defaultdict(int)
         self._passed_tests: dict[frozenset[str], int] = defaultdict(int)
+        self._stating: dict[str, int] = defaultdict(int)
+        self._logged: dict[str, int] = defaultdict(int)
         self._green = self._green_unseen = 0
         for index, result in enumerate(jobs):
             bit = 1 << index
-            kind = _Kind(role_of(result), frozenset(result.axes) - _COMMON_AXES, result.axes.get("os"))
+            logged = _logged_axes(result)
+            for axis in result.axes:
+                self._stating[axis] |= bit
+            for axis in logged:
+                self._logged[axis] |= bit
+            kind = _Kind(
+                role_of(result), frozenset(result.axes) - _COMMON_AXES - logged, result.axes.get("os")
+            )
             self._kinds[kind] |= bit
             self._machines[result.job.runner_name] |= bit
             if result.job.status is Status.PASSED:
@@ -65,7 +82,12 @@ class Peers:
         if tests:
             shown = union(jobs for passed, jobs in self._passed_tests.items() if not passed.isdisjoint(tests))
             lacking = shown | alike & self._green_unseen
-        condition = self._matrix.condition(having, lacking & ~having & ~self._mask(elsewhere))
+        lacking &= ~having & ~self._mask(elsewhere)
+        # Failed jobs' logs are read first, so a compiler known only from them would seem to be at fault.
+        unfair = {
+            axis for axis, jobs in self._logged.items() if jobs & having and lacking & ~self._stating[axis]
+        }
+        condition = self._matrix.condition(having, lacking, ignored=unfair)
         if condition and condition.text == EVERYWHERE and alike & ~having:
             return replace(condition, text=f"{EVERYWHERE} that {'ran it' if tests else 'got this far'}")
         return condition

@@ -18,19 +18,20 @@ _WORDINGS = {
         r"|in namespace '[^']*+' does not name|in '[^']*+' does not name|identifier not found|is not a class)"
         r"|(?:no (?:member|type|template) named|has no member|undeclared identifier|unknown type name"
         r"|(?:implicit declaration of|undeclared) function|no arguments to) '@'|identifier '@' is undefined"
+        r"|syntax error: identifier '@'|missing type specifier|unknown override specifier"
     ),
-    "call": (
+    # One wrong argument is a failed call to Clang and a failed conversion to GCC.
+    "mismatch": (
         r"no matching (?:member )?(?:function|constructor) for (?:call to|initialization of) '@"
         r"|no instance of (?:overloaded function|function template|constructor) '@"
         r"|'@':? (?:no matching overloaded function|no overloaded function|function does not take)"
-        r"|too (?:few|many) arguments"
+        r"|too (?:few|many) arguments|no match for 'operator|invalid operands|no operator '|binary '"
+        r"|(?:cannot|could not) convert|invalid conversion|no (?:viable|suitable) |cannot initialize"
+        r"|cannot be (?:used to initialize|assigned to)|incompatible (?:type|with parameter)"
     ),
-    "operator": r"no match for 'operator|invalid operands|no operator '|binary '|no viable overloaded",
-    "conversion": (
-        r"(?:cannot|could not) convert|invalid conversion|no (?:viable|suitable)[\w -]{0,30} conversion"
-        r"|cannot initialize|cannot be (?:used to initialize|assigned to)"
-        r"|incompatible (?:type|with parameter)"
-    ),
+    "constant": r"constant (?:expression|value)|evaluate to a constant|non-constant condition",
+    "read-only": r"read-only|const-qualified|modifiable lvalue|variable that is const",
+    "narrowing": r"narrowing conversion|cannot be narrowed|possible loss of data",
     "redefinition": r"redefinition|redeclaration|has already been (?:defined|declared)|already has a body",
     "incomplete": r"incomplete type|undefined (?:type|class|struct|template)",
     "ambiguous": r"ambiguous|more than one instance",
@@ -80,12 +81,20 @@ def agree(one: Meaning, other: Meaning, same_tool: bool) -> bool:
         return True
     if one.subject and other.subject:
         return (one.kind, one.subject) == (other.kind, other.subject)
-    if same_tool:
-        return one.kind == other.kind == "assertion"
+    if same_tool:  # Its versions may add or drop a few words.
+        alike = one.kind == "assertion" or (bool(one.names) and one.names == other.names)
+        return one.kind is not None and one.kind == other.kind and alike
     if one.kind and other.kind:
         return one.kind == other.kind
-    ours, theirs = ({m.subject} if m.subject and m.subject in m.names else m.names for m in (one, other))
-    return not ours or not theirs or not ours.isdisjoint(theirs)
+    # A wording that the table lacks, perhaps a translated one.
+    if subject := one.subject or other.subject:
+        return all(_words(subject) <= _words(meaning.text) for meaning in (one, other))
+    shared = _words(one.text) & _words(other.text)
+    return not (one.names and other.names) or any(word in one.names or len(word) > 4 for word in shared)
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text))
 
 
 @cache

@@ -1,6 +1,6 @@
 """The shortest description, over the axes, of the jobs that have some trait."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 
 from bot.analysis.conditions import wording
 from bot.analysis.conditions.evidence import Evidence
@@ -26,11 +26,11 @@ class Matrix:
     def __init__(self, configurations: Sequence[Axes]) -> None:
         self._dimensions = dimensions_of(configurations)
 
-    def condition(self, having: int, lacking: int) -> Condition | None:
+    def condition(self, having: int, lacking: int, ignored: Container[str] = ()) -> Condition | None:
         count, jobs = having.bit_count(), having | lacking
         if not having or not lacking:
             return Condition(EVERYWHERE, True, ({},), count, count) if count > 1 else None
-        dimensions = [d for d in self._dimensions if d.stated & jobs and _varies(d, jobs)]
+        dimensions = [d for d in self._dimensions if d.axis not in ignored and _varies(d, jobs)]
         formula = _best_formula(dimensions, having, lacking)
         if not formula:
             return None
@@ -47,7 +47,7 @@ class Matrix:
 
 
 def _varies(dimension: Dimension, jobs: int) -> bool:
-    return all(jobs & ~mask for mask in dimension.masks)
+    return bool(dimension.stated & jobs) and all(jobs & ~mask for mask in dimension.masks)
 
 
 def _best_formula(dimensions: Sequence[Dimension], having: int, lacking: int) -> list[Term]:
@@ -55,7 +55,11 @@ def _best_formula(dimensions: Sequence[Dimension], having: int, lacking: int) ->
     shortest = (_merged(_trimmed(f, having)) for f in ExactSearch(dimensions, having, lacking).shortest())
     exact = min(
         filter(evidence.supports, shortest),
-        key=lambda formula: (sum(map(len, formula)), -evidence.saving(formula)),
+        key=lambda formula: (
+            sum(map(len, formula)),
+            sum(test.is_vague for term in formula for test in term),
+            -evidence.saving(formula),
+        ),
         default=[],
     )
     if exact and sum(map(len, exact)) <= _MOST_TRUSTED_TESTS:

@@ -10,7 +10,7 @@ from math import lgamma, log, log2
 from bot.analysis.conditions.space import Dimension, Term, Test, selected, union
 
 # Bits that a formula must save. Each one halves the share of random sets that get through.
-_EXACT_MARGIN = 2
+_UNION_MARGIN = 4
 _NEAR_MARGIN = 10
 # A formula with exceptions must still be mostly right, in both directions.
 _LEAST_COVERED = 0.9
@@ -51,7 +51,8 @@ class Evidence:
     def supports(self, exact: Sequence[Term]) -> bool:
         """One value or range is always worth saying: small matrices could never prove even that."""
         first, *others = (test for term in exact for test in term)
-        return (first.is_simple and not others) or self.saving(exact) >= _EXACT_MARGIN
+        margin = _UNION_MARGIN if len(exact) > 1 else 0
+        return (first.is_simple and not others) or self.saving(exact) > margin
 
     def near_term(self) -> Term | None:
         """A conjunction that is right but for a few jobs, grown one best test at a time."""

@@ -10,8 +10,9 @@ from bot.analysis.conditions.space import COMPILER, Dimension, Term, lowest
 _MOST_TERMS = 4
 _MOST_AXES = 8
 _MOST_AXES_IN_TERM = 5
-# Bounds the time for a matrix of very many axes; the search then gives what it has.
-_MOST_STEPS = 20_000
+# These bound the time for a matrix of very many axes; the search then gives what it has.
+_MOST_STEPS = 5_000
+_MOST_STATES_FOR_A_JOB = 3_000
 
 
 class _Box(Struct, frozen=True):
@@ -20,6 +21,10 @@ class _Box(Struct, frozen=True):
     dimensions: frozenset[Dimension]
     length: int
     failing: int
+
+    def beats(self, other: "_Box") -> bool:
+        as_good = self.length <= other.length and not other.failing & ~self.failing
+        return as_good and (self.length, self.failing) != (other.length, other.failing)
 
 
 def _length(dimensions: frozenset[Dimension]) -> int:
@@ -79,10 +84,10 @@ class ExactSearch:
                         yield box, *rest
 
     def _best_boxes(self, job: int) -> list[_Box]:
-        """Those around this job that no other beats in both length and reach."""
+        """Those around this job that no other beats."""
         best: list[_Box] = []
         for box in sorted(self._all_boxes(job), key=lambda box: (box.length, -box.failing.bit_count())):
-            if all(box.failing & ~better.failing for better in best):
+            if not any(better.beats(box) for better in best):
                 best.append(box)
         return best
 
@@ -94,7 +99,7 @@ class ExactSearch:
         for used, jobs in queue:
             if not (passing := jobs & self._lacking):
                 yield _Box(used, _length(used), jobs)
-            elif self._step():
+            elif len(seen) < _MOST_STATES_FOR_A_JOB and self._step():
                 # The passing job most like ours leaves the fewest ways to shut it out.
                 for dimension, position in own:
                     passing = passing & dimension.masks[position] or passing

@@ -86,6 +86,11 @@ class Test(Struct, frozen=True):
         return self.dimension.ordered and self.positions[-1] - self.positions[0] + 1 == len(self.positions)
 
     @property
+    def is_vague(self) -> bool:
+        """Whether it asks only that the axis be stated."""
+        return len(self.positions) == len(self.dimension.values) > 1
+
+    @property
     def is_simple(self) -> bool:
         return self.is_range or len(self.positions) == 1
 

@@ -24,9 +24,7 @@ def passing_text(
     tested = {test.dimension for term in formula for test in term}
     versioned = any(dimension.compiler for dimension in tested)
     phrases = []
-    for dimension in sorted(
-        dimensions, key=lambda dimension: dimension not in tested or not dimension.compiler
-    ):
+    for dimension in sorted(dimensions, key=lambda d: (d.axis != VERSION, d.axis != COMPILER)):
         if dimension in tested or (versioned and dimension.axis == COMPILER):
             clear = sorted(set(dimension.positions(lacking)) - set(dimension.positions(having)))
             if len(words := _phrases(Test(dimension, tuple(clear)))) <= _MOST_LISTED:
@@ -60,7 +58,8 @@ def _twins(test: Test, term: Term, dimensions: Sequence[Dimension], jobs: int) -
         axis = COMPILER if dimension.axis == VERSION else dimension.axis
         if axis not in named and not chosen & ~dimension.stated:
             twin = dimension.tightest(chosen)
-            if twin.jobs & context == chosen and (twin.is_simple or len(twin.values) <= len(test.values)):
+            as_plain = not twin.is_vague and (twin.is_simple or len(twin.values) <= len(test.values))
+            if as_plain and twin.jobs & context == chosen:
                 named.add(axis)
                 yield twin
 
@@ -93,6 +92,8 @@ def _run_texts(dimension: Dimension, values: list[str]) -> list[str]:
 def _label(dimension: Dimension, value: str) -> str:
     if dimension.compiler:
         return f"{dimension.compiler} {value}"
+    if value == "default":
+        return f"the default {dimension.axis}"
     label = value_label(dimension.axis, value)
     says_nothing = dimension.ordered or value.lower() in ("on", "off", "true", "false", "yes", "no")
     return f"{dimension.axis} {value}" if label == value and says_nothing else label

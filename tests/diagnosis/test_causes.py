@@ -1,0 +1,214 @@
+import itertools
+
+import pytest
+
+from bot.analysis.suites import family_of
+from bot.model.diagnosis import Novelty
+from bot.model.log import Cause, Finding, Log, LogState, Outcome
+from bot.model.run import Status, Step
+from tests.diagnosis.cases import bare_failure, compile_error, diagnose_jobs, failed_test
+from tests.support import make_job, make_test_run
+
+TOOLS = ("gcc", "clang", "nvcc", "msvc")
+# Each row is one error in the words of those four.
+WORDINGS = [
+    (
+        "‘span’ is not a member of ‘std’; did you mean ‘tan’?",
+        "no member named 'span' in namespace 'std'",
+        'namespace "std" has no member "span"',
+        "C2039: 'span': is not a member of 'std'",
+    ),
+    (
+        "‘optional’ in namespace ‘std’ does not name a template type",
+        "no template named 'optional' in namespace 'std'",
+        'namespace "std" has no member "optional"',
+        'C2039: "optional" ist kein Member von "std".',
+    ),
+    (
+        "static assertion failed: T must be trivial",
+        "static assertion failed due to requirement 'is_trivial<Box<int>>::value': T must be trivial",
+        'static assertion failed with "T must be trivial"',
+        "C2338: static_assert failed: 'T must be trivial'",
+    ),
+    (
+        "tbb/task.h: No such file or directory",
+        "'tbb/task.h' file not found",
+        'cannot open source file "tbb/task.h"',
+        "C1083: Cannot open include file: 'tbb/task.h': No such file or directory",
+    ),
+    (
+        "cannot convert ‘Box<int>’ to ‘int’",
+        "no matching function for call to 'resize'",
+        'no suitable conversion function from "Box<int>" to "int" exists',
+        "C2664: 'void resize(int)': cannot convert argument 1 from 'Box<int>' to 'int'",
+    ),
+    (
+        "unused variable ‘count’ [-Werror=unused-variable]",
+        "unused variable 'count' [-Werror,-Wunused-variable]",
+        'variable "count" was declared but never referenced',
+        "C4101: 'count': unreferenced local variable",
+    ),
+    (
+        "the value of ‘n’ is not usable in a constant expression",
+        "constexpr variable 'k' must be initialized by a constant expression",
+        "expression must have a constant value",
+        "C2131: expression did not evaluate to a constant",
+    ),
+]
+PATHS = ("src/view.h", "/home/ci/repo/src/view.h", "../../src/view.h", "D:/a/repo/repo/src/view.h")
+
+
+def causes(*findings_by_job, **job):
+    jobs = [make_job(f"job {n}", findings=findings, **job) for n, findings in enumerate(findings_by_job)]
+    return diagnose_jobs(jobs).failures
+
+
+@pytest.mark.parametrize("wordings", WORDINGS)
+def test_four_compilers_wordings_are_one_cause(wordings):
+    errors = [compile_error(m, path, tool=tool) for m, path, tool in zip(wordings, PATHS, TOOLS, strict=True)]
+    for order in itertools.permutations(errors):
+        (failure,) = causes(*([error] for error in order))
+        assert failure.title == "Compile error in src/view.h:12"
+
+
+def test_different_errors_at_one_line_stay_apart_in_any_two_compilers():
+    for one, other in itertools.permutations(WORDINGS, 2):
+        for (a, tool_a), (b, tool_b) in itertools.product(
+            zip(one, TOOLS, strict=True), zip(other, TOOLS, strict=True)
+        ):
+            if "kein Member" not in a + b:
+                assert len(causes([compile_error(a, tool=tool_a)], [compile_error(b, tool=tool_b)])) == 2, (
+                    a,
+                    b,
+                )
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (
+            compile_error("invalid use of 'Box<int, Pair<a, b> >'"),
+            compile_error("invalid use of 'Box<char>'"),
+        ),
+        (failed_test("Sizes/Sort.Stable/0", "got 1"), failed_test("Sizes/Sort.Stable/big", "got none")),
+        (
+            failed_test("Sort.A", "heap-buffer-overflow at 0x6020000000f4"),
+            failed_test("Map.B", "heap-buffer-overflow at 0x603000000010"),
+        ),
+        (bare_failure("test_sort[1]"), bare_failure("test_sort[2]")),
+        (
+            Finding(Cause.LINK, "undefined reference to `geo::area(int)'", "src/main.cpp"),
+            Finding(
+                Cause.LINK,
+                'LNK2019: unresolved external symbol "int __cdecl geo::area(int)" (?area@geo@@YAHH@Z)',
+            ),
+        ),
+        (
+            Finding(Cause.LINK, "undefined symbol: area"),
+            Finding(Cause.LINK, "LNK2019: unresolved external symbol area referenced in function main"),
+        ),
+        (Finding(Cause.INFRA, "Timed out after 3001 ms"), Finding(Cause.INFRA, "Timed out after 3017 ms")),
+    ],
+)
+def test_one_error_is_one_cause(one, other):
+    assert len(causes([one], [other])) == 1
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (compile_error(line=12), compile_error(line=90)),
+        (compile_error(file="cub/config.h"), compile_error(file="thrust/config.h")),
+        (compile_error("expected ';' before 'x'"), compile_error("expected ')' before 'y'")),
+        (compile_error("cannot convert 'A' to 'int'"), compile_error("cannot convert 'B' to 'char'")),
+        (failed_test("Sort.A", line=10), failed_test("Sort.B", line=20)),
+        (bare_failure("sort"), bare_failure("map")),
+        (bare_failure("sort", "Timeout"), bare_failure("sort", "SegFault")),
+        (Finding(Cause.LINK, "undefined symbol: a::f()"), Finding(Cause.LINK, "undefined symbol: b::f()")),
+    ],
+)
+def test_different_errors_are_two_causes(one, other):
+    assert len(causes([one], [other])) == 2
+
+
+def test_unrecognised_failures_merge_only_by_step_and_last_words():
+    def job(step, said):
+        tail = f"{said}\nmake: *** [all] Error 2\nProcess completed with exit code 2."
+        finding = Finding(Cause.OTHER, "Process completed with exit code 2.", excerpt=tail, generic=True)
+        return make_job(step + said, findings=[finding], steps=(Step(3, step, Status.FAILED),))
+
+    jobs = [
+        job("Build", "bad schema 1"),
+        job("Build", "bad schema 2"),
+        job("Build", "no licence"),
+        job("Pack", "no licence"),
+    ]
+    assert [len(failure.jobs) for failure in diagnose_jobs(jobs).failures] == [2, 1, 1]
+
+
+def test_follow_on_errors_fold_into_the_first():
+    first = compile_error()
+    cascade = [compile_error(f"'v{n}' was not declared in this scope", line=20 + n) for n in range(40)]
+    stumble = compile_error("expected primary-expression before 'int'")
+    (failure,) = causes([first, stumble, *cascade], [first, *cascade])
+    assert (failure.finding, failure.more_errors) == (first, 41)
+
+
+def test_a_job_can_have_several_causes():
+    everywhere, elsewhere, narrower = compile_error(), compile_error(file="src/io.h"), compile_error(line=200)
+    found = causes([everywhere, elsewhere, narrower], [everywhere, elsewhere])
+    assert [failure.finding for failure in found] == [everywhere, elsewhere, narrower]
+
+
+def test_a_new_error_never_folds_into_an_old_one():
+    old = [compile_error(f"'v{n}' was not declared in this scope", line=n) for n in range(1, 30)]
+    new = compile_error("'typo' was not declared in this scope", line=2)
+    diagnosis = diagnose_jobs([make_job("a", findings=[*old, new])], [make_job("a", findings=old)])
+    assert [(f.finding, f.novelty) for f in diagnosis.failures] == [
+        (new, Novelty.NEW),
+        (old[0], Novelty.ON_BASE),
+    ]
+    assert not diagnosis.excused_jobs
+
+
+@pytest.mark.parametrize(("suites", "expected"), [(3, 3), (600, 1)])
+def test_thousands_of_failing_tests_are_a_few_causes(suites, expected):
+    found = causes([bare_failure(f"Suite{n % suites}.Test{n}") for n in range(6000)])
+    assert len(found) == expected
+    assert sum(len(failure.tests) for failure in found) == 6000
+
+
+def test_parameterised_cases_are_titled_by_their_test():
+    (failure,) = causes([failed_test(f"Sizes/Sort.Stable/{n}", f"got {n}") for n in range(12)])
+    assert failure.title == "12 cases of Sort.Stable fail"
+
+
+@pytest.mark.parametrize(
+    ("runner", "name", "family"),
+    [
+        ("gtest", "Types/Sort/3.Stable", "Sort.Stable"),
+        ("ctest", "DFT/RT/Sizes/Sort.Stable/8  # GetParam() = 4", "Sort.Stable"),
+        ("ctest", "Sort.Stable<unsigned int>", "Sort.Stable"),
+        ("ctest", "cub/sort.cpp17", "cub/sort.cpp17"),
+        ("pytest", "tests/test_a.py::test_b[1-x]", "tests/test_a.py::test_b"),
+        ("boost", "suite/sorts/_2", "suite/sorts"),
+        ("catch2", "sorts - float", "sorts"),
+        ("lit", "LLVM :: a.dir/b.ll", "LLVM :: a.dir/b.ll"),
+    ],
+)
+def test_a_family_is_a_name_without_parameters(runner, name, family):
+    assert family_of(runner, name) == family
+
+
+def test_tests_that_were_never_built_follow_from_the_compile_error():
+    (failure,) = causes(
+        [compile_error(), bare_failure("sort", "Not Run"), bare_failure("//a:b", "FAILED TO BUILD")]
+    )
+    assert failure.finding.cause is Cause.COMPILE
+
+
+def test_failed_tests_past_the_limit_on_findings_still_count():
+    run = make_test_run({f"t{n}": Outcome.FAILED for n in range(50)})
+    log = Log(LogState.READ, test_runs=(run,), findings_cut=True)
+    (failure,) = causes([bare_failure(f"t{n}") for n in range(20)], log=log)
+    assert failure.title == "50 tests fail, such as t0"

@@ -1,0 +1,117 @@
+"""Which jobs count as evidence for a condition, and which failures are mere consequences."""
+
+from datetime import datetime, timedelta
+
+import pytest
+
+from bot.model.log import Cause, Finding, Log, LogState, Outcome
+from bot.model.run import Status
+from tests.diagnosis.cases import compile_error, diagnose_jobs, failed_test, grid
+from tests.support import make_job, make_test_run
+
+MATRIX = grid("gcc9 gcc12 clang16", std="14 17 20")
+NOON = datetime(2026, 1, 1, 12)
+
+
+def name_of(axes):
+    return " ".join(axes.values())
+
+
+def builds(fails=lambda axes: axes["compiler_version"] == "9", **job):
+    staged = [axes | {"stage": "build"} for axes in MATRIX]
+    return [make_job(name_of(axes), axes, [compile_error()] * fails(axes), **job) for axes in staged]
+
+
+def condition_text(jobs):
+    condition = diagnose_jobs(jobs).failures[0].condition
+    assert condition.exact
+    return condition.text
+
+
+def test_jobs_of_another_stage_are_no_evidence():
+    tests = [make_job(f"test {name_of(axes)}", axes | {"stage": "test"}) for axes in MATRIX]
+    assert condition_text(builds() + tests) == "gcc 9"
+
+
+def test_lint_setup_and_gate_jobs_are_no_evidence():
+    others = [make_job(name, {"os": "linux"}) for name in ("clang-format", "compute-matrix", "CI")]
+    assert condition_text(builds(lambda _: True) + others) == "every configuration"
+
+
+def test_another_platform_is_evidence_even_without_axes():
+    jobs = [make_job(name_of(axes), axes | {"os": "linux"}, [compile_error()]) for axes in MATRIX]
+    assert condition_text([*jobs, make_job("windows", {"os": "windows"})]) == "linux"
+
+
+@pytest.mark.parametrize(
+    "other", [{"status": Status.CANCELLED}, {"findings": [Finding(Cause.INFRA, "No space left on device")]}]
+)
+def test_jobs_that_never_got_there_neither_narrow_nor_widen_it(other):
+    jobs = [job if job.findings else make_job(job.job.name, job.axes, **other) for job in builds()]
+    assert condition_text(jobs) == "every configuration that got this far"
+
+
+def test_a_job_that_never_ran_the_test_is_no_evidence():
+    def job(axes):
+        outcome = Outcome.FAILED if axes["compiler"] == "gcc" else Outcome.PASSED
+        outcome = Outcome.SKIPPED if axes["std"] == "14" else outcome
+        run = make_test_run({} if axes["std"] == "17" else {"Sort.Stable": outcome})
+        failed = Outcome.FAILED in run.outcomes
+        return make_job(name_of(axes), axes, [failed_test()] * failed, test_runs=[run])
+
+    assert condition_text([job(axes) for axes in MATRIX]) == "gcc"
+
+
+def test_a_compiler_that_only_the_failed_logs_tell_is_not_blamed():
+    log = Log(LogState.READ, toolchain={"compiler": "gcc"})
+    failed = [make_job(name, {"compiler": "gcc"}, [compile_error()], log=log) for name in ("one", "two")]
+    passed = [make_job(name, state=LogState.UNREAD) for name in ("three", "four")]
+    assert diagnose_jobs(failed + passed).failures[0].condition is None
+
+
+@pytest.mark.parametrize(
+    ("failing", "passing", "machine"),
+    [("gpu-7", "gpu-2", "gpu-7"), ("gpu-7", "gpu-7", None), ("GitHub Actions 3", "GitHub Actions 4", None)],
+)
+def test_failures_on_one_machine_say_so(failing, passing, machine):
+    jobs = [make_job(f"unit {n}", findings=[compile_error()], runner_name=failing) for n in range(3)]
+    jobs += [make_job(f"smoke {n}", runner_name=passing) for n in range(2)]
+    assert diagnose_jobs(jobs).failures[0].machine == machine
+
+
+@pytest.mark.parametrize("name", ["CI", "All checks passed", "pr / ci-gate", "Required status"])
+def test_a_gate_is_a_consequence(name):
+    gate = make_job(name, status=Status.FAILED, seconds=3)
+    diagnosis = diagnose_jobs([*builds(), gate])
+    assert (len(diagnosis.failures), diagnosis.consequences) == (1, (gate.job.id,))
+
+
+@pytest.mark.parametrize(
+    "job",
+    [
+        {"name": "format check"},
+        {"name": "check"},
+        {"name": "CI", "seconds": 900},
+        {"name": "CI", "findings": [Finding(Cause.OTHER, "ModuleNotFoundError: yaml")]},
+        {"name": "CI", "completed_at": NOON - timedelta(minutes=5)},
+    ],
+)
+def test_a_failure_of_its_own_is_not_a_gate(job):
+    suspect = make_job(**{"status": Status.FAILED, "seconds": 3} | job)
+    diagnosis = diagnose_jobs([*builds(completed_at=NOON), suspect])
+    assert (len(diagnosis.failures), diagnosis.consequences) == (2, ())
+
+
+def test_a_lone_failure_is_never_a_gate():
+    diagnosis = diagnose_jobs([*builds(lambda _: False), make_job("CI", status=Status.FAILED, seconds=3)])
+    assert [failure.title for failure in diagnosis.failures] == ["Unrecognised failure in CI"]
+
+
+def test_only_jobs_cancelled_after_a_failure_are_its_consequence():
+    early, late = (
+        make_job(str(minutes), status=Status.CANCELLED, completed_at=NOON + timedelta(minutes=minutes))
+        for minutes in (-1, 1)
+    )
+    jobs = [*builds(completed_at=NOON), early, late]
+    assert diagnose_jobs(jobs).consequences == (late.job.id,)
+    assert diagnose_jobs(jobs, status=Status.CANCELLED).consequences == ()
