@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from bot.analysis.timing import clock
 from bot.analysis.timing.cost import estimate_cost
 from bot.analysis.timing.jobs import cache_use, time_by_axis, time_by_step, total_seconds
+from bot.analysis.timing.repeats import without_repeats
 from bot.analysis.timing.slower_jobs import find_slowdowns
 from bot.analysis.timing.slower_tests import find_slower_tests
 from bot.analysis.timing.slowest import find_shardings, slowest_tests_and_suites, total_test_seconds
@@ -20,7 +21,8 @@ def measure(head: RunResult, base: RunResult | None, prices: Mapping[str, float]
     latest = [result.job for result in head.jobs]
     earlier = [result.job for result in head.earlier_jobs]
     executions = latest + earlier
-    slowest_tests, slowest_suites = slowest_tests_and_suites(head.jobs)
+    tested = without_repeats(head.jobs, head.files)
+    slowest_tests, slowest_suites = slowest_tests_and_suites(tested)
     timing = Timing(
         wall_seconds=clock.wall_seconds(executions),
         job_seconds=total_seconds(executions),
@@ -34,10 +36,10 @@ def measure(head: RunResult, base: RunResult | None, prices: Mapping[str, float]
         repeated_seconds=sum(job.seconds or 0 for job in earlier),
         cost=estimate_cost(executions, prices, public=head.run.private is False),
         cache=cache_use(head.jobs),
-        test_seconds=total_test_seconds(head.jobs),
+        test_seconds=total_test_seconds(tested),
         slowest_tests=slowest_tests,
         slowest_suites=slowest_suites,
-        shardings=find_shardings(head.jobs),
+        shardings=find_shardings(tested),
     )
     if base is None:
         return timing
@@ -46,7 +48,7 @@ def measure(head: RunResult, base: RunResult | None, prices: Mapping[str, float]
         timing,
         base_wall_seconds=clock.wall_seconds([result.job for result in base.jobs]) if alike else None,
         slowdowns=find_slowdowns(head.jobs, base.jobs),
-        slower_tests=find_slower_tests(head.jobs, base.jobs),
+        slower_tests=find_slower_tests(tested, without_repeats(base.jobs, base.files)),
         base_cache=cache_use(base.jobs),
     )
 

@@ -1,0 +1,84 @@
+"""Writes HTML. A plain `str` is always escaped; only `Markup`, which is made here, goes in as it is."""
+
+from collections.abc import Iterable
+from html import escape
+
+from bot.render.document import (
+    Block,
+    Bullets,
+    Code,
+    CodeBlock,
+    Heading,
+    Line,
+    Link,
+    Paragraph,
+    Span,
+    Strong,
+    Table,
+)
+from bot.text import count
+
+
+class Markup(str):
+    __slots__ = ()
+
+
+def text(*parts: str | None) -> Markup:
+    return Markup("".join(part if isinstance(part, Markup) else escape(part) for part in parts if part))
+
+
+def tag(name: str, *children: str | None, **attributes: str | None) -> Markup:
+    """Write `class_` for `class` and `aria_label` for `aria-label`. None leaves an attribute out."""
+    written = "".join(
+        f' {key.rstrip("_").replace("_", "-")}="{escape(value)}"'
+        for key, value in attributes.items()
+        if value is not None
+    )
+    return Markup(f"<{name}{written}>{text(*children)}</{name}>")
+
+
+def write_blocks(blocks: Iterable[Block]) -> Markup:
+    return text(*map(_block, blocks))
+
+
+def write_line(line: Line) -> Markup:
+    return text(*map(_span, line))
+
+
+def _block(block: Block) -> Markup:
+    match block:
+        case Heading(_, line):
+            return tag("h3", write_line(line))
+        case Paragraph(lines):
+            return text(*(tag("p", write_line(line)) for line in lines))
+        case Bullets(lines):
+            return tag("ul", *(tag("li", write_line(line)) for line in lines))
+        case CodeBlock(code):
+            return tag("pre", tag("code", code), class_="command" if block.is_command else None)
+        case Table():
+            return _table(block)
+
+
+def _table(table: Table) -> Markup:
+    kinds = ["text"] * (len(table.header) - table.numbers) + ["number"] * table.numbers
+
+    def row(name: str, cells: Iterable[Span]) -> Markup:
+        return tag("tr", *(tag(name, _span(c), class_=kind) for c, kind in zip(cells, kinds, strict=True)))
+
+    rows = tag("tbody", *(row("td", cells) for cells in table.rows))
+    drawn = tag("table", tag("thead", row("th", table.header)), rows, class_="rows")
+    if table.folded:
+        return tag("details", tag("summary", f"{table.header[0]}: {count(len(table.rows), 'row')}"), drawn)
+    return drawn
+
+
+def _span(span: Span) -> Markup:
+    match span:
+        case Link(label, url):
+            return tag("a", _span(label), href=url)
+        case Code(words):
+            return tag("code", words)
+        case Strong(words):
+            return tag("strong", words)
+        case _:
+            return text(span)

@@ -1,0 +1,80 @@
+// Every job on one timeline, under a chart of how many ran and waited at each moment.
+
+function showJobs(run) {
+  const jobs = run.jobs.filter((job) => job.kind !== "file");
+  if (!jobs.length) return;
+  const spans = jobs.map((job) => job.span).filter(Boolean);
+  const end = spans.reduce((latest, span) => Math.max(latest, span[2]), 0);
+  const longest = jobs.reduce((most, job) => Math.max(most, job.seconds), 0);
+  const ran = { ...timeColumn("Ran", (row) => row.seconds), first: !end };
+  const table = new PagedTable("job", [
+    { ...JOB_COLUMN, cell: (row) => [jobLink(row.job), jobNote(row.job)] },
+    STATUS_COLUMN,
+    end && timeColumn("Waited", (row) => row.job.span && row.job.span[1] - row.job.span[0]),
+    ran,
+    end && timelineColumn(end),
+    !end && longest && { title: "Share", kind: "chart", cell: (row) => track([0, 0, row.seconds], longest, row) },
+  ]);
+  table.show(jobs.map(jobEntry));
+  let [matches, status] = [() => true, null];
+  const refilter = () =>
+    table.filter((row) => (!status || row.status === status) && matches(row.job.name.toLowerCase()));
+  const bar = controls(
+    searchBox("Search jobs", (test) => refilter((matches = test))),
+    statusChoice(new Set(jobs.map((job) => job.status)), (chosen) => refilter((status = chosen))),
+  );
+  reveal("jobs", end && spans.length > 1 && loadChart(spans, end), jobs.length > 1 && bar, table.node);
+}
+
+function jobNote(job) {
+  return job.note && element("small", {}, job.note);
+}
+
+function timelineColumn(end) {
+  return {
+    title: `Timeline, 0 to ${duration(end)}`,
+    kind: "chart",
+    first: true,
+    key: (row) => row.job.span?.[1],
+    cell: (row) => row.job.span && track(row.job.span, end, row),
+  };
+}
+
+function track([queued, started, ended], end, row) {
+  const part = (kind, from, to) => {
+    const style = { left: `${(100 * from) / end}%`, width: `${(100 * (to - from)) / end}%` };
+    return element("i", { class: kind, style });
+  };
+  const label = `From ${duration(started)} to ${duration(ended)}`;
+  const attributes = { class: `track ${row.status}`, role: "img", "aria-label": label, title: label };
+  return ended != null && element("div", attributes, part("wait", queued, started), part("run", started, ended));
+}
+
+function loadChart(spans, end) {
+  const running = countOverTime(spans.map(([, started, ended]) => [started, ended]));
+  const present = countOverTime(spans.map(([queued, , ended]) => [queued, ended]));
+  const peak = (steps) => steps.reduce((most, [, jobs]) => Math.max(most, jobs), 1);
+  const top = peak(present);
+  const area = (kind, steps) => {
+    const path = steps.map(([time, jobs]) => `H${time}V${top - jobs}`).join("");
+    return element("svg:path", { class: kind, d: `M0 ${top}${path}Z` });
+  };
+  const chart = element(
+    "svg:svg",
+    { viewBox: `0 0 ${end} ${top}`, preserveAspectRatio: "none", "aria-hidden": true },
+    area("wait", present),
+    area("run", running),
+  );
+  const ticks = [0, 1, 2, 3, 4].map((tick) => element("span", {}, duration(Math.round((end * tick) / 4))));
+  const caption = `Jobs running (solid, at most ${NUMBERS.format(peak(running))}) and waiting (dashed, above).`;
+  const axis = element("div", { class: "ticks" }, ticks);
+  return element("figure", {}, element("figcaption", { class: "note" }, caption), chart, axis);
+}
+
+/** [time, how many of the intervals are open from then on]. */
+function countOverTime(intervals) {
+  const changes = intervals.flatMap(([from, to]) => [[from, 1], [to, -1]]);
+  changes.sort((a, b) => a[0] - b[0] || a[1] - b[1]);
+  let open = 0;
+  return changes.map(([time, step]) => [time, (open += step)]);
+}
