@@ -1,13 +1,16 @@
 """What one job name says by itself, before its siblings are asked."""
 
+import re
+
 from msgspec import Struct
 
 from bot.matrix.layout import read_level, split_levels
 from bot.matrix.tokens import Reading, Token, read_field
-from bot.matrix.vocabulary import NOT_PROJECTS
+from bot.matrix.vocabulary import NOT_PROJECTS, VAGUE
 
 # The innermost workflow knows best what the job does; for other axes the first mention counts.
 _LAST_MENTION_WINS = ("stage", "build_type")
+_SUBJECT_THEN_VERSION = re.compile(r"(?i)\b(cuda|rocm|python|xcode), (?=\d+\.\d)")
 _BUILT_ON = {"mingw": "gcc", "clang-cl": "clang", "apple-clang": "clang"}
 
 
@@ -18,7 +21,7 @@ class Draft(Struct):
     words: list[str]  # Of the title, not understood.
     options: list[str]  # Cells of the tuple, not understood.
     project: str | None = None
-    matrix: str = ""
+    matrix: str | None = None  # Of its last tuple.
     cut: bool = False
 
 
@@ -27,7 +30,7 @@ def read_name(name: str) -> Draft:
     chosen: dict[str, Token] = {}
     compilers: list[Token] = []
     callers = ""
-    for text in split_levels(name):
+    for text in split_levels(_SUBJECT_THEN_VERSION.sub(r"\1 ", name)):
         level = read_level(text)
         matrix = callers + level.head
         draft.cut |= level.cut
@@ -45,6 +48,8 @@ def read_name(name: str) -> Draft:
                 _add_title(draft, reading, opens_name=not callers and field is level.fields[0])
         callers += text + " / "
     draft.axes = {axis: token.value for axis, token in chosen.items()}
+    if compilers and chosen["compiler"].rank == VAGUE and draft.axes.get("os") == "macos":
+        draft.words.append(draft.axes.pop("compiler"))
     _add_compiler_version(draft, compilers)
     return draft
 
@@ -76,7 +81,7 @@ def _add_title(draft: Draft, reading: Reading, opens_name: bool) -> None:
 
 def _add_compiler_version(draft: Draft, mentions: list[Token]) -> None:
     compiler = draft.axes.get("compiler", "")
-    for token in mentions:
+    for token in sorted(mentions, key=lambda token: -len(token.version or "")):  # The most exact first.
         if token.version and token.value in (compiler, _BUILT_ON.get(compiler)):
             draft.axes.setdefault("compiler_version", token.version)
         elif token.version:

@@ -14,6 +14,7 @@ _SHORT_ID = re.compile(r" / [A-Za-z0-9]{1,3}(?= / \[)")
 _EXPRESSION = re.compile(r"\$\{\{.*?(?:\}\}|$)|\b(?:matrix|inputs)\.[\w.-]+")
 _ELLIPSIS = ("...", "…", "...)", "…)")
 _FIELD_END = re.compile(r"([()\[\]]|, |; | [-–—•·|] )")
+_WHOLE_TUPLE = re.compile(r"\((?:[^().…]|\.(?!\.))*+\)")
 
 
 class Field(Struct, frozen=True):
@@ -38,7 +39,8 @@ def configurations(names: Sequence[str]) -> list[str]:
 
 
 def split_levels(name: str) -> list[str]:
-    return _EXPRESSION.sub("?", _SHORT_ID.sub("", name[:_LONGEST_NAME])).split(" / ")
+    name = _EXPRESSION.sub("?", _SHORT_ID.sub("", name[:_LONGEST_NAME]))
+    return _WHOLE_TUPLE.sub(lambda found: found[0].replace(" / ", ", "), name).split(" / ")
 
 
 @lru_cache(maxsize=4096)
@@ -47,11 +49,12 @@ def read_level(text: str) -> Level:
     if cut:
         text = _without_cut_value(text)
     pieces = _FIELD_END.split(text)
-    fields, depth = [], 0
+    fields, depth, listed = [], 0, False
     for piece, end in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
         if piece := piece.strip():
-            fields.append(Field(piece, is_cell=depth > 0))
+            fields.append(Field(piece, is_cell=depth > 0 or listed))
         depth += (end == "(") - (end == ")")
+        listed = len(end) > 1
     return Level(text.partition("(")[0] if "(" in text else "", tuple(fields), cut)
 
 

@@ -10,6 +10,7 @@ from bot.matrix.versions import compiler_version, version_of
 _NEWEST_GCC = 16
 _CUDA_RELEASE = re.compile(r"(?:(?:9|10)\.[0-2]|11\.[0-8]|1[2-4]\.\d)(?:\.\d)?")
 _PYTHON_RELEASE = re.compile(r"(?:2\.7|3\.(?:[5-9]|1\d|x))(?:\.\d+)?t?")
+_CLANG_3 = re.compile(r"3\.\d")
 _UBUNTU_RELEASE = re.compile(r"[123]\d\.04")
 _HINTS = {
     "std": re.compile(r"standard|std|dialect"),
@@ -38,23 +39,29 @@ def settle_numbers(drafts: Iterable[Draft]) -> None:
 def _settle_matrix(title: str, columns: list[Column]) -> None:
     values = [{number for _, number in column} for column in columns]
     could_be_std = [all(version_of("std", number) for number in numbers) for numbers in values]
-    shards = 0
+    shards = None
     for place, column in enumerate(columns):
-        if _is_sequence(values[place]) or (shards and str(shards) in values[place]):
-            shards = 0 if shards else len(values[place])
+        if is_sequence(values[place]):
+            shards = max(values[place], key=int)
             continue
-        axis = _restated_axis(column) or _axis_of(
-            title, column, values[place], any(could_be_std[place + 1 :])
-        )
-        for draft, number in column:
-            if axis is None:
-                draft.options.append(number)
-            elif value := _value(axis, draft, number):
+        std_follows = any(could_be_std[place + 1 :])
+        axis = _restated_axis(column) or _axis_of(title, column, values[place], std_follows)
+        counts_shards = shards and (axis is None or shards in values[place])
+        shards = None
+        for draft, number in () if counts_shards else column:
+            if axis and (value := _value(axis, draft, number)):
                 draft.axes.setdefault(axis, value)
+            else:
+                draft.options.append(number)
 
 
-def _is_sequence(numbers: set[str]) -> bool:
+def is_sequence(numbers: set[str]) -> bool:
+    """1, 2, 3 and so on, or from 0: the mark of shards."""
     return any(numbers == set(map(str, range(first, first + len(numbers)))) for first in (0, 1))
+
+
+def _lacks(draft: Draft, axis: str) -> bool:
+    return axis not in draft.axes and (axis != "compiler_version" or "compiler" in draft.axes)
 
 
 def _value(axis: str, draft: Draft, number: str) -> str | None:
@@ -74,7 +81,7 @@ def _restated_axis(column: Column) -> str | None:
 
 def _axis_of(title: str, column: Column, numbers: set[str], std_follows: bool) -> str | None:
     def fits(axis: str) -> bool:
-        open_cells = [(draft, number) for draft, number in column if axis not in draft.axes]
+        open_cells = [cell for cell in column if _lacks(cell[0], axis)]
         return 2 * len(open_cells) > len(column) and all(_value(axis, *cell) for cell in open_cells)
 
     def all_match(release: re.Pattern[str]) -> bool:
@@ -91,10 +98,11 @@ def _axis_of(title: str, column: Column, numbers: set[str], std_follows: bool) -
     versions_compiler = fits("compiler_version")
     if fits("std") and not (versions_compiler and (std_follows or not _reads_as_std(column, numbers))):
         return "std"
-    compilers = {draft.axes.get("compiler") for draft, _ in column}
-    if all_match(_PYTHON_RELEASE) and fits("python") and "cmake" not in title:
+    old_clang = versions_compiler and all(draft.axes.get("compiler") == "clang" for draft, _ in column)
+    old_clang = old_clang and all_match(_CLANG_3)
+    if all_match(_PYTHON_RELEASE) and fits("python") and not old_clang and "cmake" not in title:
         return "python"
-    if versions_compiler and (len(compilers) == 1 or not _shared_by_compilers(column)):
+    if versions_compiler and not _shared_by_compilers(column):
         return "compiler_version"
     has_cuda = all(draft.axes.get("os", "linux") in ("linux", "windows") for draft, _ in column)
     return "cuda" if has_cuda and all_match(_CUDA_RELEASE) and fits("cuda") else None

@@ -14,7 +14,11 @@ _PHRASE = re.compile(
     "(?<![a-z0-9])(?:{})(?![a-z])".format("|".join(f"(?:{phrase})()" for phrase in vocabulary.PHRASES))
 )
 _PHRASE_WORDS = ("", *vocabulary.PHRASES.values())
-_UNDERSCORE_AS_DOT = re.compile(r"((?:cuda|py|python|rocm)_?\d\d?)_(?=\d)")
+_UNDERSCORE_AS_DOT = re.compile(r"((?:cuda|py|python|rocm|linux)_?\d\d?)_(?=\d)")
+# `no-asan` is not asan and `Intel GPU` is no compiler, so each becomes one word.
+_COMPOUND = re.compile(
+    r"(?<![a-z])(?:(?:non?|without|w/o)|(intel)(?=.(?:[cgx]pu|mkl|mpi|sde|tbb)))[-_ ](?=[a-z])"
+)
 _SETTING = re.compile(
     r"(?<![\w+-])(?:-d|--?)?([a-z][\w+-]*+)(?:=|: (?=(?:on|off|true|false|yes|no)\b))([^\s,]*)"
 )
@@ -25,7 +29,7 @@ _NOT_A_VALUE = re.compile(
 )
 _NUMBER = r"\d++(?:\.(?:\d++|x\b))*+[a-z0-9]*+"
 _ATOM = re.compile(
-    rf"([^\W\d_]++(?:\+\+)?)(?:((?:[-_@: ]|: )?v?)({_NUMBER})(?![- ]bit))?|({_NUMBER}(?:[- ]bit)?)"
+    rf"([^\W\d_]++(?:\+\+)?)(?:((?:[-_@: ]|: )?v?)({_NUMBER}|latest)(?![- ]bit))?|({_NUMBER}(?:[- ]bit)?)"
 )
 _BARE = re.compile(r"[\d.]+[tx]?|[012][abcxyz]")
 
@@ -38,9 +42,9 @@ class Token(Struct, frozen=True):
 
 
 class Reading(Struct):
-    tokens: list[Token] = []  # noqa: RUF012 (msgspec copies these)
-    numbers: list[str] = []  # noqa: RUF012
-    words: list[str] = []  # noqa: RUF012
+    tokens: list[Token] = []
+    numbers: list[str] = []
+    words: list[str] = []
     # The field opens with `words[0]`.
     leads: bool = False
 
@@ -50,9 +54,12 @@ def read_field(text: str) -> Reading:
     """The result is shared between callers, which must not change it."""
     reading = Reading()
     text = _STAGE_PREFIX.sub(r"\1 ", text).lower().replace("🐍", "py")
+    if text in SWITCHES:
+        return Reading(words=[text])
     if "=" in text or ": " in text:
         text = _SETTING.sub(lambda found: _take_setting(reading, *found.groups()), text)
     text = _PHRASE.sub(lambda found: _PHRASE_WORDS[found.lastindex or 0], text)
+    text = _COMPOUND.sub(lambda found: found[1] or "no", text)
     if "_" in text:
         text = _UNDERSCORE_AS_DOT.sub(r"\1.", text)
     for word, gap, number, bare in _ATOM.findall(_NOT_A_VALUE.sub(" ", text)):

@@ -3,7 +3,7 @@
 import re
 
 _DRAFTS = {"0x": "11", "1y": "14", "1z": "17", "2a": "20", "2b": "23", "2c": "26"}
-_STANDARDS = {std: std for std in ("98", "03", "11", "14", "17", "20", "23", "26", "29")} | _DRAFTS
+_STANDARDS = {std: std for std in ("98", "03", "11", "14", "17", "20", "23", "26", "29", "latest")} | _DRAFTS
 
 _MORE = r"(?:\.(?:\d+|x)){0,3}"
 _SHAPES = {

@@ -20,6 +20,8 @@ def _themselves(axis: str, words: str, rank: int = 1) -> dict[str, Meaning]:
     return {word: Meaning(axis, word, rank) for word in words.split()}
 
 
+VAGUE = -1  # The rank of a word that can as well name a processor.
+
 # The axes that make a job one of a matrix. Any other is kept only where it varies.
 MAIN_AXES = frozenset(
     {"compiler", "compiler_version", "std", "cuda", "rocm", "arch", "os", "gpu", "build_type", "python"}
@@ -30,6 +32,7 @@ _LINUX = """linux ubuntu debian centos fedora rhel ubi rocky rockylinux alma alm
     xenial bionic focal jammy noble buster bullseye bookworm trixie"""
 
 WORDS = {
+    **_words("compiler", {"intel": "intel oneapi"}, rank=VAGUE),
     **_words("compiler", {"msvc": "vs vc", "clang": "llvm", "gcc": "gnu"}, rank=0),
     **_words("compiler", {"gcc": "gcc g++ gxx", "clang": "clang clang++ clangxx", "msvc": "msvc cl cl++"}),
     **_words(
@@ -91,13 +94,15 @@ VERSIONED = {
 # Spellings of several words, and words that mean something else beside their neighbour.
 PHRASES = {
     r"x86[-_]64": "x64",
-    r"visual[-_ ]?studio(?:[-_ ]1\d(?=[-_ ]20))?": "vs",
+    r"(?:visual[-_ ]?studio|vs)(?:[-_ ]?1\d(?=[-_ ]20))?": "vs",
+    r"v(?=14\d\b)": "vs",
     r"apple[-_ ](?:clang|llvm)": "appleclang",
     r"clang[-_]cl": "clangcl",
-    r"mingw[-_]w64": "mingw",
-    r"intel[-_ ](?:oneapi|llvm|classic|compilers?)|intel(?=[-_ @]?(?:19|20\d\d)\b)": "icx",
+    r"mingw[-_]w64|min-gw": "mingw",
+    r"intel[-_ ](?:oneapi|llvm|classic|compilers?)": "icx",
     r"cuda[-_ ]toolkit": "cuda",
-    r"clang[-_ ]?(?:format|tidy|(?:static[-_ ])?analy[sz]er)(?:[-_ ]\d+)?|static[-_ ](?:analy\w+|checks?)": "lint",
+    r"clang[-_ ]?(?:format|tidy|(?:static[-_ ])?analy[sz]er)(?:[-_ ]\d+)?": "lint",
+    r"static[-_ ](?:analy\w+|checks?)": "lint",
     r"build[-_ ]?(?:and|&|\+)[-_ ]?tests?": "test",
     r"address[-_ ]?sanitizer": "asan",
     r"thread[-_ ]?sanitizer": "tsan",
@@ -113,43 +118,9 @@ PLAIN_KEYS = re.compile(
     r"|os|arch|platform|image|container|runner|stdlib|gpu"
 )
 SWITCHES = frozenset({"on", "off", "true", "false", "yes", "no"})
-SHARD_WORDS = frozenset(
-    {"shard", "chunk", "part", "partition", "split", "group", "batch", "slice", "job", "id"}
-)
-FILLER = frozenset(
-    {
-        "and",
-        "on",
-        "in",
-        "for",
-        "of",
-        "the",
-        "with",
-        "w",
-        "using",
-        "ci",
-        "run",
-        "job",
-        "matrix",
-        "latest",
-        "c++",
-    }
-)
+SHARD_WORDS = frozenset({"shard", "chunk", "part", "partition", "split", "group", "batch", "slice", "job"})
+FILLER = frozenset({"and", "on", "in", "for", "of", "the", "with", "w", "ci", "run", "job", "matrix", "c++"})
 # These may open a name, but say how something is built and not what.
 NOT_PROJECTS = frozenset(
-    {
-        "cpu",
-        "gpu",
-        "sycl",
-        "openmp",
-        "mpi",
-        "nvrtc",
-        "unit",
-        "posix",
-        "unix",
-        "check",
-        "nightly",
-        "pr",
-        *VERSIONED,
-    }
+    {"cpu", "gpu", "sycl", "openmp", "mpi", "nvrtc", "unit", "posix", "unix", *VERSIONED}
 )
