@@ -7,12 +7,14 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from bot.logs.invocation import Claim, Invocation, Span
+from bot.logs.invocation import OPEN, Claim, Invocation, Span
 from bot.logs.notes import Sighting, Weight, one_line, quote
 from bot.logs.ranking import most_telling_line, strongest
 from bot.model.log import Cause, Finding, Outcome
 
 T = TypeVar("T")
+
+_BUILD_CAUSES = (Cause.COMPILE, Cause.LINK, Cause.CONFIGURE)
 
 
 class _Index(Generic[T]):
@@ -35,13 +37,7 @@ class Attribution:
     def __init__(self, invocations: Sequence[Invocation], errors: Sequence[Sighting]) -> None:
         self._invocations = _Index(invocations, lambda run: (run.span.start, run.span.channel))
         self._errors = _Index(errors, lambda error: (error.offset, error.channel))
-        self.outermost: list[Invocation] = []
-        inner: set[Invocation] = set()
-        for run in sorted(invocations, key=lambda run: (run.span.start, not run.wraps)):
-            if run not in inner:
-                self.outermost.append(run)
-                if run.finished or run.wraps:
-                    inner.update(other for span in run.outputs for other in self._inside(run, span))
+        self.outermost = self._top_level(invocations)
         self._in_tests = {
             error.offset
             for run in self.outermost
@@ -52,40 +48,70 @@ class Attribution:
     def printed_by_a_test(self, error: Sighting) -> bool:
         return error.weight is not Weight.FATAL and error.offset in self._in_tests
 
-    def failures(self, run: Invocation) -> Iterator[Sighting]:
-        """At least one error for each test that stayed failed, or was running when the runner stopped."""
+    def failures(self, run: Invocation, until: int = OPEN) -> Iterator[Sighting]:
+        """At least one error for each test that stayed failed, or was running when the runner stopped.
+
+        A crashed runner never ends, so its output is believed only `until` the test that ran it does.
+        """
         claims: dict[str, list[Claim]] = defaultdict(list)
         for claim in run.claims:
-            claims[claim.test].append(claim)
+            claims[claim.test].append(
+                replace(claim, span=replace(claim.span, end=min(claim.span.end, until)))
+            )
         tests = dict.fromkeys(run.to_record().names_with(Outcome.FAILED))
         if not run.finished:
-            tests |= dict.fromkeys(claims.keys() - set(run.names))
+            ended = set(run.names)
+            tests |= dict.fromkeys(test for test in claims if test not in ended)
+        for span in run.faults:
+            yield from (_as_test_failure(error, None) for error in self._root_error(run, [span]))
         for test in tests:
             for error in self._explain(run, claims[test] or [Claim(test, Span(run.span.end, run.span.end))]):
                 case = error.finding.case or error.finding.test
                 yield replace(error, finding=replace(error.finding, test=test, runner=run.runner, case=case))
 
+    def _top_level(self, runs: Iterable[Invocation]) -> list[Invocation]:
+        """Those that no other of them started."""
+        top: list[Invocation] = []
+        inner: set[Invocation] = set()
+        for run in sorted(runs, key=_rank):
+            if run not in inner:
+                top.append(run)
+                if run.finished or run.wraps:
+                    inner.update(other for span in run.outputs for other in self._inside(run, span))
+        return top
+
     def _inside(self, run: Invocation, span: Span) -> list[Invocation]:
-        start = (run.span.start, not run.wraps)
-        return [
-            inner for inner in self._invocations.within(span) if (inner.span.start, not inner.wraps) > start
-        ]
+        return [inner for inner in self._invocations.within(span) if _rank(inner) > _rank(run)]
 
     def _explain(self, run: Invocation, claims: Sequence[Claim]) -> list[Sighting]:
         # Retries and verbose modes print a failure again, so each case is told once.
         cases: dict[str | None, Sighting] = {}
         for claim in claims:
-            for inner in self._inside(run, claim.span):
-                for error in self.failures(inner):
+            for inner in self._top_level(self._inside(run, claim.span)):
+                for error in self.failures(inner, claim.span.end):
                     cases.setdefault(error.finding.case or error.finding.test, error)
         if any(not error.finding.generic for error in cases.values()):
             return list(cases.values())
-        errors = [
-            e for claim in claims for e in self._errors.within(claim.span) if e.weight is not Weight.FATAL
-        ]
-        if best := strongest([error for error in errors if error.finding.tool != "actions"])[:1]:
-            return [_as_test_failure(best[0], next(iter(cases), None))]
+        if root := self._root_error(run, [claim.span for claim in claims]):
+            return [_as_test_failure(root[0], next(iter(cases), None))]
         return list(cases.values()) or [_unexplained(run, claims)]
+
+    def _root_error(self, run: Invocation, spans: Sequence[Span]) -> list[Sighting]:
+        """The one error that best explains this output, if there is any."""
+        errors = [
+            error
+            for span in spans
+            for error in self._errors.within(span)
+            if error.weight is not Weight.FATAL and error.finding.tool != "actions"
+        ]
+        if any(error.finding.tool == run.runner and not error.finding.generic for error in errors):
+            # Beside the runner's own assertion, a compiler's error is something the test was meant to print.
+            errors = [error for error in errors if error.finding.cause not in _BUILD_CAUSES]
+        return strongest(errors)[:1]
+
+
+def _rank(run: Invocation) -> tuple[int, bool]:
+    return run.span.start, not run.wraps
 
 
 def _as_test_failure(error: Sighting, case: str | None) -> Sighting:

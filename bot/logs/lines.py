@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 from msgspec import Struct
@@ -11,13 +12,15 @@ from bot.logs.windows import Window
 _MAX_TEXT_BYTES = 32 * 1024
 
 _STAMP = rb"(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d++)?Z ?"
-_PREFIX = re.compile(
+_FRAME = (
     rb"(?:[^\t\n]{0,400}+\t[^\t\n]{0,400}+\t(?=%b))?" % _STAMP  # gh run view --log
     + rb"(?:%b|\xef\xbb\xbf)?" % _STAMP
     + rb"(?P<marked>##\[error\])?"
     + rb"(?:#\d{1,4} \d++\.\d++ )?"  # docker build
-    + rb"(?P<prefixed>(?P<channel>\d{1,6}):(?: |(?=\n)))?"  # ctest --verbose
 )
+_CHANNEL = rb"(?P<channel>\d{1,6}):(?: |(?=\n))"  # ctest --verbose
+_PREFIX = re.compile(rb"%b(?:%b)?" % (_FRAME, _CHANNEL))
+_CHANNEL_LINE = rb"\n%b%b.*" % (_FRAME, _CHANNEL)
 
 
 class Line:
@@ -93,6 +96,23 @@ class Stretch(Struct, frozen=True):
 
     def findall(self, pattern: re.Pattern[bytes]) -> list[Any]:
         return pattern.findall(self.window.data, self.start, self.end)
+
+    def columns(self, pattern: re.Pattern[bytes]) -> list[list[Any]]:
+        """What each group matched, a list a group. A match without the first group is left out."""
+        parts = pattern.split(memoryview(self.window.data)[self.start : self.end])
+        columns = [parts[group :: pattern.groups + 1] for group in range(1, pattern.groups + 1)]
+        return columns if all(columns[0]) else [list(compress(column, columns[0])) for column in columns]
+
+    def from_last(self, literal: bytes) -> "Stretch":
+        """From the last line that holds the literal, or all of it if none does."""
+        data = self.window.data
+        found = max(data.rfind(literal, self.start, self.end), self.start)
+        return Stretch(self.window, data.rfind(b"\n", 0, found) + 1, self.end)
+
+    def without_channels(self) -> "Stretch":
+        """Only the lines of no channel. Their offsets are lost."""
+        data = re.sub(_CHANNEL_LINE, b"", b"\n" + self.window.data[self.start : self.end])
+        return Stretch(Window(data, 0, len(data), self.offset), 0, len(data))
 
     def lines(self, pattern: re.Pattern[bytes]) -> Iterator[Line]:
         """The lines that match: exact, and far slower than `findall`."""

@@ -1,37 +1,49 @@
-"""CTest: a line for each result, with a failed test's output after it, or before it when verbose."""
+"""CTest, also under `--repeat`, `--progress` and `-T memcheck`, held to the totals of its summary.
+
+It prints a line for each result, with a failed test's output after it, or before it when verbose.
+"""
 
 import math
 import re
-from collections import deque
-from functools import lru_cache
+from collections import Counter, deque
+from collections.abc import Iterable
 from itertools import takewhile
 
-from bot.logs.invocation import NAME_CACHE_SIZE, OPEN, Claim, Invocation, Span, test_name
+from bot.logs.invocation import OPEN, Claim, Durations, Invocation, Memo, Span, test_name
 from bot.logs.lines import Line, Stretch
 from bot.logs.reader import Runner
-from bot.model.log import Outcome
+from bot.model.log import Cause, Counts, Outcome
 
-_OUTCOMES = {
-    b"Passed": Outcome.PASSED,
-    b"Skipped": Outcome.SKIPPED,
-    b"Not Run (Disabled)": Outcome.SKIPPED,
-}
+_DISABLED = b"Not Run (Disabled)"
+_OUTCOMES = {b"Passed": Outcome.PASSED, b"Skipped": Outcome.SKIPPED, _DISABLED: Outcome.SKIPPED}
 # The last branch takes a line that is no such result whole, so that no line is searched twice.
 _UNFAILED = re.compile(
-    rb"#(?:(\d++: .+)\.[ *]++(%b) ++(\d++\.\d++) sec|\d++: .*)" % b"|".join(map(re.escape, _OUTCOMES))
+    rb"#(?:(\d++: [^ ]*+(?: [^ \n]*+)*?) \.++[ *]++(%b) ++([\d.]++) sec|\d++: .*)"
+    % b"|".join(map(re.escape, _OUTCOMES))
 )
-_FAILED = re.compile(r" *(?:\d+/\d+ )?(?:Test|MemCheck) +#(\d+): (.+?) \.{3,}+(?! +Passed)(.*)")
-_SECONDS = re.compile(r"\b(\d++\.\d++) sec$")
-_START = re.compile(rb"Start +(\d++): (.*)")
-_OWN_LINE = re.compile(rb"Start +\d++: |(?:Test|MemCheck) +#\d++: ")
-_OWN_TEXT = re.compile(r" *(?:Start +\d+: |test \d+$|(?:\d+/\d+ )?Test +#\d+: |\d+% tests passed|##\[)")
-_SUMMARY = re.compile(r"\d+% tests passed")
-_TOTAL_TIME = re.compile(r"Total Test time \(real\) = +([\d.]+) sec")
+_NAMES: Memo[bytes, str] = Memo(lambda numbered: test_name(numbered.partition(b": ")[2]))
+_TIMES = Durations()
+
+_OPENING = re.compile(r"(?:\d+>)? *(?:Test|Memory check) project ")
+_RESULT = re.compile(r"(?:\d/\d++|^(?:\d+>)?) *+(?:Test|MemCheck) ++#(\d++): ")
+_FAILURE = re.compile(r"\.\.\.(?=\*\*\*|Exit code 0x|[A-Z][\w :-]{0,60}\*\*\*Exception)")
+_SECONDS = re.compile(r" (\d++\.\d++) sec$")
+_START = re.compile(rb"Start ++(\d++): (.+(?= \(run \d++/\d++\))|.*+)")
+_OWN_LINE = re.compile(rb"Start ++\d++: |(?:Test|MemCheck) ++#\d++: |% tests passed")
+_OWN_TEXT = re.compile(
+    r" *+(?:Start +\d+: |test \d+$|(?:\d+/\d+ )?(?:Test|MemCheck) +#\d+: |\d+% tests passed|##\["
+    r"|The following tests passed:)"
+)
+_SUMMARY = re.compile(r"\d% tests passed(?:, (\d+) tests? failed)? out of (\d+)")
+_TOTAL_TIME = re.compile(r"Total Test time \(real\) = +(\d+(?:\.\d+)?) sec")
+_LISTED = re.compile(r"(?:\d+>)?\s*+(\d++) - (.+) \(([^()]++)\)[^()]*+$")
 _LOST_BREAK = re.compile(
-    rb"(?<=\S) (?= *+(?:Start +\d++: |\d++/\d++ Test +#\d|\d++% tests passed|Total Test time))"
+    rb"(?<=\S) (?= *+(?:Start +\d++: |\d++/\d++ Test +#\d|\d++% tests passed|Total Test time|The follow))"
+    rb"|(?<=[:)]) (?=\s*+\d++ - )"
 )
 _OUTPUT_LINES = 60
-_REMEMBERED_STRETCHES = 6
+_LISTED_LINES = 2_000
+_UNSEARCHED_BYTES = 2 * 1024**2
 
 
 class CTest(Runner):
@@ -39,21 +51,27 @@ class CTest(Runner):
     wraps = True
     cues = (
         b"Test project ",
+        b"Memory check project ",
         b"% tests passed",
         b"No tests were found!!!",
+        b"Total Tests: ",
         b"***Failed",
         b"***Exception",
         b"***Timeout",
         *(b"***Not Run  ", b"***Not Run 0"),
         b".Exit code 0x",
     )
-    bulk_cues = (b"...   Passed ", b"... Passed ", b"...***", b"    Start ")
+    bulk_cues = (b" sec\n", b"  Start ")
     mend_cues = (b" sec Start ", b" sec     Start ", b" sec       Start ")
+
+    _inner: "CTest | None" = None  # A failed test's output can hold another CTest's.
 
     def begin(self, offset: int) -> Invocation:
         invocation = super().begin(offset)
-        self._keys: list[bytes] = []
-        self._recent: deque[Stretch] = deque(maxlen=_REMEMBERED_STRETCHES)
+        self._keys: list[bytes] = []  # Each result's number, and perhaps a colon and more.
+        self._disabled = 0
+        self._starts: Counter[tuple[bytes, bytes]] = Counter()
+        self._unsearched: deque[Stretch] = deque()  # Starts matter only if CTest is stopped, so they wait.
         return invocation
 
     @staticmethod
@@ -61,53 +79,116 @@ class CTest(Runner):
         return _LOST_BREAK.sub(b"\n", data)
 
     def read_line(self, line: Line) -> None:
-        text = line.text.lstrip()
-        if text.startswith("Test project "):
-            self.begin(line.offset)
-        elif text.startswith("No tests were found!!!"):
-            self.complete(line.end)
-        elif _SUMMARY.match(text):
-            times = (found[1] for found in map(_TOTAL_TIME.search, line.after()) if found)
-            self.ongoing(line.offset).total_seconds = next(map(float, times), None)
+        text = line.text
+        if self._inner and self._inner.current:
+            self._inner.read_line(line)
+        elif _OPENING.match(text):
+            self._inner = CTest(self.notes, self.channel) if self._printing_output() else None
+            (self._inner or self).begin(line.offset)
+        elif summary := _SUMMARY.search(text):
+            self._read_summary(line, int(summary[2]), int(summary[1] or 0))
+        elif results := list(_RESULT.finditer(text)):  # A terminal's progress line comes first.
+            self._read_failure(line, int(results[-1][1]), text[results[-1].end() :])
+        elif self._printing_output():
+            return
+        elif text.endswith("No tests were found!!!"):
             self.complete(line.offset)
-        elif failed := _FAILED.match(text):
-            self._read_failure(line, int(failed[1]), test_name(failed[2]), failed[3])
+            if "Errors while running CTest" in next(line.after(), ""):
+                self.notes.error(line, Cause.TEST, text, tool=self.name)
+        elif text.startswith("Total Tests: ") and self.notes.invocations[-1:] == [self.current]:
+            self.notes.invocations.pop()  # It only listed them.
+            self.current = None
 
     def read_bulk(self, stretch: Stretch) -> None:
-        results = [result for result in stretch.findall(_UNFAILED) if result[0]]
-        if not (results or self.current):
+        if self._inner and self._inner.current:
+            self._inner.read_bulk(stretch)
             return
-        invocation = self.ongoing(stretch.offset)
-        self._recent.append(stretch)
-        if self._printing_output() and (own := next(stretch.lines(_OWN_LINE), None)):
-            self._end_output(own.offset)
-        if results:
-            keys, statuses, seconds = zip(*results, strict=True)
-            invocation.extend(map(_name, keys), map(_OUTCOMES.__getitem__, statuses), map(float, seconds))
+        if self._printing_output():
+            own = (line.offset for line in stretch.lines(_OWN_LINE) if line.channel is None)
+            self._end_output(next(own, OPEN))
+        if self.current and self.notes.invocations[-1] is not self.current:
+            stretch = stretch.without_channels()
+        keys, statuses, times = stretch.columns(_UNFAILED)
+        if keys or self.current:
+            invocation = self.ongoing(stretch.offset)
+            invocation.extend(_NAMES.of(keys), map(_OUTCOMES.__getitem__, statuses), _TIMES.of(times))
             self._keys += keys
+            self._disabled += statuses.count(_DISABLED)
+            self._unsearched.append(stretch)
+            self._search_starts(before=stretch.offset - _UNSEARCHED_BYTES)
 
     def close(self, invocation: Invocation) -> None:
-        if invocation.finished and not invocation.claims and len(set(self._keys)) == len(self._keys):
+        if invocation.finished:
             return
-        numbers = [key.partition(b":")[0] for key in self._keys]
-        invocation.merge_attempts(numbers)
-        if not invocation.finished:
-            self._claim_running_tests(invocation, set(numbers))
+        self._search_starts(before=OPEN)
+        ended = Counter(self._numbers())
+        invocation.merge_attempts(self._numbers())
+        for (number, name), starts in self._starts.items():
+            if starts > ended[number]:
+                span = Span(invocation.span.start, channel=int(number))
+                invocation.claims.append(Claim(test_name(name), span, "Still running"))
+        if not (self._starts or ended):  # It failed to load the tests, and that error is its own.
+            invocation.outputs = []
 
-    def _read_failure(self, line: Line, number: int, name: str, rest: str) -> None:
+    def finish(self, offset: int) -> None:
+        if self._inner:
+            self._inner.finish(offset)
+        super().finish(offset)
+
+    def _read_failure(self, line: Line, number: int, result: str) -> None:
+        if not (dots := _FAILURE.search(result)):
+            return
+        name, rest = test_name(result[: dots.start()].rstrip(".")), result[dots.end() :]
         invocation = self.ongoing(line.offset)
         self._end_output(line.offset)
-        if not rest.endswith(" sec"):  # Windows ends an exit code with a line break.
-            rest += " " + next(line.after(), "")
+        last = line
+        if not _SECONDS.search(rest):  # A Windows exit code ends with a line break, and so does a regex.
+            for last in line.following(10):
+                rest += " " + last.text
+                if _SECONDS.search(rest):
+                    break
         seconds = _SECONDS.search(rest)
         invocation.add(name, Outcome.FAILED, float(seconds[1]) if seconds else math.nan)
         self._keys.append(b"%d" % number)
         status = " ".join(_SECONDS.sub("", rest).replace("***", " ").split()).removesuffix(" Exception:")
-        output = list(takewhile(lambda text: not _OWN_TEXT.match(text), line.after(_OUTPUT_LINES)))
         if status == "Not Run":
-            output = list(takewhile(lambda text: not _OWN_TEXT.match(text), line.before(_OUTPUT_LINES)))[::-1]
-        invocation.claims.append(Claim(name, Span(invocation.span.start, line.offset, number), status))
-        invocation.claims.append(Claim(name, Span(line.end), status, output))
+            output = _test_output(line.before(_OUTPUT_LINES))[::-1]
+        else:
+            output = _test_output(last.after(_OUTPUT_LINES)) or _verbose_output(line, number)
+        if self.channel is None:
+            invocation.claims.append(Claim(name, Span(invocation.span.start, line.offset, number), status))
+        invocation.claims.append(Claim(name, Span(last.end, channel=self.channel), status, output))
+
+    def _read_summary(self, line: Line, total: int, failed: int) -> None:
+        invocation = self.ongoing(line.offset)
+        times = (found[1] for found in map(_TOTAL_TIME.search, line.after(_LISTED_LINES)) if found)
+        invocation.total_seconds = next(map(float, times), None)
+        self.complete(line.offset)
+        if (len(self._keys) - self._disabled, invocation.named.failed) == (total, failed):
+            return
+        invocation.merge_attempts(self._numbers())
+        if len(invocation.names) - self._disabled < total:  # `--progress` and excerpts leave results out.
+            self._add_listed(invocation, line)
+        skipped = invocation.named.skipped
+        invocation.settle(Counts(total + self._disabled - failed - skipped, failed, skipped))
+
+    def _add_listed(self, invocation: Invocation, summary: Line) -> None:
+        seen = set(map(int, self._numbers()))
+        closing = takewhile(lambda text: not _OPENING.match(text), summary.after(_LISTED_LINES))
+        for number, printed, status in (found.groups() for found in map(_LISTED.match, closing) if found):
+            if int(number) not in seen:
+                seen.add(int(number))
+                self._disabled += status == "Disabled"
+                skipped = status in ("Skipped", "Disabled")
+                invocation.add(name := test_name(printed), Outcome.SKIPPED if skipped else Outcome.FAILED)
+                invocation.claims.append(Claim(name, Span(summary.end, summary.end), status))
+
+    def _numbers(self) -> list[bytes]:
+        return [key.partition(b":")[0] for key in self._keys]
+
+    def _search_starts(self, before: int) -> None:
+        while self._unsearched and self._unsearched[0].offset < before:
+            self._starts.update(self._unsearched.popleft().findall(_START))
 
     def _printing_output(self) -> bool:
         return bool(self.current and self.current.claims and self.current.claims[-1].span.end == OPEN)
@@ -116,15 +197,13 @@ class CTest(Runner):
         if self.current and self._printing_output():
             self.current.claims[-1].span.end = offset
 
-    def _claim_running_tests(self, invocation: Invocation, ended: set[bytes]) -> None:
-        for stretch in self._recent:
-            for number, name in stretch.findall(_START):
-                if number not in ended:
-                    span = Span(invocation.span.start, channel=int(number))
-                    invocation.claims.append(Claim(test_name(name), span, "Still running"))
+
+def _test_output(lines: Iterable[str]) -> list[str]:
+    output = list(takewhile(lambda text: not _OWN_TEXT.match(text), lines))
+    return output if any(output) else []
 
 
-@lru_cache(NAME_CACHE_SIZE)
-def _name(numbered: bytes) -> str:
-    """From `12: name ....`."""
-    return test_name(numbered.partition(b": ")[2].rstrip(b".")[:-1])
+def _verbose_output(result: Line, number: int) -> list[str]:
+    earlier = takewhile(lambda line: line.channel is not None, result.preceding(_OUTPUT_LINES))
+    own = (line.text for line in earlier if line.channel == number)
+    return list(takewhile(lambda text: not text.startswith("Test timeout computed"), own))[::-1]

@@ -1,0 +1,204 @@
+"""GoogleTest and GoogleMock: plain, brief, sharded or repeated, in GCC's or MSVC's style.
+
+The iterations of `--gtest_repeat`, and the copies that MPI ranks print, count once: as failed if any failed.
+"""
+
+import math
+import re
+from itertools import takewhile
+
+from bot.logs.invocation import OPEN, Claim, Durations, Invocation, Memo, Span, test_name
+from bot.logs.lines import Line, Stretch
+from bot.logs.reader import Runner
+from bot.model.log import Cause, Counts, Outcome
+
+_RUN = "[ RUN      ] "
+_STARTED = re.compile(re.escape(_RUN.encode()))
+_UNFAILED = re.compile(rb"\[  (     OK|SKIPPED) \] (?!\d++ test)(.+(?= \(\d++ ms\))|.++)(?: \((\d++) ms\))?")
+_OUTCOMES = {b"     OK": Outcome.PASSED, b"SKIPPED": Outcome.SKIPPED}
+_NAMES: Memo[bytes, str] = Memo(test_name)
+_MILLISECONDS = Durations(0.001)
+
+_BANNER = re.compile(r"\[={10}\] (?:(Running \d+ test)|(\d+) tests? from .{0,40} ran\.(?: \((\d+) ms)?)")
+_TALLY = re.compile(r"\[  (PASSED |SKIPPED) \] (\d+) test")
+_FAILED = re.compile(r"\[  FAILED  \] ([^\s,.]++\.[^\s,]++)")
+_TIME = re.compile(r" \((\d+) ms\)$")
+_DISABLED = re.compile(r"YOU HAVE (\d+) DISABLED TEST")
+_REPEAT = re.compile(r"Repeating all tests \(iteration (\d+)\)")
+_FAILURE = re.compile(r"(?::(\d++)|unknown file): Failure$|(?:\((\d++)\)|unknown file): error: (.*)")
+_LEAKED_MOCK = re.compile(r"[:(](\d++)\)?: ERROR: (this mock object .*)")
+_EXPECTATION = re.compile(r"[:(](\d++)\)?: (?:tried expectation #\d+: )?EXPECT_CALL\(")
+_ABSOLUTE = re.compile(r" *+(?:/|[A-Za-z]:[\\/])")
+_DETAIL = re.compile(r"\s+\S|(?:Expected|Actual|Which is|To be equal to)\b|.{0,200} evaluates to ")
+_NEXT_REPORT = re.compile(r"\[[ A-Z=-]{10}\] (?<!DEATH   \] )|: Failure$|##\[")
+_OUTPUT_LINES = 20
+
+
+class GoogleTest(Runner):
+    name = "gtest"
+    cues = (
+        b"Running main() from ",
+        b"Repeating all tests (iteration ",
+        b"[==========] ",
+        b"[  FAILED  ] ",
+        b" DISABLED TEST",
+        b": Failure\n",
+        b"): error: ",
+        b"unknown file: error: ",
+        b"ERROR: this mock object",
+    )
+    bulk_cues = (_RUN.encode(), b"[       OK ] ", b"[  SKIPPED ] ")
+
+    _latest: Invocation | None = None
+    _launch: int | None = None  # Where the program started. Brief mode prints no opening line.
+    _repeating = False
+
+    def begin(self, offset: int) -> Invocation:
+        start = offset if self._launch is None else self._launch
+        self._latest = super().begin(start)
+        self._launch = None
+        self._opening: tuple[str, str | None] | None = None
+        self._summaries_due = 1
+        self._rounds = 1
+        self._failed: set[str] = set()
+        self._output_start = start
+        self._running: Line | None = None
+        self._loose_failure: Span | None = None  # The first that no test has claimed.
+        self._stated = Counts()
+        return self._latest
+
+    def read_line(self, line: Line) -> None:
+        text = line.text
+        if banner := _BANNER.search(text):
+            if banner[1]:
+                self._read_opening(line, text[banner.start() :])
+            else:
+                self._read_summary(line, int(banner[2]), banner[3])
+        elif "Running main() from " in text:
+            self._launch = line.offset
+        elif failed := _FAILED.search(text):
+            self._read_result(line, test_name(failed[1]))
+        elif failure := _FAILURE.search(text):
+            self._read_failure(line, failure)
+        elif repeat := _REPEAT.search(text):
+            self._repeating = repeat[1] != "1"
+        elif (disabled := _DISABLED.search(text)) and self._latest and not self.current:
+            self._latest.settle(self._stated + Counts(skipped=int(disabled[1])))
+        elif leak := _LEAKED_MOCK.search(text):
+            self.notes.error(line, Cause.TEST, leak[2], tool=self.name, file=_path(leak), line=int(leak[1]))
+
+    def read_bulk(self, stretch: Stretch) -> None:
+        if not self.current:
+            return
+        statuses, names, times = stretch.columns(_UNFAILED)
+        self.current.extend(_NAMES.of(names), map(_OUTCOMES.__getitem__, statuses), _MILLISECONDS.of(times))
+        last_test = stretch.from_last(_RUN.encode())
+        if last_test.findall(_UNFAILED):
+            self._running = None
+        else:
+            self._running = next(last_test.lines(_STARTED), self._running)
+
+    def close(self, invocation: Invocation) -> None:
+        if self._rounds > 1:
+            invocation.merge_attempts(invocation.names, mended=Outcome.FAILED)
+        if self._loose_failure:
+            invocation.faults = [self._loose_failure]
+        if invocation.finished:
+            if self._rounds > 1:  # The summary tells of one round, and the test may have failed in another.
+                elsewhere = max(len(self._failed) - self._stated.failed, 0)
+                self._stated += Counts(passed=-elsewhere, failed=elsewhere)
+            invocation.settle(self._stated)
+        elif self._running:
+            name = test_name(self._running.text.rpartition(_RUN)[2])
+            output = _until_next_report(self._running)
+            invocation.claims.append(Claim(name, Span(self._running.end), "Did not finish", output))
+
+    def _read_opening(self, line: Line, banner: str) -> None:
+        starts = (text.rpartition(_RUN)[2] for text in line.after() if _RUN in text)
+        opening = banner, next(starts, None)
+        if self.current and opening == self._opening:  # Another MPI rank.
+            self._summaries_due += 1
+            self._rounds += 1
+        elif self._repeating and self._latest and not self.current:
+            self.current = self._latest
+            self.current.span.end, self.current.finished, self.current.unnamed = OPEN, False, Counts()
+            self._summaries_due = 1
+            self._rounds += 1
+        else:
+            self.begin(line.offset)
+            self._opening = opening
+        self._repeating, self._launch = False, None
+
+    def _read_summary(self, line: Line, ran: int, milliseconds: str | None) -> None:
+        invocation = self.ongoing(line.offset)
+        self._summaries_due -= 1
+        if self._summaries_due:
+            return
+        tallies = {found[1]: int(found[2]) for found in map(_TALLY.search, line.after(3)) if found}
+        if "PASSED " not in tallies:
+            self.finish(line.end)
+            return
+        passed, skipped = tallies["PASSED "], tallies.get("SKIPPED", 0)
+        self._stated = Counts(passed, ran - passed - skipped, skipped)
+        if milliseconds:
+            invocation.total_seconds = (invocation.total_seconds or 0) + int(milliseconds) / 1000
+        self.complete(line.end)
+
+    def _read_result(self, line: Line, name: str) -> None:
+        time = _TIME.search(line.text)
+        if self._latest and not (self.current or time):  # The closing list may name what an excerpt lacks.
+            if self._latest.unnamed.failed and name not in self._failed:
+                self._failed.add(name)
+                self._latest.add(name, Outcome.FAILED)
+                self._latest.unnamed += Counts(failed=-1)
+            return
+        invocation = self.ongoing(line.offset)
+        invocation.add(name, Outcome.FAILED, int(time[1]) / 1000 if time else math.nan)
+        if self._running:
+            self._output_start = self._running.end
+        elif self._loose_failure:
+            self._output_start, self._loose_failure = self._loose_failure.start, None
+        if name not in self._failed:
+            self._failed.add(name)
+            invocation.claims.append(Claim(name, Span(self._output_start, line.offset, self.channel)))
+        self._output_start, self._running = line.end, None
+
+    def _read_failure(self, line: Line, failure: re.Match[str]) -> None:
+        if failure[3] is not None and not self.current:  # MSVC's style is also that of nvcc's errors.
+            return
+        self.ongoing(line.offset)
+        if not (self._running or self._loose_failure):
+            self._loose_failure = Span(line.offset, line.end, self.channel)
+        report = [] if self.notes.full else _until_next_report(line)
+        place: re.Match[str] | None = failure
+        if not (
+            number := failure[1] or failure[2]
+        ):  # An unexpected call names the expectation that it missed.
+            place = next(filter(None, map(_EXPECTATION.search, report)), None)
+            number = place and place[1]
+        self.notes.error(
+            line,
+            Cause.TEST,
+            _message([failure[3] or "", *report]),
+            tool=self.name,
+            file=place and _path(place),
+            line=int(number) if number else None,
+            excerpt=[line.text, *report],
+        )
+
+
+def _until_next_report(line: Line) -> list[str]:
+    return list(takewhile(lambda text: not _NEXT_REPORT.search(text), line.after(_OUTPUT_LINES)))
+
+
+def _message(report: list[str]) -> str:
+    """The assertion's own lines. What follows them may be the test's logging, which differs between runs."""
+    first, *rest = [text for text in report if text] or ["Failed"]
+    details = rest[:1] if first == "Failed" else takewhile(_DETAIL.match, rest)
+    return " ".join(text.strip() for text in (first, *details))
+
+
+def _path(place: re.Match[str]) -> str:
+    """What stands before a line number, less any output that did not end its line."""
+    text = place.string[: place.start()]
+    return text.strip() if _ABSOLUTE.match(text) else text.rpartition(" ")[2].rpartition("...")[2]
