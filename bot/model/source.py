@@ -11,6 +11,7 @@ from bot.model.run import Job, Run
 T = TypeVar("T")
 
 # Takes one log as chunks of bytes. It may run on any thread, and again from the start after a fault.
+# The chunks raise that fault, so it must let their exceptions through.
 Consume = Callable[[Job, Iterator[bytes]], T]
 
 

@@ -1,0 +1,127 @@
+"""Downloads a run's artifacts. Whoever opened the pull request chose their names and content."""
+
+import re
+import shutil
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Lock
+from zipfile import BadZipFile
+
+from msgspec import Struct
+
+from bot.github import zips
+from bot.github.api import Api
+from bot.github.errors import GitHubError, Transient
+from bot.github.threads import try_each
+from bot.text import clean_line, count
+
+MAX_ARTIFACT_BYTES = 512 * zips.MIB
+MAX_TOTAL_BYTES = 4096 * zips.MIB  # Of all artifacts, once unpacked.
+MAX_TOTAL_FILES = 50_000
+_THREADS = 8
+_NAMED_PROBLEMS = 3
+_UNSAFE_PART = re.compile(r"\.{0,2}|[A-Za-z]:.*")
+
+
+class _Artifact(Struct, frozen=True):
+    id: int
+    name: str
+    size_in_bytes: int = 0
+    expired: bool = False
+
+
+class _Page(Struct, frozen=True):
+    artifacts: list[_Artifact]
+
+
+def download_artifacts(
+    api: Api, repository: str, run_id: int, globs: Sequence[str], into: Path
+) -> tuple[list[Path], list[str]]:
+    """The files, at `into/<artifact name>/<path>`, and notices on what was left out."""
+    actions = f"/repos/{repository}/actions"
+    try:
+        listed = [
+            each for page in api.pages(f"{actions}/runs/{run_id}/artifacts", _Page) for each in page.artifacts
+        ]
+    except GitHubError as error:
+        return [], [f"The artifacts were not listed. {error}"]
+    # Earlier attempts' artifacts stay listed under the same names.
+    newest = {each.name: each for each in sorted(listed, key=lambda each: (each.name, each.id))}
+    wanted = [each for name, each in newest.items() if any(fnmatchcase(name, glob) for glob in globs)]
+    results = try_each(_Downloader(api, actions, into).fetch, wanted, _THREADS)
+    problems = [
+        f"The artifact `{clean_line(artifact.name)}` was not read. {result}"
+        for artifact, result in zip(wanted, results, strict=True)
+        if isinstance(result, GitHubError)
+    ]
+    if len(problems) > _NAMED_PROBLEMS:
+        problems[_NAMED_PROBLEMS:] = [
+            f"{count(len(problems) - _NAMED_PROBLEMS, 'more artifact')} went unread."
+        ]
+    unmatched = [glob for glob in globs if not any(fnmatchcase(name, glob) for name in newest)]
+    notices = [f"No artifact of this run matches `{clean_line(glob)}`." for glob in unmatched]
+    return [file for result in results if isinstance(result, list) for file in result], notices + problems
+
+
+class _Downloader:
+    def __init__(self, api: Api, actions: str, into: Path) -> None:
+        self._api, self._actions, self._into = api, actions, into
+        self._bytes = self._files = 0
+        self._lock = Lock()
+
+    def fetch(self, artifact: _Artifact) -> list[Path]:
+        if artifact.expired:
+            raise GitHubError("It has expired.")
+        if artifact.size_in_bytes > MAX_ARTIFACT_BYTES:
+            raise GitHubError(f"It is larger than the limit of {MAX_ARTIFACT_BYTES // zips.MIB:,} MiB.")
+        try:
+            with TemporaryDirectory() as scratch:
+                return self._api.retry(partial(self._fetch_once, artifact, Path(scratch, "download")))
+        except BadZipFile as error:
+            raise GitHubError(f"Its zip file cannot be used: {clean_line(str(error))}.") from None
+        except OSError as error:
+            raise GitHubError(f"It could not be unpacked: {error.strerror}.") from None
+
+    def _fetch_once(self, artifact: _Artifact, download: Path) -> list[Path]:
+        folder = _below(self._into, artifact.name)
+        keep = partial(zips.spool, path=download, max_bytes=MAX_ARTIFACT_BYTES)
+        self._api.download_once(f"{self._actions}/artifacts/{artifact.id}/zip", keep)
+        with download.open("rb") as file:
+            is_zip = file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+        try:
+            return self._unpack(download, folder) if is_zip else self._place(download, folder)
+        except BadZipFile:
+            if download.stat().st_size < artifact.size_in_bytes:
+                raise Transient("Its download was cut short.") from None
+            raise
+
+    def _place(self, download: Path, folder: Path) -> list[Path]:
+        """An upload that was not zipped is one file, named like its artifact."""
+        self._make_room(download.stat().st_size, 1)
+        folder.mkdir(parents=True, exist_ok=True)
+        return [Path(shutil.move(download, folder / folder.name))]
+
+    def _unpack(self, download: Path, folder: Path) -> list[Path]:
+        entries = {_below(folder, entry.filename): entry for entry in zips.list_files(download)}
+        self._make_room(sum(entry.file_size for entry in entries.values()), len(entries))
+        for target, entry in entries.items():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with target.open("wb") as file:  # A link in the zip becomes a plain file.
+                file.writelines(zips.inflate(download, entry))
+        return sorted(entries)
+
+    def _make_room(self, size: int, files: int) -> None:
+        with self._lock:
+            if self._bytes + size > MAX_TOTAL_BYTES or self._files + files > MAX_TOTAL_FILES:
+                limit = f"{MAX_TOTAL_BYTES // zips.MIB:,} MiB or {MAX_TOTAL_FILES:,} files"
+                raise GitHubError(f"Unpacked, the artifacts would pass the limit of {limit}.")
+            self._bytes, self._files = self._bytes + size, self._files + files
+
+
+def _below(folder: Path, name: str) -> Path:
+    """Parts that would lead out of the folder are dropped, as unzip does."""
+    parts = [part for part in re.split(r"[/\\]", clean_line(name)) if not _UNSAFE_PART.fullmatch(part)]
+    return folder.joinpath(*parts or ["_"])

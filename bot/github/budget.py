@@ -1,0 +1,53 @@
+"""How many API requests one report may make. The hourly quota is the whole repository's."""
+
+import sys
+import threading
+from collections.abc import Mapping
+
+from bot.github.errors import OutOfRequests
+from bot.text import count
+
+_LEAST_RESERVE, _FULL_RESERVE = 4, 12
+
+
+class Budget:
+    def __init__(self, max_requests: int) -> None:
+        self.used = 0
+        self._max_requests = self._allowance = max_requests
+        self._above_half = sys.maxsize  # Enterprise Server has no quota by default.
+        self._lock = threading.Lock()
+
+    @property
+    def spare(self) -> int:
+        """Requests left for reading, with enough kept back to post."""
+        reserve = min(max(self._allowance // 3, _LEAST_RESERVE), _FULL_RESERVE)
+        return max(self._allowance - reserve - self.used, 0)
+
+    @property
+    def above_half(self) -> int:
+        """Requests until only half of the hourly limit is left."""
+        return max(self._above_half - self.used, 0)
+
+    def take(self, essential: bool) -> None:
+        with self._lock:
+            if self.used >= self._max_requests or not (essential or self.spare):
+                raise self.exhausted()
+            self.used += 1
+
+    def exhausted(self) -> OutOfRequests:
+        if self._allowance < self._max_requests:
+            return OutOfRequests(
+                "GitHub's hourly quota is low, and a report spends at most half of the rest."
+            )
+        return OutOfRequests(
+            f"A report may make {count(self._max_requests, 'request')}: raise `max_requests`."
+        )
+
+    def observe(self, headers: Mapping[str, str]) -> None:
+        limit, remaining = headers.get("x-ratelimit-limit", ""), headers.get("x-ratelimit-remaining", "")
+        if limit.isdecimal() and remaining.isdecimal():
+            with self._lock:
+                # Requests in flight make this too high, never too low, so the lowest value is the truest.
+                without_us = int(remaining) + self.used
+                self._allowance = min(self._allowance, without_us // 2)
+                self._above_half = min(self._above_half, without_us - int(limit) // 2)

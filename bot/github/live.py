@@ -1,0 +1,205 @@
+"""A run on GitHub as a source of jobs and logs."""
+
+import re
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from msgspec import Raw, Struct
+
+from bot.errors import UserError
+from bot.github.annotations import fetch_annotations
+from bot.github.api import PAGE_SIZE, Api
+from bot.github.attempts import Execution
+from bot.github.convert import to_job, to_run, to_status, with_annotations, with_notices
+from bot.github.errors import Denied, GitHubError
+from bot.github.jobs import list_attempt, with_earlier_attempts
+from bot.github.listing import Listing
+from bot.github.logs import LogReader, Progress
+from bot.github.payloads import AnnotationPayload, JobPayload, RunPayload, RunsPage, decode
+from bot.github.pulls import find_pull, get_pull
+from bot.github.urls import Link
+from bot.model.run import Job, PullRequest, Run, Status
+from bot.model.source import Consume, Fetched
+from bot.text import clean_line
+
+T = TypeVar("T")
+
+_LONGEST_POLL = 30  # Times the first.
+_NAMED_WORKFLOWS = 10
+_MOST_TELLING_FIRST = (
+    Status.FAILED,
+    Status.RUNNING,
+    Status.PASSED,
+    Status.CANCELLED,
+    Status.UNKNOWN,
+    Status.SKIPPED,
+)
+
+
+class OwnJob(Struct, frozen=True):
+    """How to recognise the job that we run in. Not every edition of GitHub tells us its id."""
+
+    id: int | None = None
+    runner_name: str | None = None
+
+
+class LiveRun(Struct):
+    api: Api
+    repository: str
+    run: Run
+    own_job: Job | None  # Left out of `run`.
+    newest_attempt: int  # Above `run.attempt` when the run has been re-run since.
+    payload: RunPayload
+    raw_run: Raw
+    listing: Listing
+    raw_annotations: dict[int, list[Raw]]
+    progress: Progress | None
+
+    def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
+        reader = LogReader(self.api, self.repository, self.run, consume, self.progress)
+        return reader.read(jobs, list(self.listing.jobs.values()))
+
+
+def open_run(
+    api: Api,
+    repository: str,
+    run_id: int,
+    *,
+    attempt: int | None = None,
+    own_job: OwnJob | None = None,
+    wait_seconds: float = 0,
+    progress: Progress | None = None,
+) -> LiveRun:
+    if not re.fullmatch(r"[\w.-]+/[\w.-]+", repository):
+        raise UserError(f"`{clean_line(repository)}` is not a repository. Write it as owner/name.")
+    path = f"/repos/{repository}/actions/runs/{run_id}"
+    raw, payload = _get_run(api, path)
+    newest_attempt = payload.run_attempt
+    if attempt and attempt != newest_attempt:
+        raw, payload = _get_run(api, f"{path}/attempts/{attempt}")
+    listing = list_attempt(api, path, payload.run_attempt, essential=True)
+    if to_status(payload) is Status.RUNNING:
+        listing = _wait_for_jobs(api, repository, payload, listing, own_job, wait_seconds)
+    own = _find_own(listing, own_job)
+    listing = with_earlier_attempts(api, path, payload, listing)
+    run = to_run(payload, _without_own(listing, own), listing.unlisted)
+    raw_annotations, notices = fetch_annotations(api, repository, run)
+    annotations = {key: [decode(a, AnnotationPayload) for a in each] for key, each in raw_annotations.items()}
+    return LiveRun(
+        api=api,
+        repository=repository,
+        run=with_notices(with_annotations(run, annotations), (*listing.notices, *notices)),
+        own_job=to_job(Execution(own, own, payload.run_attempt)) if own else None,
+        newest_attempt=newest_attempt,
+        payload=payload,
+        raw_run=raw,
+        listing=listing,
+        raw_annotations=raw_annotations,
+        progress=progress,
+    )
+
+
+def open_link(api: Api, link: Link, progress: Progress | None = None) -> tuple[LiveRun, PullRequest | None]:
+    if link.pull is not None:
+        pull = get_pull(api, link.repository, link.pull)
+        chosen, *others = _runs_of(api, link.repository, pull)
+        live = open_run(api, link.repository, chosen.id, progress=progress)
+        live.run = with_notices(live.run, [_name_others(others)] if others else [])
+        return live, pull
+    run_id, attempt = link.run_id, link.attempt
+    if run_id is None:
+        job = api.get(f"/repos/{link.repository}/actions/jobs/{link.job_id}", JobPayload, essential=True)
+        run_id, attempt = job.run_id or 0, job.run_attempt
+    live = open_run(api, link.repository, run_id, attempt=attempt, progress=progress)
+    try:
+        return live, find_pull(api, live)
+    except GitHubError as error:
+        live.run = with_notices(live.run, [f"The run's pull request was not found. {error}"])
+        return live, None
+
+
+def _get_run(api: Api, path: str) -> tuple[Raw, RunPayload]:
+    try:
+        raw = api.get(path, Raw, essential=True)
+        return raw, decode(raw, RunPayload)
+    except Denied as error:
+        raise Denied(f"The run could not be opened. {error}", error.status) from None
+    except ValueError:
+        raise GitHubError("GitHub's reply is not a workflow run. Check GITHUB_API_URL.") from None
+
+
+def _find_own(listing: Listing, own: OwnJob | None) -> JobPayload | None:
+    if own is None:
+        return None
+    if own.id in listing.jobs:
+        return listing.jobs[own.id]
+    on_our_runner = [
+        job
+        for job in listing.jobs.values()
+        if job.status == "in_progress" and own.runner_name and job.runner_name == own.runner_name
+    ]
+    return on_our_runner[0] if len(on_our_runner) == 1 else None
+
+
+def _without_own(listing: Listing, own: JobPayload | None) -> list[JobPayload]:
+    """Earlier executions of our job are known by name, unless another job shares it."""
+    others = [job for job in listing.jobs.values() if job is not own]
+    if own is None or any(job.name == own.name and job.run_attempt == own.run_attempt for job in others):
+        return others
+    return [job for job in others if job.name != own.name]
+
+
+def _wait_for_jobs(
+    api: Api, repository: str, run: RunPayload, listing: Listing, own_job: OwnJob | None, seconds: float
+) -> Listing:
+    """Spends a quarter of the budget at most: it looks ever more rarely, and at one job of a long list."""
+    actions, deadline = f"/repos/{repository}/actions", time.monotonic() + seconds
+    pause, floor = api.patience.poll, api.budget.spare * 3 // 4
+    with suppress(GitHubError):
+        while (left := deadline - time.monotonic()) > 0 and api.budget.spare > floor:
+            own = _find_own(listing, own_job)
+            running = [job.id for job in to_run(run, _without_own(listing, own)).jobs if _is_running(job)]
+            if not running and not listing.unlisted:
+                break
+            api.idle(min(pause, left))
+            if running and len(listing.jobs) > PAGE_SIZE and pause < left:
+                changed = api.get(f"{actions}/jobs/{running[0]}", JobPayload).conclusion is not None
+            else:
+                changed = True
+            if changed:
+                fresh = list_attempt(api, f"{actions}/runs/{run.id}", run.run_attempt, essential=False)
+                listing = fresh if len(fresh.jobs) >= len(listing.jobs) else listing
+            pause = min(pause * 2, api.patience.poll * _LONGEST_POLL)
+    return listing
+
+
+def _is_running(job: Job) -> bool:
+    return job.status is Status.RUNNING
+
+
+def _runs_of(api: Api, repository: str, pull: PullRequest) -> list[RunPayload]:
+    """The newest run of each workflow on the head commit: failed ones first, then the longest."""
+    params = {"head_sha": pull.head_sha, "per_page": str(PAGE_SIZE), "exclude_pull_requests": "true"}
+    runs = api.get(f"/repos/{repository}/actions/runs", RunsPage, params, essential=True).workflow_runs
+    # A label or an edit often starts a run that skips everything. It does not replace a real one.
+    runs.sort(key=lambda run: (run.conclusion != "skipped", run.id))
+    newest = {(run.workflow_id, run.event): run for run in runs if run.head_sha == pull.head_sha}
+    if not newest:
+        problem = f"Pull request {pull.number} has no workflow run on its head commit {pull.head_sha[:7]}."
+        raise UserError(f"{problem} Wait for one to start, or give the URL of a run.")
+
+    def rank(run: RunPayload) -> tuple[int, float]:
+        seconds = (
+            (run.updated_at - run.created_at).total_seconds() if run.updated_at and run.created_at else 0
+        )
+        return _MOST_TELLING_FIRST.index(to_status(run)), -seconds
+
+    return sorted(newest.values(), key=rank)
+
+
+def _name_others(runs: Sequence[RunPayload]) -> str:
+    named = [f"{clean_line(run.name or '')} ({to_status(run)}, run {run.id})" for run in runs]
+    more = f" and {len(runs) - _NAMED_WORKFLOWS} more" if len(runs) > _NAMED_WORKFLOWS else ""
+    return f"Left out are this commit's other runs: {', '.join(named[:_NAMED_WORKFLOWS])}{more}."

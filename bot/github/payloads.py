@@ -1,0 +1,108 @@
+"""The parts of GitHub's JSON that we use. Old servers and saved runs lack many fields."""
+
+import json
+from datetime import datetime
+from typing import Annotated, TypeVar
+
+import msgspec
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType
+
+T = TypeVar("T")
+Moment = Annotated[datetime, Meta(tz=True)]
+
+
+class RepositoryPayload(Struct, frozen=True):
+    id: int | None = None
+    full_name: str | None = None
+    html_url: str | None = None
+    private: bool | None = None
+
+
+class BranchPayload(Struct, frozen=True):
+    ref: str
+    sha: str
+    repo: RepositoryPayload | None = None
+
+
+class PullPayload(Struct, frozen=True):
+    number: int
+    head: BranchPayload
+    base: BranchPayload
+    state: str = "open"  # A run lists only open ones, and does not say so.
+
+
+class RunPayload(Struct, frozen=True):
+    id: int
+    name: str | None = None
+    path: str | None = None
+    workflow_id: int | None = None
+    run_attempt: int = 1
+    event: str | None = None
+    status: str | None = None
+    conclusion: str | None = None
+    head_branch: str | None = None
+    head_sha: str | None = None
+    html_url: str | None = None
+    created_at: Moment | None = None
+    updated_at: Moment | None = None
+    run_started_at: Moment | None = None
+    repository: RepositoryPayload = RepositoryPayload()
+    head_repository: RepositoryPayload | None = None
+    pull_requests: tuple[PullPayload, ...] | None = None
+
+
+class RunsPage(Struct, frozen=True):
+    workflow_runs: list[RunPayload]
+
+
+class StepPayload(Struct, frozen=True):
+    number: int
+    name: str
+    status: str | None = None
+    conclusion: str | None = None
+    started_at: Moment | None = None
+    completed_at: Moment | None = None
+
+
+class JobPayload(Struct, frozen=True):
+    id: int
+    name: str
+    status: str | None = None
+    conclusion: str | None = None
+    run_id: int | None = None
+    run_attempt: int | None = None
+    workflow_name: str | None = None
+    head_branch: str | None = None
+    head_sha: str | None = None
+    html_url: str | None = None
+    created_at: Moment | None = None
+    started_at: Moment | None = None
+    completed_at: Moment | None = None
+    runner_name: str | UnsetType | None = UNSET
+    labels: tuple[str, ...] | None = None
+    steps: tuple[StepPayload, ...] | None = None
+
+
+class JobsPage(Struct, frozen=True):
+    jobs: list[Raw]
+    total_count: int = 0
+
+
+class AnnotationPayload(Struct, frozen=True):
+    message: str | None = None
+    annotation_level: str | None = "failure"
+
+
+def decode(content: bytes | Raw, into: type[T]) -> T:
+    """Raises `msgspec.DecodeError`, or its subclass `ValidationError` for JSON of another shape."""
+    try:
+        return msgspec.json.decode(content, type=into)
+    except msgspec.ValidationError:
+        raise
+    except (ValueError, RecursionError) as error:
+        # GitHub cuts long names by UTF-16 units, which can leave half a character. Only `json` accepts that.
+        try:
+            mended = json.dumps(json.loads(bytes(content)), ensure_ascii=False).encode(errors="replace")
+        except (ValueError, RecursionError):
+            raise msgspec.DecodeError(str(error)) from None
+        return msgspec.json.decode(mended, type=into)

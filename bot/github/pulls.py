@@ -1,0 +1,115 @@
+"""Finds the pull request that a run tested, and its changed files."""
+
+import itertools
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, structs
+
+from bot.github.api import PAGE_SIZE, Api
+from bot.github.convert import to_pull
+from bot.github.errors import Denied
+from bot.github.payloads import PullPayload, RunPayload
+from bot.model.run import PullRequest
+from bot.text import clean_line
+
+if TYPE_CHECKING:
+    from bot.github.live import LiveRun
+
+_MERGE_QUEUE = re.compile(r"gh-readonly-queue/(?P<base>.+)/pr-(?P<number>\d{1,10})-(?P<sha>[0-9a-f]{7,64})$")
+_MIRROR = re.compile(r"(?P<prefix>.+)/(?P<number>\d{1,10})")
+_MAX_FILE_PAGES = 30  # GitHub lists no more.
+
+
+class _File(Struct, frozen=True):
+    filename: str
+
+
+def get_pull(api: Api, repository: str, number: int) -> PullRequest:
+    return to_pull(_get(api, repository, number))
+
+
+def find_pull(api: Api, live_run: "LiveRun") -> PullRequest | None:
+    """Its `head_sha` differs from the run's when the pull request has moved on since."""
+    run, repository = live_run.payload, live_run.repository
+    if run.event == "merge_group":
+        return _queued(run)
+    listed = _choose(run, run.pull_requests or ())
+    if (run.event or "").startswith("pull_request"):
+        return listed or _choose(run, _by_head_branch(api, repository, run))
+    if run.event == "push":
+        return listed or _mirrored(api, repository, run) or _choose(run, _of_commit(api, repository, run))
+    return listed if listed and listed.head_sha == run.head_sha else None
+
+
+def with_changed_files(api: Api, repository: str, pull: PullRequest) -> PullRequest:
+    """They stay unknown where GitHub lists only some, or listing all would take a quarter of the budget."""
+    affordable = min(api.budget.spare // 4 + 1, _MAX_FILE_PAGES)
+    pages = itertools.islice(
+        api.pages(f"/repos/{repository}/pulls/{pull.number}/files", list[_File]), affordable
+    )
+    files = [clean_line(file.filename) for page in pages for file in page]
+    return (
+        pull
+        if len(files) >= affordable * PAGE_SIZE
+        else structs.replace(pull, changed_files=frozenset(files))
+    )
+
+
+def _get(api: Api, repository: str, number: int) -> PullPayload:
+    return api.get(f"/repos/{repository}/pulls/{number}", PullPayload, essential=True)
+
+
+def _queued(run: RunPayload) -> PullRequest | None:
+    """The queue's commit stands in for the head: it is what was tested, and it is never stale."""
+    found = _MERGE_QUEUE.search(run.head_branch or "")
+    if not found or not run.head_sha:
+        return None
+    return PullRequest(int(found["number"]), run.head_sha, clean_line(found["base"]), found["sha"])
+
+
+def _mirrored(api: Api, repository: str, run: RunPayload) -> PullRequest | None:
+    """Bots copy a fork's commits to a branch named after its pull request, to run them on trusted runners."""
+    found = _MIRROR.fullmatch(run.head_branch or "")
+    if not found:
+        return None
+    try:
+        pull = _get(api, repository, int(found["number"]))
+    except Denied as error:
+        if error.status == 404:
+            return None
+        raise
+    # A name like release/12 is no mirror, so other prefixes need the commit as proof.
+    is_mirror = found["prefix"] == "pull-request" or pull.head.sha == run.head_sha
+    return to_pull(pull) if is_mirror and pull.state == "open" else None
+
+
+def _by_head_branch(api: Api, repository: str, run: RunPayload) -> list[PullPayload]:
+    """A run from a fork lists no pull request. If the fork is gone, only the commit can tell."""
+    params = {"state": "open", "sort": "updated", "direction": "desc", "per_page": str(PAGE_SIZE)}
+    if run.head_repository and run.head_repository.full_name:
+        params["head"] = f"{run.head_repository.full_name.partition('/')[0]}:{run.head_branch}"
+    return api.get(f"/repos/{repository}/pulls", list[PullPayload], params, essential=True)
+
+
+def _of_commit(api: Api, repository: str, run: RunPayload) -> list[PullPayload]:
+    return api.get(f"/repos/{repository}/commits/{run.head_sha}/pulls", list[PullPayload], essential=True)
+
+
+def _choose(run: RunPayload, pulls: Iterable[PullPayload]) -> PullRequest | None:
+    def is_of_run(pull: PullPayload) -> bool:
+        if pull.state != "open" or (pull.base.repo and pull.base.repo.id != run.repository.id):
+            return False
+        if run.event == "push" and pull.base.ref == run.head_branch:
+            return False  # The push merged it.
+        if not (pull.head.repo and run.head_repository):
+            return pull.head.sha == run.head_sha
+        same_repository = pull.head.repo.id == run.head_repository.id
+        return same_repository and (pull.head.ref == run.head_branch or pull.head.sha == run.head_sha)
+
+    def fit(pull: PullPayload) -> tuple[bool, bool]:
+        return pull.head.ref == run.head_branch, pull.head.sha == run.head_sha
+
+    best = max(filter(is_of_run, pulls), key=fit, default=None)
+    return to_pull(best) if best else None

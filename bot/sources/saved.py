@@ -1,0 +1,177 @@
+"""A run kept in a folder as GitHub's own payloads.
+
+run.json                     the run; without it, the jobs say what they can
+jobs.json                    a list-jobs response, or an array of its pages
+logs/<job id>.log
+annotations/<job id>.json    optional
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import msgspec
+
+from bot.errors import UserError
+from bot.github.convert import to_run, with_annotations
+from bot.github.listing import MAX_JOBS, Listing, merge_pages
+from bot.github.payloads import AnnotationPayload, JobsPage, RepositoryPayload, RunPayload, decode
+from bot.github.threads import try_each
+from bot.model.log import LogState
+from bot.model.run import Job, Status
+from bot.model.source import Consume, Fetched
+from bot.sources.redaction import redact_json, redact_log
+from bot.text import clean_line, count
+
+if TYPE_CHECKING:
+    from bot.github.live import LiveRun
+
+T = TypeVar("T")
+
+MAX_JSON_BYTES = 256 * 1024 * 1024
+_CHUNK_BYTES = 1024 * 1024
+_THREADS = min(os.cpu_count() or 1, 4)
+_SAVE_AGAIN = "Save the run again with `ci-verdict save URL DIR`."
+
+
+class SavedRun:
+    def __init__(self, folder: Path | str) -> None:
+        self._folder = folder = Path(folder)
+        listing = _read_listing(folder / "jobs.json")
+        run_file = folder / "run.json"
+        payload = _read(run_file, RunPayload) if run_file.exists() else _run_of_jobs(listing)
+        annotations = {
+            int(file.stem): _read(file, list[AnnotationPayload])
+            for file in folder.glob("annotations/*.json")
+            if file.stem.isdecimal()
+        }
+        run = with_annotations(to_run(payload, listing.jobs.values(), listing.unlisted), annotations)
+        self.run = msgspec.structs.replace(run, id=run.id or None)
+
+    def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
+        read: dict[int, T] = {}
+
+        def read_one(job: Job) -> None:
+            files = (_log_file(self._folder, job_id) for job_id in (job.id, job.original_id) if job_id)
+            if found := next(filter(Path.is_file, files), None):
+                with _file_errors("read"), found.open("rb") as file:
+                    read[job.id] = consume(job, iter(partial(file.read, _CHUNK_BYTES), b""))
+
+        try_each(read_one, jobs, _THREADS)
+        missing = {job.id: _why_absent(job) for job in jobs if job.id not in read}
+        lacking = sum(state is LogState.UNAVAILABLE for state in missing.values())
+        notices = (f"The saved run lacks the logs of {count(lacking, 'job')}.",) if lacking else ()
+        return Fetched({job.id: read[job.id] for job in jobs if job.id in read}, missing, notices)
+
+
+def save_run(live: "LiveRun", folder: Path | str) -> list[str]:
+    """Into a new or empty folder, or over an earlier copy of the same run. Gives notices on what it lacks."""
+    folder, token = Path(folder), live.api.token
+
+    def save_json(name: str, value: object) -> None:
+        _write(folder / name, [redact_json(value)])
+
+    def save_log(job: Job, chunks: Iterator[bytes]) -> None:
+        _write(_log_file(folder, job.id), redact_log(chunks, token))
+
+    with _file_errors("write"):
+        _refuse_other_content(folder, live.payload.id)
+    save_json("run.json", live.raw_run)
+    jobs = list(live.listing.raw.values())
+    save_json("jobs.json", {"total_count": len(jobs) + live.listing.unlisted, "jobs": jobs})
+    for job_id, annotations in live.raw_annotations.items():
+        save_json(f"annotations/{job_id}.json", annotations)
+    every_job = (*live.run.jobs, *live.run.earlier_jobs)
+    fetched = live.read_logs(sorted(every_job, key=lambda job: job.status is not Status.FAILED), save_log)
+    return [*live.run.notices, *fetched.notices]
+
+
+def _log_file(folder: Path, job_id: int) -> Path:
+    return folder / "logs" / f"{job_id}.log"
+
+
+def _why_absent(job: Job) -> LogState:
+    if not job.started:
+        return LogState.NONE
+    return LogState.UNREAD if job.status is Status.RUNNING else LogState.UNAVAILABLE
+
+
+def _read_listing(file: Path) -> Listing:
+    if not file.is_file():
+        raise UserError(f"`{file.parent}` is not a saved run: it has no jobs.json. {_SAVE_AGAIN}")
+    content: JobsPage | list[JobsPage] = _read(file, JobsPage | list[JobsPage])  # type: ignore[arg-type]
+    pages = content if isinstance(content, list) else [content]
+    if sum(len(page.jobs) for page in pages) > MAX_JOBS:
+        raise UserError(f"`{file}` lists more than the limit of {MAX_JOBS:,} jobs. Save fewer attempts.")
+    with _json_errors(file):
+        return merge_pages(pages)
+
+
+def _run_of_jobs(listing: Listing) -> RunPayload:
+    newest = max(listing.jobs.values(), key=lambda job: job.run_attempt or 1, default=None)
+    if newest is None:
+        return RunPayload(id=0)
+    repository_url, is_job_page, _ = (newest.html_url or "").partition("/actions/runs/")
+    repository = RepositoryPayload(
+        full_name="/".join(repository_url.split("/")[-2:]), html_url=repository_url
+    )
+    return RunPayload(
+        id=newest.run_id or 0,
+        name=newest.workflow_name,
+        run_attempt=newest.run_attempt or 1,
+        head_branch=newest.head_branch,
+        head_sha=newest.head_sha,
+        html_url=f"{repository_url}/actions/runs/{newest.run_id}" if is_job_page else None,
+        repository=repository if is_job_page else RepositoryPayload(),
+    )
+
+
+def _read(file: Path, into: type[T]) -> T:
+    with _file_errors("read"), _json_errors(file):
+        if not file.is_file() or file.stat().st_size > MAX_JSON_BYTES:
+            raise UserError(f"`{file}` is not a file of at most {MAX_JSON_BYTES >> 20} MiB. {_SAVE_AGAIN}")
+        return decode(file.read_bytes(), into)
+
+
+def _refuse_other_content(folder: Path, run_id: int) -> None:
+    if not folder.exists() or not any(folder.iterdir()):
+        return
+    with suppress(UserError):
+        if _read(folder / "run.json", RunPayload).id == run_id:
+            return
+    raise UserError(f"`{folder}` holds something other than this run. Give a new or empty folder.")
+
+
+def _write(file: Path, chunks: Iterable[bytes]) -> None:
+    """All or nothing: half a log would read like that of a runner that died."""
+    unfinished = file.with_suffix(".part")
+    with _file_errors("write"):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with unfinished.open("wb") as output:
+                output.writelines(chunks)
+            unfinished.replace(file)
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+
+@contextmanager
+def _json_errors(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except msgspec.DecodeError as error:
+        raise UserError(
+            f"`{file}` is not as GitHub writes it: {clean_line(str(error))}. {_SAVE_AGAIN}"
+        ) from None
+
+
+@contextmanager
+def _file_errors(verb: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        problem = f"Cannot {verb} `{error.filename or 'the saved run'}`: {error.strerror}."
+        raise UserError(f"{problem} Check the path, its permissions and the free space.") from None
