@@ -24,6 +24,8 @@ class Strong(Struct, frozen=True):
 class Link(Struct, frozen=True):
     label: str | Code
     url: str
+    # The label says nothing alone, so a medium without links prints the address too.
+    is_pointer: bool = False
 
 
 Span = str | Code | Strong | Link
@@ -60,9 +62,9 @@ class Table(Struct, frozen=True):
 Block = Heading | Paragraph | Bullets | CodeBlock | Table
 
 
-def link(label: str | Code, url: str | None) -> Span:
+def link(label: str | Code, url: str | None, is_pointer: bool = False) -> Span:
     """The label alone, unless the address is on the web."""
-    return Link(label, url) if url and _WEB_ADDRESS.fullmatch(url) else label
+    return Link(label, url, is_pointer) if url and _WEB_ADDRESS.fullmatch(url) else label
 
 
 def sentence(*spans: Span) -> Paragraph:

@@ -24,6 +24,7 @@ class Row(Struct, frozen=True):
 
 
 class Grid(Struct, frozen=True):
+    row_axes: list[str]
     columns: list[str]
     rows: list[Row]
     outside: list[JobResult]
@@ -55,7 +56,7 @@ def lay_out(jobs: Sequence[JobResult], blamed: set[str], most_rows: int, most_co
     ]
     if len(rows) > most_rows and row_axes == ["compiler"]:
         rows = _merge_like_versions(rows)
-    return Grid(_column_labels(column_axes, columns), _fold(rows, most_rows), outside)
+    return Grid(row_axes, _column_labels(column_axes, columns), _fold(rows, most_rows), outside)
 
 
 def axis_value(job: JobResult, axis: str) -> str:

@@ -115,6 +115,7 @@ class Failure(Struct):
     error: Error
     excerpt: str
     tests: list[str]
+    more_errors: int
     blocking: bool
     machine: str | None
     touched: bool | None
@@ -225,6 +226,7 @@ class Report(Struct):
     notices: list[str]
     jobs: list[Job]
     earlier_jobs: list[Job]
+    files: list[Job]
 
 
 def json_schema() -> dict[str, Any]:

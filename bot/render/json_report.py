@@ -59,6 +59,7 @@ def _report(report: Report) -> public.Report:
         notices=list(report.notices),
         jobs=list(map(_job, report.jobs)),
         earlier_jobs=list(map(_job, report.earlier_jobs)),
+        files=list(map(_job, report.files)),
     )
 
 
@@ -124,6 +125,7 @@ def _failure(failure: Failure) -> public.Failure:
         error=_error(failure.finding),
         excerpt=failure.finding.excerpt,
         tests=list(failure.tests),
+        more_errors=failure.more_errors,
         blocking=failure.blocking,
         machine=failure.machine,
         touched=failure.touched,

@@ -73,7 +73,8 @@ class _Writer:
         rule = "|" + "---|" * (len(table.header) - table.numbers) + "--:|" * table.numbers
         text = "\n".join([self._row(table.header), rule, *map(self._row, table.rows)])
         if table.folded:
-            return f"<details><summary>Show {len(table.rows):,} rows</summary>\n\n{text}\n\n</details>"
+            title = re.sub("[^A-Za-z ]", "", table.header[0])  # Markdown is not read in a summary.
+            return f"<details><summary>{title} ({len(table.rows):,})</summary>\n\n{text}\n\n</details>"
         return text
 
     def _row(self, cells: Iterable[Span]) -> str:

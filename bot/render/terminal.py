@@ -93,8 +93,8 @@ def _text(line: Line, style: str = "") -> Text:
 
 def _span(span: Span) -> Text:
     match span:
-        case Link(label, url):
-            text = _span(label)
+        case Link(label, url, is_pointer):
+            text = _span(label) + (f": {url}" if is_pointer else "")
             text.stylize(Style(link=url))
             return text
         case Code(words):

@@ -28,7 +28,7 @@ class View:
     def __init__(self, report: Report, room: Room) -> None:
         self.report = report
         self.room = room
-        self._jobs = {result.job.id: result for result in (*report.earlier_jobs, *report.jobs)}
+        self._jobs = {result.job.id: result for result in (*report.earlier_jobs, *report.files, *report.jobs)}
 
     def job(self, job_id: int) -> JobResult:
         return self._jobs[job_id]

@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from bot.model.diagnosis import Condition, Failure, Novelty
+from bot.model.diagnosis import Failure, Novelty
 from bot.model.log import CacheUse, Counts, Finding
 from bot.model.report import Report, Verdict
 from bot.model.run import Status
 from bot.text import count, shorten
 
 _AXIS_TITLES = {"std": "C++ standard", "cuda": "CUDA", "rocm": "ROCm", "os": "OS", "gpu": "GPU"}
-_VALUE_PREFIXES = {"std": "C++", "cuda": "CUDA ", "rocm": "ROCm ", "python": "Python "}
 STATUS_WORDS = {status: str(status) for status in Status} | {
     Status.RUNNING: "unfinished",
     Status.UNKNOWN: "of unknown outcome",
@@ -86,11 +85,6 @@ def novelty_label(report: Report, failure: Failure) -> str:
     return failure.novelty.capitalize()
 
 
-def condition_counts(condition: Condition) -> str:
-    """`44 of 44`. An inexact condition says that it is one."""
-    return f"{condition.failing:,} of {condition.matching:,}" + ("" if condition.exact else ", approximate")
-
-
 def duration(seconds: float | None) -> str:
     """`0.369 s`, `48 s`, `41 min 22 s`, `1 h 31 min`, `61 h`."""
     if seconds is None:
@@ -153,11 +147,6 @@ def hit_rate(cache: CacheUse) -> str:
 
 def axis_title(axis: str) -> str:
     return _AXIS_TITLES.get(axis) or axis.replace("_", " ").capitalize()
-
-
-def axis_value(axis: str, value: str) -> str:
-    """A value that stands without its axis: `C++17`, `CUDA 12.1`, `gcc`."""
-    return _VALUE_PREFIXES.get(axis, "") + value if value[:1].isdigit() else value
 
 
 def joined(phrases: Iterable[str | None]) -> str:

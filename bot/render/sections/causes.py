@@ -11,6 +11,7 @@ from bot.render.document import (
     CodeBlock,
     Heading,
     Line,
+    Paragraph,
     Strong,
     join,
     link,
@@ -20,6 +21,7 @@ from bot.render.view import View
 from bot.text import count, shorten
 
 _EXCERPT_WIDTH = 240
+_JOBS_NAMED = 2
 
 
 def cause_in_short(view: View, number: int, failure: Failure) -> list[Block]:
@@ -32,13 +34,13 @@ def cause_in_short(view: View, number: int, failure: Failure) -> list[Block]:
 
 def cause_in_full(view: View, number: int, failure: Failure) -> list[Block]:
     blocks = _error(view, number, failure)
-    if links := join(_links(view, failure)):
-        blocks.append(sentence(*links))
+    if links := _links(view, failure):
+        blocks.append(Paragraph(links))
     for verb, command in _commands(view, failure):
         blocks += [sentence(f"{verb}:"), CodeBlock(command, is_command=True)]
     if len(failure.tests) > 1 or any(test not in failure.title for test in failure.tests):
         blocks += view.table(["Failed test"], failure.tests, lambda test: [Code(test)])
-    if len(failure.jobs) > 1 or failure.condition:
+    if len(failure.jobs) > _JOBS_NAMED or (failure.condition and len(failure.jobs) > 1):
         blocks += view.job_table(
             ["Failed job", "Time"],
             failure.jobs,
@@ -59,7 +61,7 @@ def consequences(view: View) -> list[Block]:
     if not jobs:
         return []
     opening = f"{count(len(jobs), 'job')} failed or stopped only because others failed: "
-    return [sentence(opening, *view.some(jobs, view.job_link, most=2))]
+    return [sentence(opening, *view.some(jobs, view.job_link, _JOBS_NAMED))]
 
 
 def fixed(view: View) -> list[Line]:
@@ -78,10 +80,11 @@ def fixed(view: View) -> list[Line]:
 def _error(view: View, number: int, failure: Failure) -> list[Block]:
     numeral = f"{number}. " if len(view.report.diagnosis.failures) > 1 else ""
     jobs = f" · {count(len(failure.jobs), 'job')}" if len(failure.jobs) > 1 else ""
+    quoted = excerpt(failure.finding, view.room.excerpt_lines)
     return [
         Heading(4, [numeral, *_novelty(view, failure), *_title(failure), jobs]),
         sentence(*_where(view, failure), *(f" {fact}" for fact in _facts(view, failure))),
-        CodeBlock(excerpt(failure.finding, view.room.excerpt_lines)),
+        *([] if quoted in failure.title else [CodeBlock(quoted)]),
     ]
 
 
@@ -108,12 +111,12 @@ def _where(view: View, failure: Failure) -> Line:
     verb = "Failed" if failure.novelty is Novelty.FLAKY else "Fails"
     condition = failure.condition
     if not condition:
-        return [f"{verb} in ", *view.some(failure.jobs, view.job_link, most=2), "."]
-    line: Line = [
-        f"{verb} on " if condition.exact else f"{verb} mostly on ",
-        Strong(condition.text),
-        f" ({condition.failing:,} of {count(condition.matching, 'job')}).",
-    ]
+        return [f"{verb} in ", *view.some(failure.jobs, view.job_link, _JOBS_NAMED), "."]
+    line: Line = [f"{verb} on " if condition.exact else f"{verb} mostly on ", Strong(condition.text)]
+    if len(failure.jobs) == 1:
+        line += [", in ", view.job_link(failure.jobs[0]), "."]
+    else:
+        line.append(f" ({condition.failing:,} of {count(condition.matching, 'job')}).")
     return [*line, " Passes on ", condition.passing_text, "."] if condition.passing_text else line
 
 
@@ -121,6 +124,8 @@ def _facts(view: View, failure: Failure) -> list[str]:
     facts = []
     if len(failure.tests) > 1:
         facts.append(f"{len(failure.tests):,} tests fail this way.")
+    if failure.more_errors:
+        facts.append(f"The logs have {count(failure.more_errors, 'more error')} with it.")
     if failure.machine:
         facts.append(f"All ran on one machine, {failure.machine}.")
     if failure.touched:
@@ -138,9 +143,10 @@ def _links(view: View, failure: Failure) -> list[Line]:
         label = "Quickest failing job" if len(failure.jobs) > 1 else "Log"
         seconds = view.job(failure.jobs[0]).job.seconds
         time = "" if seconds is None else f", {wording.duration(seconds)}"
-        links.append([link(label + time, failure.job_url)])
+        links.append([link(label + time, failure.job_url, is_pointer=True)])
     if failure.base_job_url and failure.novelty is Novelty.ON_BASE:
-        links.append([link(f"Same failure on {wording.base_name(view.report)}", failure.base_job_url)])
+        label = f"Same failure on {wording.base_name(view.report)}"
+        links.append([link(label, failure.base_job_url, is_pointer=True)])
     return links
 
 

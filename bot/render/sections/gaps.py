@@ -21,14 +21,8 @@ def gap_lines(view: View, most_names: int) -> list[Line]:
             lines.append([opening, *view.names(tests, most_names)])
     for jobs, what in ((gaps.empty_jobs, "passed with no tests"), (gaps.never_started_jobs, "never started")):
         if new := [job for job in jobs if job not in gaps.jobs_also_on_base]:
-            lines.append([f"{count(len(new), 'job')} {what}: ", *_job_names(view, new, most_names)])
+            lines.append([f"{count(len(new), 'job')} {what}: ", *view.some(new, view.job_link, most=1)])
     return [["⚠️ ", *line] for line in lines] + _also_on_base(view)
-
-
-def _job_names(view: View, jobs: list[int], most: int) -> Line:
-    # A job that never started keeps the placeholders in its name, and so shares it with its siblings.
-    names = list(dict.fromkeys(view.job(job).job.name for job in jobs))
-    return [*view.names(names[:most]), " and others" if len(names) > most else ""]
 
 
 def _also_on_base(view: View) -> list[Line]:
@@ -61,7 +55,7 @@ def gaps_in_full(view: View) -> list[Block]:
         ("Passed with no tests", gaps.empty_jobs),
         ("Never started", gaps.never_started_jobs),
     ):
-        if len(jobs) > named or gaps.jobs_also_on_base.intersection(jobs):
+        if len(jobs) > 1 or gaps.jobs_also_on_base.intersection(jobs):
             blocks += view.job_table([title], jobs)
     return blocks + view.job_table(
         ["Not read whole", "Log"], gaps.unread_jobs, lambda result: [result.log.state]

@@ -29,12 +29,13 @@ _MOST_AXES = 20
 def overview(view: View) -> list[Block]:
     """A grid where axes vary, else a list."""
     report, room = view.report, view.room
-    conditions = [failure.condition for failure in report.diagnosis.failures[:3] if failure.condition]
-    blamed = {axis for condition in conditions for term in condition.any_of for axis in term}
+    conditions = [failure.condition for failure in report.diagnosis.failures if failure.condition]
+    blamed = {axis for condition in conditions[:1] for term in condition.any_of for axis in term}
     grid = lay_out(report.jobs, blamed, room.grid_rows, room.grid_columns)
     if grid is None:
         return _job_list(view) if len(report.jobs) > 1 else []
-    header = ["", *(shorten(column, _LABEL_WIDTH) for column in grid.columns)]
+    corner = ", ".join(map(wording.axis_title, grid.row_axes))
+    header = [shorten(label, _LABEL_WIDTH) for label in (corner, *grid.columns)]
     rows: list[list[Span]] = [
         [shorten(row.label, _LABEL_WIDTH), *(_cell(cell, room.grid_links) for cell in row.cells)]
         for row in grid.rows
@@ -75,11 +76,11 @@ def _legend(grid: Grid) -> Line:
     }
     keys = [f"{_ICONS[s]} {wording.STATUS_WORDS[s].removeprefix('of ')}" for s in Status if s in present]
     if any(_statuses(cell)[Status.FAILED] for cell in shared):
-        keys.insert(0, "❌ failed/all jobs")
-    if shared:
-        keys.append("times are each cell's longest job")
-    text = wording.joined(keys)
-    return [f"{text[0].upper()}{text[1:]}."] if keys else []
+        keys.insert(0, "❌ failed / all jobs")
+    sentences = [f"{wording.joined(keys)}."] if keys else []
+    if any(len(_times(cell)) > 1 and len(_statuses(cell)) == 1 for cell in shared):
+        sentences.append("A time is the cell's longest job.")
+    return join(([text] for text in sentences), " ")
 
 
 def _outside(view: View, jobs: list[JobResult]) -> Line:

@@ -21,7 +21,7 @@ def opening(report: Report, level: int) -> list[Block]:
     verdict: Line = [f"{_ICONS[report.verdict]} {wording.headline(report)}"]
     if commit := wording.commit(report):
         repository = report.run.repository_url
-        verdict += [" (", link(Code(commit), repository and f"{repository}/commit/{commit}"), ")"]
+        verdict += [" · ", link(Code(commit), repository and f"{repository}/commit/{commit}")]
     lines: list[Line] = [[Strong("Tests"), " ", _tests(report)]]
     if time := _time(report):
         lines.append([Strong("Time"), " ", time])
@@ -29,7 +29,7 @@ def opening(report: Report, level: int) -> list[Block]:
 
 
 def _tests(report: Report) -> str:
-    logs = [job for job in report.jobs if job.log.state is not LogState.NONE]
+    logs = [job for job in (*report.jobs, *report.files) if job.log.state is not LogState.NONE]
     read = [job for job in logs if job.log.state is LogState.READ]
     stopped = sum(1 for job in read if job.log.test_runs and job.tests is None)
     limits = wording.joined(
@@ -49,7 +49,7 @@ def _idle_suites(report: Report) -> str:
         return ""
     tests = sum(suite.tests for suite in suites)
     # The totals count a test once for each job; the suites count it once.
-    if sum(1 for job in report.jobs if job.tests and job.tests.skipped) == 1:
+    if sum(1 for job in (*report.jobs, *report.files) if job.tests and job.tests.skipped) == 1:
         return f", {tests:,} of them in suites that ran nothing"
     return f", with {count(tests, 'distinct test')} in suites that ran nothing"
 
