@@ -22,6 +22,7 @@ class Draft(Struct):
     options: list[str]  # Cells of the tuple, not understood.
     project: str | None = None
     matrix: str | None = None  # Of its last tuple.
+    early_numbers: int = 0  # How many come before any compiler.
     cut: bool = False
 
 
@@ -37,15 +38,17 @@ def read_name(name: str) -> Draft:
         for field in level.fields:
             reading = read_field(field.text)
             is_news = _choose(reading.tokens, chosen, compilers, field.is_cell)
-            if reading.numbers:
-                draft.numbers.setdefault(matrix, []).extend(reading.numbers)
             if field.is_cell:
                 draft.matrix = matrix
-                # `apt install g++-8` beside `g++-8` adds nothing.
-                if reading.words and (is_news or not reading.tokens):
-                    draft.options.append(" ".join(reading.words))
-            elif reading.words:
+            if field.cut:
+                continue
+            if reading.numbers:
+                draft.numbers.setdefault(matrix, []).extend(reading.numbers)
+                draft.early_numbers += 0 if compilers else len(reading.numbers)
+            if not field.is_cell:
                 _add_title(draft, reading, opens_name=not callers and field is level.fields[0])
+            elif reading.words and (is_news or not reading.tokens):  # Not `apt install g++-8` beside `g++-8`.
+                draft.options.append(" ".join(reading.words))
         callers += text + " / "
     draft.axes = {axis: token.value for axis, token in chosen.items()}
     if compilers and chosen["compiler"].rank == VAGUE and draft.axes.get("os") == "macos":

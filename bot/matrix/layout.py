@@ -12,6 +12,7 @@ _LONGEST_NAME = 1000  # GitHub cuts each level of a name at 100 characters.
 # Generated workflows, such as CCCL's, number the jobs between a group and its `[configuration]`.
 _SHORT_ID = re.compile(r" / [A-Za-z0-9]{1,3}(?= / \[)")
 _EXPRESSION = re.compile(r"\$\{\{.*?(?:\}\}|$)|\b(?:matrix|inputs)\.[\w.-]+")
+_WORD_PART = re.compile(r"[^-_]*+[-_]")
 _ELLIPSIS = ("...", "…", "...)", "…)")
 _FIELD_END = re.compile(r"([()\[\]]|, |; | [-–—•·|] )")
 _WHOLE_TUPLE = re.compile(r"\((?:[^().…]|\.(?!\.))*+\)")
@@ -21,6 +22,7 @@ class Field(Struct, frozen=True):
     text: str
     # One of a list of values, as opposed to the job's title.
     is_cell: bool
+    cut: bool
 
 
 class Level(Struct, frozen=True):
@@ -46,19 +48,17 @@ def split_levels(name: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def read_level(text: str) -> Level:
     cut = text.endswith(_ELLIPSIS)
-    if cut:
-        text = _without_cut_value(text)
-    pieces = _FIELD_END.split(text)
+    pieces = _FIELD_END.split(_without_cut_word(text) if cut else text)
     fields, depth, listed = [], 0, False
     for piece, end in zip(pieces[::2], [*pieces[1::2], ""], strict=True):
         if piece := piece.strip():
-            fields.append(Field(piece, is_cell=depth > 0 or listed))
+            fields.append(Field(piece, is_cell=depth > 0 or listed, cut=cut and not end))
         depth += (end == "(") - (end == ")")
         listed = len(end) > 1
     return Level(text.partition("(")[0] if "(" in text else "", tuple(fields), cut)
 
 
-def _without_cut_value(text: str) -> str:
-    """`gcc-1...` may have been gcc 1, 10 or 12, so the last value is unknown."""
-    marks = (", ", "(") if "(" in text else (" ", "-", "_")
-    return text[: max(map(text.rfind, marks)) + 1]
+def _without_cut_word(text: str) -> str:
+    """`gcc-1...` may have been gcc 10 or 12, and `x86_...` need not be x86, so both parts go."""
+    word_start = max(text.rfind(" "), text.rfind("(")) + 1
+    return text[:word_start] + "".join(_WORD_PART.findall(text, word_start)[:-1])

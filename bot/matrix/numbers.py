@@ -45,7 +45,9 @@ def _settle_matrix(title: str, columns: list[Column]) -> None:
             shards = max(values[place], key=int)
             continue
         std_follows = any(could_be_std[place + 1 :])
-        axis = _restated_axis(column) or _axis_of(title, column, values[place], std_follows)
+        # In `(12.1, gcc, 9)` the version is the number after the compiler.
+        version_follows = place < column[0][0].early_numbers < len(columns)
+        axis = _restated_axis(column) or _axis_of(title, column, values[place], std_follows, version_follows)
         counts_shards = shards and (axis is None or shards in values[place])
         shards = None
         for draft, number in () if counts_shards else column:
@@ -79,7 +81,9 @@ def _restated_axis(column: Column) -> str | None:
     return None
 
 
-def _axis_of(title: str, column: Column, numbers: set[str], std_follows: bool) -> str | None:
+def _axis_of(
+    title: str, column: Column, numbers: set[str], std_follows: bool, version_follows: bool
+) -> str | None:
     def fits(axis: str) -> bool:
         open_cells = [cell for cell in column if _lacks(cell[0], axis)]
         return 2 * len(open_cells) > len(column) and all(_value(axis, *cell) for cell in open_cells)
@@ -95,7 +99,7 @@ def _axis_of(title: str, column: Column, numbers: set[str], std_follows: bool) -
             return axis
     if _OTHER_SUBJECT.search(title):
         return None
-    versions_compiler = fits("compiler_version")
+    versions_compiler = not version_follows and fits("compiler_version")
     if fits("std") and not (versions_compiler and (std_follows or not _reads_as_std(column, numbers))):
         return "std"
     old_clang = versions_compiler and all(draft.axes.get("compiler") == "clang" for draft, _ in column)

@@ -20,7 +20,8 @@ _COMPOUND = re.compile(
     r"(?<![a-z])(?:(?:non?|without|w/o)|(intel)(?=.(?:[cgx]pu|mkl|mpi|sde|tbb)))[-_ ](?=[a-z])"
 )
 _SETTING = re.compile(
-    r"(?<![\w+-])(?:-d|--?)?([a-z][\w+-]*+)(?:=|: (?=(?:on|off|true|false|yes|no)\b))([^\s,]*)"
+    r"(?:(?<![^\s,:/])(?:-d|--?)?|(?<=on|ff)-d)([a-z][\w.+-]*+)(?::bool|:string)?"
+    r"(?:=|: (?=(?:on|off|true|false|yes|no)\b))((?:(?!-d\w+=)[^\s,])*+)"
 )
 _KEY_SUFFIX = re.compile(r"^cmake_|_?(?:ver|version|standard)$")
 _NOT_A_VALUE = re.compile(
@@ -29,7 +30,7 @@ _NOT_A_VALUE = re.compile(
 )
 _NUMBER = r"\d++(?:\.(?:\d++|x\b))*+[a-z0-9]*+"
 _ATOM = re.compile(
-    rf"([^\W\d_]++(?:\+\+)?)(?:((?:[-_@: ]|: )?v?)({_NUMBER}|latest)(?![- ]bit))?|({_NUMBER}(?:[- ]bit)?)"
+    rf"([^\W\d_]++(?:\+\+)?)(?:((?:[-_@: ]|: )?v?)({_NUMBER}|latest|rolling|rawhide)(?![- ]bit))?|({_NUMBER}(?:[- ]bit)?)"
 )
 _BARE = re.compile(r"[\d.]+[tx]?|[012][abcxyz]")
 
@@ -65,6 +66,9 @@ def read_field(text: str) -> Reading:
     for word, gap, number, bare in _ATOM.findall(_NOT_A_VALUE.sub(" ", text)):
         if left := bare or _take_word(reading, word, gap, number):
             (reading.numbers if _BARE.fullmatch(left) else reading.words).append(left)
+    if reading.words and reading.tokens:  # `GPU l4` labels its value.
+        labels = {token.axis for token in reading.tokens}
+        reading.words = [word for word in reading.words if word not in labels]
     reading.leads = bool(reading.words) and text.startswith(reading.words[0])
     reading.tokens = _without_lists(reading.tokens)
     return reading
@@ -72,6 +76,10 @@ def read_field(text: str) -> Reading:
 
 def _take_setting(reading: Reading, key: str, value: str) -> str:
     """Handles `key=value`, and returns what is still to be read of it."""
+    last_word = re.split("[-_]", key)[-1]
+    title = key.removesuffix(last_word)
+    if len(MAIN_AXES.intersection(token.axis for token in read_field(title).tokens)) > 1:
+        return title + _take_setting(reading, last_word, value)  # linux_gcc9_preview=ON
     key = key.replace("-", "_")
     subject = _KEY_SUFFIX.sub("", key) or key
     if value not in SWITCHES:
@@ -96,7 +104,7 @@ def _take_word(reading: Reading, word: str, gap: str, number: str) -> str:
         return _take_known_word(reading, meaning, word, number)
     elif number and word in SHARD_WORDS:
         pass
-    elif "." in number and word not in MAIN_AXES:
+    elif "." in number and len(word) > 1 and word not in MAIN_AXES:
         reading.tokens.append(Token(word, number))  # Hypre@2.26, boost-1.83
     elif word not in vocabulary.FILLER:
         return word + gap + number

@@ -90,14 +90,15 @@ def _add_titles(siblings: list[Draft]) -> None:
 
 
 def _add_options(siblings: list[Draft]) -> None:
-    """A tuple does not name its values, so they are numbered: `flag`, `flag_2`, `option`, `option_2`."""
-    for kind in ("flag", "option") if any(draft.options for draft in siblings) else ():
-        rows = [
-            (draft, [value for value in draft.options if (value in SWITCHES) == (kind == "flag")])
-            for draft in siblings
-        ]
+    """A tuple does not name its values, so they go by kind and place: `flag`, `option`, `option_2`."""
+    for kind in sorted({_kind(value) for draft in siblings for value in draft.options}):
+        rows = [(draft, [value for value in draft.options if _kind(value) == kind]) for draft in siblings]
         for place, column in _aligned(rows).items():
             _add_column(f"{kind}_{place}" if place > 1 else kind, column, siblings)
+
+
+def _kind(value: str) -> str:
+    return "flag" if value in SWITCHES else "number" if value.replace(".", "").isdigit() else "option"
 
 
 def _aligned(rows: list[tuple[Draft, list[str]]]) -> dict[int, Column]:

@@ -93,7 +93,7 @@ VERSIONED = {
 
 # Spellings of several words, and words that mean something else beside their neighbour.
 PHRASES = {
-    r"x86[-_]64": "x64",
+    r"x86[-_]64|(?:(?<=linux-)|(?<=osx-)|(?<=win-))64": "x64",
     r"(?:visual[-_ ]?studio|vs)(?:[-_ ]?1\d(?=[-_ ]20))?": "vs",
     r"v(?=14\d\b)": "vs",
     r"apple[-_ ](?:clang|llvm)": "appleclang",
@@ -122,5 +122,5 @@ SHARD_WORDS = frozenset({"shard", "chunk", "part", "partition", "split", "group"
 FILLER = frozenset({"and", "on", "in", "for", "of", "the", "with", "w", "ci", "run", "job", "matrix", "c++"})
 # These may open a name, but say how something is built and not what.
 NOT_PROJECTS = frozenset(
-    {"cpu", "gpu", "sycl", "openmp", "mpi", "nvrtc", "unit", "posix", "unix", *VERSIONED}
+    {"cpu", "gpu", "sycl", "openmp", "mpi", "nvrtc", "unit", "posix", "coverage", "unix", *VERSIONED}
 )

@@ -29,6 +29,7 @@ def read_junit(chunks: Iterable[bytes], label: str) -> Log:
         bytes(document.outcomes),
         document.seconds,
         finished=whole,
+        from_xml=True,
     )
     log = Log(
         LogState.READ if whole else LogState.PARTIAL,

@@ -1,14 +1,13 @@
-"""Bazel's `test.xml`: one shard of one target, which is the unit that Bazel counts."""
+"""Bazel's `test.xml`: one shard of one target. Its failures go by the target, as on the console."""
 
 import math
 import re
-from array import array
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.logs.notes import one_line
-from bot.model.log import Case, Log, Outcome, Target, TestRun
+from bot.model.log import Case, Log, Outcome, Target
 
 _TESTLOGS = re.compile(
     r"testlogs/(?P<target>.+?)(?:/shard_(?P<shard>\d{1,6})_of_(?P<shards>\d{1,6}))?(?:[/_]run_\d+_of_\d+)?"
@@ -62,24 +61,16 @@ def as_target(log: Log, place: Place, parameters: dict[int, str]) -> Log:
     )
     outcome = Outcome.FAILED if Outcome.FAILED in inner.outcomes else Outcome.PASSED
     if outcome is Outcome.PASSED and not inner.finished:
-        return replace(log, test_runs=(TestRun("bazel", (), b"", array("f"), finished=False),))
+        return log
     seconds = round(sum(case.seconds or 0 for case in cases), 3)
-    findings = [
-        replace(
-            found,
-            test=place.label,
-            runner="bazel",
-            case=found.case if inner.runner == "bazel" else found.test,
-        )
+    own_xml = inner.runner != "bazel"
+    findings = tuple(
+        replace(found, test=place.label, runner="bazel", case=found.test if own_xml else found.case)
         for found in log.findings
-    ]
+    )
     return replace(
         log,
-        test_runs=(
-            TestRun(
-                "bazel", (place.label,), bytes([outcome]), array("f", [seconds]), finished=inner.finished
-            ),
-        ),
-        findings=tuple(findings),
+        test_runs=(inner if own_xml else replace(inner, names=(place.label,) * len(cases)),),
+        findings=findings,
         targets=(Target(place.label, outcome, seconds, shards=place.shards, cases=cases),),
     )

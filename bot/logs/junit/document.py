@@ -62,8 +62,8 @@ class Document:
     def _start_root(self, tag: str, attributes: Attributes) -> None:
         if tag not in ("testsuites", "testsuite"):
             raise UserError(
-                f"{self._label} is not JUnit XML: its root is <{shorten(clean_line(tag), 40)}>, not <testsuites> "
-                "or <testsuite>. Use the test runner's JUnit reporter, or pass its console log."
+                f"{self._label} is not JUnit XML: its root is <{shorten(clean_line(tag), 40)}>, "
+                "not <testsuite(s)>. Use the test runner's JUnit reporter, or pass its console log."
             )
         self._root = attributes
         self.parser.StartElementHandler = self._start
