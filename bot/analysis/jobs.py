@@ -101,7 +101,7 @@ def _is_stop(finding: Finding) -> bool:
 def _runner_vanished(job: Job, log: Log) -> bool:
     stops_short = log.ending is Ending.ABRUPT and not _was_cut(log)
     if not job.steps:
-        return stops_short and all(finding.generic for finding in log.findings)
+        return stops_short and all(f.generic or f.cause is Cause.OTHER for f in log.findings)
     statuses = {step.status for step in job.steps}
     interrupted = log.state is LogState.UNAVAILABLE and not statuses <= {Status.PASSED, Status.SKIPPED}
     return Status.FAILED not in statuses and (stops_short or interrupted)

@@ -1,18 +1,19 @@
 """Turns the readers' notes into what the log says."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from bot.logs.attribution import Attribution
 from bot.logs.notes import Notes, Sighting, StepNotes, Weight
 from bot.logs.paths import repository_path
-from bot.logs.ranking import strongest
+from bot.logs.ranking import last_complaint, strongest
 from bot.model.log import Cause, Ending, Finding, Log, LogState
 
 MAX_FINDINGS = 1_000
 _FINDINGS_WITH_EXCERPTS = 50
+_LAST_WORDS_BYTES = 3_000
 
 
 def conclude(notes: Notes) -> Log:
@@ -44,7 +45,7 @@ def _failed_steps(steps: Sequence[StepNotes]) -> list[StepNotes]:
 
 def _failed(step: StepNotes) -> bool:
     stopped = any(error.weight is Weight.FATAL for error in step.errors)
-    return bool(step.exit_message) or stopped or (step.marked and step.is_action)
+    return bool(step.exit_message) or stopped or step.action_failed
 
 
 def _ending(notes: Notes, failed_steps: Sequence[StepNotes]) -> Ending:
@@ -68,12 +69,7 @@ def _findings(
 
     # With no step marked, a log that just stops failed in its last step, and a closed one anywhere.
     suspects = failed_steps or (notes.steps if notes.closed else notes.steps[-1:])
-    explained = [
-        strongest(
-            [*of_tests.pop(step.start), *(e for e in step.errors if not attribution.printed_by_a_test(e))]
-        )
-        for step in suspects
-    ]
+    explained = [strongest([*of_tests.pop(step.start), *_own_errors(step, attribution)]) for step in suspects]
     # A step may be allowed to fail, so a failed download never goes before a later step's real error.
     if any(e.weight is Weight.ERROR and not e.finding.generic for group in explained for e in group):
         explained.sort(key=lambda group: all(error.weight is Weight.HINT for error in group))
@@ -85,12 +81,26 @@ def _findings(
         distinct.setdefault(_identity(finding), finding)
     findings = list(distinct.values())
     if not findings and failed_steps:
-        step = failed_steps[0]
-        findings = [
-            Finding(Cause.OTHER, step.exit_message or "A step failed", excerpt=step.tail, generic=True)
-        ]
+        findings = [_unrecognised(failed_steps[0], notes.cancelled)]
     whole = not failed_steps or all(any(map(_explains, group)) for group in explained)
     return findings, whole and not any(step.errors_cut for step in suspects)
+
+
+def _unrecognised(step: StepNotes, cancelled: bool) -> Finding:
+    complaint = None if cancelled else last_complaint(step.tail.split("\n"))
+    message = complaint or step.exit_message or "A step failed"
+    return Finding(Cause.OTHER, message, excerpt=step.tail, generic=True)
+
+
+def _own_errors(step: StepNotes, attribution: Attribution) -> Iterator[Sighting]:
+    """Not its tests' errors, nor a traceback or signal that it survived."""
+    for error in step.errors:
+        vague = (
+            error.weight is Weight.HINT and error.finding.cause is Cause.OTHER and not error.finding.target
+        )
+        survived = vague and error.offset < step.exit_offset - _LAST_WORDS_BYTES
+        if not (survived or attribution.printed_by_a_test(error)):
+            yield error
 
 
 def _explains(error: Sighting) -> bool:

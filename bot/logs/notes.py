@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from enum import IntEnum
 from itertools import islice
+from textwrap import dedent
 
 from msgspec import Struct
 
@@ -41,9 +42,12 @@ class StepNotes(Struct):
     errors: list[Sighting] = []
     # The runner's words for its failure, and what the step printed just before them.
     exit_message: str | None = None
+    exit_offset: int = 0
     tail: str = ""
     marked: bool = False
-    is_action: bool = False  # Unlike a script, an action fails with a marked line and no exit code.
+    # Unlike a script, an action fails with no exit code: a marked line is the last that it prints.
+    is_action: bool = False
+    action_failed: bool = False
     errors_cut: bool = False
 
 
@@ -96,7 +100,7 @@ class Notes:
             one_line(message),
             file and clean_line(file),
             line,
-            quote(excerpt) or quote([at.text]),
+            dedent(quote(excerpt) or quote([at.text])),
             tool,
             generic,
             target=target and clean_line(target),

@@ -7,6 +7,11 @@ from bot.logs.notes import Sighting, Weight
 from bot.model.log import Cause
 
 _TROUBLE = re.compile(r"error|fail|assert|mismatch|expected|exception|abort|fatal|cannot|could not", re.I)
+_COMPLAINT = (
+    r"(?:E|ERROR|[Ee]rror|FATAL|fatal|curl): (.+)"
+    r"|(?:.*: )?([^:\s]++: (?:command not found|Permission denied|No such file or directory))$"
+)
+_LAST_LINES = 5
 
 
 def strongest(errors: Sequence[Sighting]) -> list[Sighting]:
@@ -43,6 +48,12 @@ def _follows_from(root: Sighting, error: Sighting) -> bool:
     if root.weight is Weight.OVERRIDING:
         return error.offset > root.offset
     return root.finding.cause is Cause.CONFIGURE and error.finding.cause in (Cause.COMPILE, Cause.LINK)
+
+
+def last_complaint(tail: Sequence[str]) -> str | None:
+    """The first of a step's last few lines that calls itself an error."""
+    found = next(filter(None, (re.match(_COMPLAINT, line) for line in tail[-_LAST_LINES:])), None)
+    return (found[1] or found[2]) if found else None
 
 
 def most_telling_line(output: Sequence[str]) -> str | None:

@@ -1,6 +1,7 @@
 """GitHub's own lines in a job log: where steps begin, and how they and the job end."""
 
 import re
+from itertools import takewhile
 
 from bot.logs.lines import Line
 from bot.logs.notes import Notes, StepNotes, Weight, one_line, quote
@@ -17,6 +18,7 @@ _EXIT = re.compile(r"Process completed with exit code|The process '.*' failed wi
 _ACTION = re.compile(r"##\[group\]Run (?:[\w.-]++/[\w./-]++@|docker://|\./\.github/actions/)\S++$")
 _CANCELLED = re.compile(r"(?:The operation|A task) was canceled")
 _TAIL_LINES = 15
+_AFTERMATH_LINES = 20
 _ECHO_LINES = 2_000
 
 
@@ -32,7 +34,8 @@ def next_step(line: Line) -> int | None:
         "shell: "
     ):
         return line.end if first == "##[endgroup]" else None
-    return next((echo.end for echo in line.following(_ECHO_LINES) if echo.text == "##[endgroup]"), line.end)
+    echo = takewhile(lambda later: not later.marked, line.following(_ECHO_LINES))
+    return next((later.end for later in echo if later.text == "##[endgroup]"), line.end)
 
 
 def ends_step(line: Line) -> bool:
@@ -45,7 +48,7 @@ def read_runner_line(line: Line, notes: Notes) -> None:
     elif line.text == _POST_STEP or _ACTION.match(line.text):
         notes.steps[-1].is_action = True
     elif line.text.startswith(_OPENINGS):
-        notes.opened = True
+        notes.opened = notes.steps[-1].is_action = True  # Setting up the job fails as an action does.
     elif line.text == _CLOSING:
         notes.closed = True
 
@@ -61,6 +64,11 @@ def tail_before(line: Line) -> list[str]:
     return lines[::-1]
 
 
+def _carries_on(error: Line) -> bool:
+    rest = takewhile(lambda later: not ends_step(later), error.following(_AFTERMATH_LINES))
+    return any(later.text.startswith(("[command]", "##[group]")) for later in rest)
+
+
 def _read_error(line: Line, notes: Notes, step: StepNotes) -> None:
     cancelled = _CANCELLED.match(line.text)
     notes.cancelled |= bool(cancelled)
@@ -68,7 +76,10 @@ def _read_error(line: Line, notes: Notes, step: StepNotes) -> None:
         notes.error(line, Cause.OTHER, line.text, tool="actions", weight=Weight.HINT, generic=True)
     elif step.exit_message is None:
         step.exit_message = one_line(line.text)
+        step.exit_offset = line.offset
         step.tail = quote(tail_before(line))
+    if step.is_action and not notes.full:
+        step.action_failed = not _carries_on(line)
     if not step.marked:
         step.marked = True
         step.tail = step.tail or quote(tail_before(line))

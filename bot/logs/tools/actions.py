@@ -18,6 +18,7 @@ _RUNNER_TROUBLE = (
     "The job was not started because",
     "pod failed to come online",
     "is unhealthy with phase status",
+    "Failed to resolve action download info",
     "Failed to download archive '",
     "' download has timed out",
 )

@@ -43,6 +43,10 @@ def continues_previous(error: Line) -> bool:
     return False
 
 
+def is_include(line: Line) -> bool:
+    return bool(re.match(_INCLUDED, unwrapped(line.text)))
+
+
 def _before(error: Line) -> tuple[list[Frame], list[Frame]]:
     """GCC's instantiations, and any compiler's includes, both innermost first."""
     instantiations: list[Frame] = []

@@ -34,6 +34,7 @@ _OWN_ERROR = (
 _AFTERMATH = (
     r"MSB(?:3073|3721|6006|8066|4181|1009)|subcommand failed|loading 'build\.ninja'|No targets specified"
 )
+_OF_A_BUILD = (Cause.COMPILE, Cause.LINK, Cause.INFRA)
 _OBJECT = r"\.(?:o|obj|lo|[gp]ch)$"
 _OUTPUT_ENDS = r"\[\d+/\d+\] |ninja: |FAILED: |##\[|ERROR: |INFO: |Target //"
 _OUTPUT_LINES = 12
@@ -79,7 +80,7 @@ class Builders(Reader):
         step = self.notes.steps[-1]
         errors = step.errors
         for index, error in enumerate(errors):
-            built = error.finding.cause in (Cause.COMPILE, Cause.LINK) and error.channel == self.channel
+            built = error.finding.cause in _OF_A_BUILD and error.channel == self.channel
             if built and not error.finding.target and (failure := self._failure_of(error)):
                 errors[index] = self._placed(error, failure)
         explained = {error.finding.target for error in errors if error.weight is not Weight.HINT}
@@ -139,7 +140,7 @@ class Builders(Reader):
         index = bisect_left(self._failures, error.offset, key=lambda failure: failure.offset)
         if index and self._failures[index - 1].builder != "make":
             return self._failures[index - 1]
-        compiling = error.finding.cause is Cause.COMPILE
+        compiling = error.finding.cause is not Cause.LINK
         later = [
             failure
             for failure in self._failures[index : index + _NEARBY_FAILURES]

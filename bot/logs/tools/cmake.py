@@ -12,7 +12,10 @@ from bot.logs.tools.network import network_trouble
 from bot.logs.tools.places import Place, own_place, places_in, unwrapped
 from bot.model.log import Cause
 
-_HEADER = r"CMake Error(?: \(dev\))?(?: at (?P<at>.+?):(?P<line>\d{1,9})(?: \(\w++\))?| in (?P<in>.+))?:(?: (?P<text>.*)|$)"
+_HEADER = (
+    r"CMake Error ?(?:\(dev\) )?"
+    r"(?:at (?P<at>.+?):(?P<line>\d{1,9})(?: \(\w++\))?|in (?P<in>.+))?:(?: (?P<text>.*)|$)"
+)
 _FRAME = r"^(?P<file>.+):(?P<line>\d{1,9}) \(\w++\)$"
 _STACK = "Call Stack (most recent call first):"
 # What FetchContent, ExternalProject and vcpkg add after the error that matters.
@@ -81,9 +84,7 @@ def _block(header: Line) -> Iterator[Line]:
     for line in header.following(_REACH):
         if unwrapped(line.text) == _STACK:
             in_stack = True
-        elif in_stack and not line.text.strip():
-            return
-        elif line.text.strip() and _indent(line.text) <= margin:
+        elif (_indent(line.text) <= margin) if line.text else in_stack:
             return
         yield line
 

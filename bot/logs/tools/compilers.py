@@ -1,13 +1,13 @@
 """Errors at a source line: GCC, Clang and its kin (clang-cl, hipcc, icpx), nvcc, NVHPC and MSVC.
 
-Linters and FileCheck print the same shape, and their errors get the cause `other`.
+Linters, FileCheck and all sorts of programs print the same shape, and their errors get the cause `other`.
 """
 
 import re
 from itertools import chain, takewhile
 
 from bot.logs.lines import Line
-from bot.logs.paths import repository_path
+from bot.logs.notes import Weight
 from bot.logs.reader import Reader
 from bot.logs.tools import backtraces
 from bot.logs.tools.machine import is_exhaustion
@@ -25,16 +25,18 @@ _TRANSLATED = ("Fehler", "erreur", "errore", "ошибка", "错误", "エラ�
 _LABEL = (
     r"(?<=[\d)]) ?: (?:(?:fatal |catastrophic )?error|Error|(?=internal compiler error|sorry, unimpl)"
     rf"|(?:[Ss]chwerwiegender )?(?:{'|'.join(_TRANSLATED)})(?: irrécupérable| irreversibile)?)"
-    r"(?: #\d++(?:-D)?)?(?: ?: *+| (?=[AC]\d{4} ?:)|(?<=: ))"
+    r"(?: #\d++(?:-D)?)?(?: ?: *+| (?=(?:A|R?C)\d{4} ?:)|(?<=: ))"
 )
 _EDG_PLACE = r'^"([^"]++)", line (\d++)'
-_SOURCE = (
-    r"(?i)(?:\.(?:[ch](?:c|h|pp|xx|\+\+)?|cuh?|hip|in[cl]|[it]pp|tcc|ixx|cppm|mm?|s|asm|def|f\d*)|^[^.]*)$"
-)
+_SOURCE = r"(?i)^[^.]*$|\.(?:[ch](?:c|h|l|pp|xx|\+\+)?|cuh?|hip"
+    r"|in[cl]|[it]pp|tcc|ixx|cppm|mm?|s|asm|def|td|rc|f\d*)$"
 _LINTER = r"-warnings-as-errors\]$|\[-Wclang-format-violations\]$"
 _PROBE = r"CMakeTmp|CMakeScratch|CompilerId|conftest\.c|meson-private"
 # gold, Boost.Test and GoogleTest on Windows report in a compiler's words.
-_NO_COMPILER = r'undefined reference|in "|Expected(?::| equality)|Value of: |Failed$|The difference between|Actual function call'
+_NO_COMPILER = (
+    r'undefined reference|in "|Expected(?::| equality)|Value of: |Failed$'
+    r"|The difference between|Actual function call"
+)
 _ONLY_A_STATUS = r"too many errors emitted|C1003:|C2220:|C1903:|internal compiler error: Segmentation"
 _NEXT_MESSAGE = (
     r"\S.*?(?:[\d)] ?: |: In )|In file incl|\[ *\d+[/%]|##\[|\d+ (?:err|warn)|$|\S+: |compilation t"
@@ -61,7 +63,7 @@ class Compilers(Reader):
         message = text[label.end() :]
         if re.match(_NO_COMPILER, message) or re.search(_PROBE, place.file) or self.notes.overflows():
             return
-        compiled = re.search(_SOURCE, re.split(r"[\\/]", place.file)[-1]) and not re.search(_LINTER, message)
+        in_source = re.search(_SOURCE, re.split(r"[\\/]", place.file)[-1])
         generic = bool(re.match(_ONLY_A_STATUS, message)) or place.file == "{standard input}"
         excerpt = _with_snippet(line)
         if message.startswith("C2220:") and (warning := _fatal_warning(line)):
@@ -72,12 +74,13 @@ class Compilers(Reader):
         project = msbuild_project(line.text)
         self.notes.error(
             line,
-            Cause.COMPILE if compiled else Cause.OTHER,
+            Cause.COMPILE if in_source and not re.search(_LINTER, message) else Cause.OTHER,
             message,
             tool=self.name,
             file=own.file,
             line=own.line,
             excerpt=excerpt,
+            weight=Weight.ERROR if in_source else Weight.HINT,
             generic=generic,
             target=project,
             builder=project and "msbuild",
@@ -91,9 +94,8 @@ class Compilers(Reader):
         if own in shown:
             frame = _with_snippet(shown[own])
             excerpt[:] = frame + excerpt if shown[own].offset < line.offset else excerpt + frame
-        foreign = not (own.file and repository_path(own.file, self.notes.checkouts))
-        by_include = own in shown and "from " in shown[own].text and "required" not in shown[own].text
-        if (foreign or by_include) and self._previous.file and backtraces.continues_previous(line):
+        untraced = not own.file or (own in shown and backtraces.is_include(shown[own]))
+        if untraced and self._previous.file and backtraces.continues_previous(line):
             return self._previous
         return own
 

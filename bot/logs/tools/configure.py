@@ -9,25 +9,36 @@ from bot.logs.tools.network import network_trouble
 from bot.logs.tools.places import unwrapped, with_following
 from bot.model.log import Cause
 
-_ERRORS = {
-    "meson": r"(?P<file>[^|]*?meson(?:\.build|\.options|_options\.txt)):(?P<line>\d{1,9}):\d++: ERROR: (?P<message>.+)",
-    "meson setup": r"ERROR: (?P<message>(?:Neither (?:source )?directory|Unknown (?:options?|compiler)|Value \").+)",
-    "gn": r"ERROR at //(?P<file>[^:]++):(?P<line>\d{1,9}):\d++: (?P<message>.+)",
-    "autoconf": r"configure: error: (?!in [`'])(?P<message>.+)",
-}
+_PLACE = r":(?P<line>\d{1,9}):\d++: "
+_ERRORS = (
+    ("meson", rf"(?P<file>[^|]*?meson(?:\.build|\.options|_options\.txt)){_PLACE}ERROR: (?P<message>.+)"),
+    ("meson", r'ERROR: (?P<message>(?:Neither (?:source )?directory|Unknown (?:option|compiler)|Value ").+)'),
+    ("gn", rf"ERROR at //(?P<file>[^:]++){_PLACE}(?P<message>.+)"),
+    ("gn", r"ERROR (?P<message>(?:Unresolved dependencies|Can't find source root|The default build).+)"),
+    ("autoconf", r"configure: error: (?!in [`'])(?P<message>.+)"),
+)
 
 
 class Configure(Reader):
     name = "configure"
     cues = (
         *(b"meson.build:", b"meson.options:", b"meson_options.txt:"),
-        *(b"ERROR: Neither ", b"ERROR: Unknown ", b'ERROR: Value "', b"ERROR at //", b"configure: error: "),
+        *(
+            b"ERROR: Neither ",
+            b"ERROR: Unknown ",
+            b'ERROR: Value "',
+            b"ERROR at //",
+            b"ERROR Unresolved dep",
+            b"ERROR Can't find source",
+            b"ERROR The default build",
+            b"configure: error: ",
+        ),
     )
 
     def read_line(self, line: Line) -> None:
-        for tool, pattern in _ERRORS.items():
+        for tool, pattern in _ERRORS:
             if found := re.match(pattern, unwrapped(line.text)):
-                self._note(line, tool.split()[0], found.groupdict())
+                self._note(line, tool, found.groupdict())
 
     def _note(self, line: Line, tool: str, found: dict[str, str]) -> None:
         message = found["message"]

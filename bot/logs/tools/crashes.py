@@ -35,7 +35,10 @@ _SIGNALS = (
     *("Segmentation fault", "Bus error", "Illegal instruction", "Floating point exception"),
     *("Aborted", "Abort trap", "Trace/breakpoint trap", "Trace/BPT trap", "Killed"),
 )
-_SIGNAL = rf"(?:.*: line \d++: ++\d++ |.*\*\*\* \[.*\] )?((?:{'|'.join(_SIGNALS)})(?:: \d++)?)(?: *+\(core dumped\)|  |$| \S*/)"
+_SIGNAL = (
+    r"(?:.*: line \d++: ++\d++ |\S++ \*\*\* \[.*\] )?"  # As bash and make report it.
+    rf"((?:{'|'.join(_SIGNALS)})(?:: \d++)?)(?: *+\(core dumped\)|  |$| \S*/)"
+)
 
 
 class Crashes(Reader):

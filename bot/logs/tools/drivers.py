@@ -16,18 +16,18 @@ _DRIVER = (
 )
 _ERRORS = (
     rf"(?:{_DRIVER}) ?: (?:fatal error|error|(?=internal compiler error))(?: ?: )?(?P<message>.+)",
-    r"(?:\w++ : )?(?:nvcc|ptxas|fatbinary|cicc)(?: .{1,500}?, line \d++;)? (?:error|fatal) *+: (?P<message>.+)",
+    r"(?:\w++ : )?(?:nvcc|ptxas|fatbinary|cicc)(?: .{1,500}?, line \d++;)? (?:error|fatal) *+: "
+    r"(?P<message>.+)",
     r"(?:cl|c1|c1xx|CL) ?: (?:Command line|command line|fatal) error (?P<message>[CD]\d{4} ?: .+)",
     # Clang's own, where it has no place to name.
-    r"(?:fatal )?error: (?P<message>(?:error in backend|unknown (?:warning option|target|argument)|invalid value '"
-    r"|unable to open output file|cannot find (?:ROCm|libdevice|CUDA)|PCH file|.*\[-Werror[,\]]).*)",
+    r"(?:fatal )?error: (?P<message>(?:error in backend|unknown (?:warning option|target|argument)"
+    r"|invalid value '|unable to open output file|cannot find (?:ROCm|libdevice|CUDA)|PCH file"
+    r"|.*\[-Werror[,\]]).*)",
 )
 _LINKING = r"linker|cannot find .ld.|-fuse-ld"
-_AFTERMATH = (
-    r"linker command failed|Compiler killed|failed to (?:execute|start|spawn)|Server startup|Connection"
-)
+_AFTERMATH = r"(?:linker|frontend) command failed|Compiler killed"
 _ONLY_A_STATUS = r"command failed|unable to execute|died (?:due to|with)|signal|Segmentation|aborted due to"
-_PARSER_AT = r"\d++\.\s++(.*): current parser token"
+_DUMP_LINES = 300
 
 
 class Drivers(Reader):
@@ -39,7 +39,7 @@ class Drivers(Reader):
 
     def read_line(self, line: Line) -> None:
         text = unwrapped(line.text)
-        if text.startswith("PLEASE submit a bug report"):
+        if text.startswith("PLEASE submit a bug report") and not self.notes.overflows():
             self._read_crash(line)
         elif found := next(filter(None, (re.match(pattern, text) for pattern in _ERRORS)), None):
             message = found["message"]
@@ -51,19 +51,19 @@ class Drivers(Reader):
 
     def _read_crash(self, line: Line) -> None:
         """Every program built on LLVM prints this; only a compiler's crash is a build error."""
-        dump = [unwrapped(text) for text in line.after(8)]
-        if not any(re.search(r"Program arguments: \S*(?:clang|icp?x|hipcc|c\+\+)", text) for text in dump):
+        dump = [unwrapped(text) for text in line.after(_DUMP_LINES)]
+        status = next((text for text in dump if "frontend command failed" in text), None)
+        if not status:
             return
-        parsed = (found[1] for text in dump if (found := re.match(_PARSER_AT, text)))
-        place = leading_place(next(parsed, "")) or Place()
-        steps = [text for text in dump if re.match(r"[1-9]\.\s", text)]
+        steps = [text for text in dump[: dump.index(status)] if re.match(r"[1-9]\.\s", text)]
+        place = next(filter(None, (leading_place(text[2:].lstrip()) for text in steps)), Place())
         self.notes.error(
             line,
             Cause.COMPILE,
-            "The compiler crashed",
+            status.partition("error: ")[2],
             tool=self.name,
             file=place.file,
             line=place.line,
-            excerpt=[line.text, *steps],
+            excerpt=[*steps, status],
             generic=True,
         )

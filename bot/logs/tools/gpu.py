@@ -45,8 +45,9 @@ _CALL_ERRORS = (
 )
 # Code, a name, a remark, another tool's message, or no error at all.
 _NO_FAILURE = (
-    r"(?:cuda|hip)Error(?:_t|\b|s\b)|(?i:warning|\bnote:|no error|skip)|(?:cuda|hip)Success\)?$|[;{]$|^[\[+]|Test +#\d"
-    r"|^Start +\d|^\S++$|what\(\):|Assertion |terminat|[\d)] ?: (?:fatal )?error|PASS"
+    r"(?:cuda|hip)Error(?:_t|s?\b)|(?i:warning|\bnote:|no error|skip)|(?:cuda|hip)Success\)?$|[;{]$"
+    r"|^\+|^\[ *(?:\d+[/%]|RUN|OK|FAILED)|Test +#\d|^Start +\d|^\d+ - |^\S++$|PASS"
+    r"|what\(\):|Assertion [`']|terminat(?:e called|ing)|[\d)] ?: (?:fatal )?error"
 )
 _CALL_PLACE = (
     r"(?<![\w./\\+-])(?P<file>(?:[A-Za-z]:)?[\w./\\+-]{1,500}\.(?:cuh?|[ch](?:pp|xx|c)?|hip))"

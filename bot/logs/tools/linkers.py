@@ -41,7 +41,10 @@ _ERRORS = (
 _APPLE_LIST = r"(?:ld: )?(Undefined symbols(?: for architecture \w++)?:|duplicate symbol .* in:)$"
 _STATUS = r"ld returned \d+ exit status|linker command failed|ld terminated with signal"
 _SUMMING_UP = r"LNK1120|LNK1169|final link failed|too many errors"
-_PLACE = r"(?:^|: |\(|referenced by |defined at )(?P<file>(?:[A-Za-z]:)?[^:()]{1,500}+):(?P<line>\d{1,9})(?:[:)]|$)"
+_PLACE = (
+    r"(?:^|: ?|\(|referenced by |defined at )"
+    r"(?P<file>(?:[A-Za-z]:)?[^:()]{1,500}+):(?P<line>\d{1,9})(?:[:)]|$)"
+)
 _OFFSET = r"\+0x[0-9a-f]++"
 _DETAIL_LINES = 6
 
@@ -64,8 +67,10 @@ class Linkers(Reader):
             self.notes.error(
                 line, Cause.LINK, status[0], tool=self.name, excerpt=excerpt, weight=Weight.HINT, generic=True
             )
-        elif symbol := re.search(rf"(?<=: )(?:{'|'.join(_SYMBOL_TROUBLE[:3])}|relocation R_)[^;]*", text):
-            self._read_reference(line, text[: symbol.start()], symbol[0])
+        elif symbol := re.search(rf"(?<=: )(?:{'|'.join(_SYMBOL_TROUBLE[:3])}|relocation R_).*", text):
+            # Where else the symbol is defined, the linker may name by a temporary file.
+            message = re.sub(r"; .*first defined here$", "", symbol[0])
+            self._read_reference(line, text[: symbol.start()], message)
         elif listed := re.match(_APPLE_LIST, text):
             details = with_following(line, r"\s++\S", _DETAIL_LINES)
             first = unwrapped(details[1]) if details[1:] and "Undefined" in text else ""

@@ -52,8 +52,8 @@ _NO_GPU = (
 )
 # A remark, a value that a test compares, or a command's echo.
 _HARMLESS = (
-    r"(?i:\bwarn(?:ing)?\b|UserWarning|\bskip|fall(?:ing)? ?back|ignor|inotify)|: (?:note|W) ?|^\+|Test +#\d"
-    r"|^Start +\d|^\[ +(?:RUN|OK) |[\"']No space left|OOMKilled\W++false"
+    r"(?i:\b(?:warn|\w{0,10}warning|skip(?:ped|ping)?|ignor(?:ed|ing))\b(?![./])|fall(?:ing)? ?back|inotify)"
+    r"|: (?:note:|W )|^\+|Test +#\d|^Start +\d|^\[ +(?:RUN|OK) |[\"']No space left|OOMKilled\W++false"
 )
 
 

@@ -38,6 +38,7 @@ _NETWORK = (
     *("RPC failed; curl", "RPC failed; HTTP 5", "fatal: early EOF", "unexpected disconnect while reading"),
     *("returned error: 5", "returned error: 429", "HTTP Error 5", "HTTP Error 429", "HTTP error 5"),
     *("Unexpected HTTP response: 5", "Unexpected HTTP response: 429", "HTTP 000 CONNECTION FAILED"),
+    *("Error: Service Unavailable", "Error: Internal Server Error", "Error: Bad Gateway", "status code 50"),
     *("toomanyrequests", "API rate limit exceeded", "Hash Sum mismatch", "Mirror sync in progress"),
     *("Could not get lock /var/", "Curl error (28)", "Curl error (6)", "Download error (28)"),
     *(f"{code}{gap}{words}" for code, words in _STATUSES.items() for gap in (" ", "  ", ": ", " (")),
@@ -57,12 +58,18 @@ _REFUSED = r"\b40[134]\b(?![./-])|[Aa]uthentication failed|not found in upstream
 # What tools and scripts say while they give up.
 _GIVING_UP = (
     r"(?i)^\W*$|^\s|^\+|^##\[|^(?:E|W|Err|Ign):|^npm |^tar: |^gzip: |^g?make.*\*\*\*|^ninja: build stopped"
-    r"|download|fetch|clon(?:e|ing)|retry|retries|attempt|\btry|sleep|waiting|back off|giving up|https?\b|url"
-    r"|connect|network|resolv|socket|exit(?:ed)? (?:code|status|with)|non-zero|traceback|above exception"
-    r"|matching distribution|satisfies the req|unable to locate package|package lists|dependency tree"
-    r"|state information|index-pack|bytes of body|remote end|docker|nvidia|nvml|driver|% total|--:--|\[notice\]"
-    r"|failed to solve|subprocess|end of output|^#\d+ (?:ERROR|CANCELED)"
+    r"|download|fetch|clon(?:e|ing)|retry|retries|attempt|\btry|sleep|waiting|back off|giving up|https?\b"
+    r"|url|connect|network|resolv|socket|exit(?:ed)? (?:code|status|with)|non-zero|traceback|above exception"
+    r"|matching distribution|satisfies the req|package lists|dependency tree|state information|index-pack"
+    r"|bytes of body|remote end|docker|nvidia|nvml|driver|--:--|\[notice\]|^Elapsed: |failed to solve"
+    r"|subprocess|end of output|^#\d+ (?:ERROR|CANCELED)|^Prepare all required actions"
 )
+# Another try, or another command, begins. If no failure follows, it worked.
+_TRYING = (
+    r"(?i:will retry|retrying(?! \(Retry\(total=0)|before retry|try(?:ing)? again in|before trying again)"
+    r"|^\++ (?!\w++=|exit|return|false|sleep|echo|\[|\(\(|for )"
+)
+_GAVE_UP = r"(?i)giving up|after \d+ (?:attempts|retries|tries)|abort"
 _REACH = 300
 
 
@@ -77,11 +84,8 @@ class Network(Reader):
     _judged_to = 0
 
     def read_line(self, line: Line) -> None:
-        if line.offset < self._judged_to or quotes_source(line.text):
-            return
-        if not (network_trouble(line.text) or any(phrase in line.text for phrase in _HOST)):
-            return
-        if self._is_last_word(line):
+        unjudged = line.offset >= self._judged_to and not quotes_source(line.text)
+        if unjudged and _is_trouble(line.text) and self._is_last_word(line):
             told = [*_chain_before(line), line.text]
             # The outermost error says what failed, and the innermost why.
             message = " ".join(dict.fromkeys(unwrapped(text) for text in (told[0], told[-1])))
@@ -89,17 +93,25 @@ class Network(Reader):
             self.notes.error(line, Cause.INFRA, message, tool=self.name, excerpt=told, weight=Weight.HINT)
 
     def _is_last_word(self, line: Line) -> bool:
+        trying = bool(re.search(_TRYING, line.text))
         seen = 0
         for later in line.following(_REACH):
             self._judged_to = later.offset
             if ends_step(later):
-                return True
-            if not (network_trouble(later.text) or re.search(_GIVING_UP, later.text)):
+                return not trying
+            failed_again = _is_trouble(later.text)
+            if not (failed_again or re.search(_GIVING_UP, later.text)) or re.search(_REFUSED, later.text):
                 return False
-            if re.search(_REFUSED, later.text):
-                return False
+            if re.search(_TRYING, later.text):
+                trying = True
+            elif failed_again or later.marked or re.search(_GAVE_UP, later.text):
+                trying = False
             seen += 1
-        return seen < _REACH
+        return seen < _REACH and not trying
+
+
+def _is_trouble(text: str) -> bool:
+    return network_trouble(text) or any(phrase in text for phrase in _HOST)
 
 
 def _chain_before(line: Line) -> list[str]:

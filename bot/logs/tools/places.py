@@ -6,6 +6,7 @@ Patterns in this package are plain strings, so that a green log never pays for c
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
+from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from bot.logs.lines import Line
@@ -13,7 +14,7 @@ from bot.logs.paths import is_absolute, repository_path
 
 # What pip, MSBuild, docker's summary, Bazel's clock, Cargo and IDEs put before a tool's line.
 _WRAPPING = r"\s*+(?:\d++>|\d++\.\d++ |\(\d\d:\d\d:\d\d\) |\[\w++\] |(?:cargo:warning=)|│)?\s*+"
-_PROJECT = r" \[(?:[A-Za-z]:)?[^\[\]]*?([^\\/\[\]]++(?<=proj))\]$"
+_PROJECT = r" \[([^\[\]]{1,500}+)(?<=proj)\]$"
 _PLACE = r"((?:[A-Za-z]:)?[^:\t\"]{1,500}?)(?::(\d{1,9})(?::\d++)?|\((\d{1,9})(?:,\d++)*+\) ?)(?=[:,]|$)"
 _QUOTED_SOURCE = r"\s*+(?:\d++|\+\+\+)? \|"
 
@@ -32,7 +33,7 @@ def unwrapped(text: str) -> str:
 
 def msbuild_project(text: str) -> str | None:
     found = re.search(_PROJECT, text) if text.endswith("proj]") else None
-    return found[1].rpartition(".")[0] if found else None
+    return PureWindowsPath(found[1]).stem if found else None
 
 
 def leading_place(text: str) -> Place | None:

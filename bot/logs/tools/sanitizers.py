@@ -9,7 +9,7 @@ from bot.logs.reader import Reader
 from bot.logs.tools.places import Place, leading_place, own_place, unwrapped
 from bot.model.log import Cause
 
-_REPORT = r"(?:ERROR|WARNING|FATAL): (\w++Sanitizer: (?!failed to intercept).+)"
+_REPORT = r"(?:ERROR|WARNING|FATAL): ([A-Za-z]{1,30}Sanitizer: (?!failed to intercept).+)"
 _UNDEFINED = r": (runtime error: .+)"
 _VALGRIND = (
     r"==\d++== ((?:Invalid (?:read|write|free)|Mismatched free|Conditional jump or move|Use of uninitialised"
