@@ -28,8 +28,10 @@ _LABEL = (
     r"(?: #\d++(?:-D)?)?(?: ?: *+| (?=(?:A|R?C)\d{4} ?:)|(?<=: ))"
 )
 _EDG_PLACE = r'^"([^"]++)", line (\d++)'
-_SOURCE = r"(?i)^[^.]*$|\.(?:[ch](?:c|h|l|pp|xx|\+\+)?|cuh?|hip"
+_SOURCE = (
+    r"(?i)^[^.]*$|\.(?:[ch](?:c|h|l|pp|xx|\+\+)?|cuh?|hip"
     r"|in[cl]|[it]pp|tcc|ixx|cppm|mm?|s|asm|def|td|rc|f\d*)$"
+)
 _LINTER = r"-warnings-as-errors\]$|\[-Wclang-format-violations\]$"
 _PROBE = r"CMakeTmp|CMakeScratch|CompilerId|conftest\.c|meson-private"
 # gold, Boost.Test and GoogleTest on Windows report in a compiler's words.
