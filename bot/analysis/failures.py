@@ -51,7 +51,7 @@ def describe(cause: RootCause, run: Run, pull: PullRequest | None = None) -> Fai
         job_url=_step_url(quickest.result.job),
         base_job_url=_step_url(base.job) if base else None,
         touched=file in pull.changed_files if file and pull and pull.changed_files is not None else None,
-        reproduce=reproduce_command(finding),
+        reproduce=None if finding.cause is Cause.INFRA else reproduce_command(finding),
         more_errors=len(cause.folded),
     )
 
@@ -67,7 +67,8 @@ def _title(
 ) -> str:
     if finding.cause is Cause.TEST and tests:
         if len(tests) == 1:
-            return f"Test {tests[0]} fails"
+            inner = finding.case and finding.case not in tests[0] and len({f.case for f in findings}) == 1
+            return f"Test {tests[0]} fails" + (f" in {finding.case}" if inner else "")
         first = family(finding)[:1]
         if first and all(family(other)[:1] == first for other in findings):
             return f"{count(len(tests), 'case')} of {first[0]} fail"

@@ -115,7 +115,8 @@ def _among_equals(finding: Finding, ours: Sequence[Finding], theirs: Sequence[Fi
     if finding.line not in their_lines and len({other.line for other in ours}) > len(their_lines):
         return Novelty.NEW
     details = _details(finding)
-    same = any(details == _details(other) for other in theirs)
+    # Only a log's first errors have excerpts.
+    same = any(not (finding.excerpt and other.excerpt) or details == _details(other) for other in theirs)
     return Novelty.ON_BASE if same else Novelty.UNKNOWN
 
 

@@ -212,3 +212,21 @@ def test_failed_tests_past_the_limit_on_findings_still_count():
     log = Log(LogState.READ, test_runs=(run,), findings_cut=True)
     (failure,) = causes([bare_failure(f"t{n}") for n in range(20)], log=log)
     assert failure.title == "50 tests fail, such as t0"
+
+
+def test_the_symbols_that_one_program_lacks_are_one_cause():
+    missing = [Finding(Cause.LINK, f"undefined symbol: {name}", target="demo") for name in ("open", "shut")]
+    assert len(causes(missing, missing)) == 1
+    assert len(causes(missing, missing[:1])) == 2
+
+
+def test_a_missing_device_is_one_cause_whichever_test_met_it():
+    errors = [
+        Finding(Cause.INFRA, f"CUDA error at test/{t}.cu:4: no device", test=t) for t in ("fill", "sum")
+    ]
+    assert len(causes(errors)) == 1
+
+
+def test_the_cases_of_one_test_program_have_titles_of_their_own():
+    found = causes([failed_test("unit", case=case, line=line) for case, line in (("A.x", 5), ("B.y", 9))])
+    assert [failure.title for failure in found] == ["Test unit fails in A.x", "Test unit fails in B.y"]

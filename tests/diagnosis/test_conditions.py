@@ -153,3 +153,8 @@ def test_one_job_is_no_pattern_unless_one_value_is_its_own():
 def test_a_value_for_each_job_explains_nothing():
     matrix = [{"name": f"job-{chr(97 + index)}"} for index in range(26)]
     assert find_condition(matrix[2:12:3], [a for a in matrix if a not in matrix[2:12:3]]) is None
+
+
+def test_a_small_matrix_can_show_a_conjunction():
+    matrix = grid("gcc9 gcc12 clang14 clang16", std="14 17 20")
+    assert condition_of(matrix, lambda a: compiler(a, "gcc") and a["std"] == "14").text == "gcc with C++14"

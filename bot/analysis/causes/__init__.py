@@ -76,8 +76,10 @@ def _keys(occurrence: Occurrence, place: Hashable) -> list[Hashable]:
     if finding.cause is Cause.TEST and (test := family(finding)):
         message = without_values(finding.message)
         return [(place, test), (place, message)] if place and not finding.generic else [(test, message)]
-    if finding.cause in (Cause.INFRA, Cause.TIMEOUT):
+    if finding.cause is Cause.TIMEOUT:
         return [(family(finding), without_values(finding.message))]
+    if finding.cause is Cause.INFRA:  # Which file or address ran into it does not matter.
+        return [without_values(" ".join(word for word in finding.message.split() if "/" not in word))]
     if finding.generic:
         return [(finding.message, _circumstances(occurrence))]
     if finding.cause is Cause.LINK and (meaning := meaning_of(finding.message)).subject:

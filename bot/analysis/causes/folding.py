@@ -8,7 +8,7 @@ from bot.analysis.causes.text import without_values
 from bot.analysis.occurrences import Occurrence
 from bot.analysis.suites import suite_of
 from bot.model.diagnosis import Novelty
-from bot.model.log import Cause
+from bot.model.log import Cause, Finding
 from bot.model.result import JobResult
 
 _NEARBY_LINES = 3
@@ -47,29 +47,35 @@ def fold(errors: Iterable[RootCause]) -> list[RootCause]:
 
 def _without_follow_ons(errors: Iterable[RootCause]) -> list[RootCause]:
     causes = []
-    # By job and file: the compile errors that came first there.
+    # By job and unit: the errors that came first there.
     earlier: dict[Hashable, list[RootCause]] = defaultdict(list)
     for error in errors:
-        if error.finding.cause is not Cause.COMPILE or not error.finding.file:
+        if not _unit(error.finding):
             causes.append(error)
             continue
-        files = list(dict.fromkeys((o.result.job.id, o.finding.file) for o in error.occurrences))
-        if first := next((c for c in earlier[files[0]][:_MOST_CANDIDATES] if _follows(error, c)), None):
+        units = list(dict.fromkeys((o.result.job.id, _unit(o.finding)) for o in error.occurrences))
+        if first := next((c for c in earlier[units[0]][:_MOST_CANDIDATES] if _follows(error, c)), None):
             first.absorb(error)
             continue
         causes.append(error)
-        for file in files:
-            earlier[file].append(error)
+        for unit in units:
+            earlier[unit].append(error)
     return causes
+
+
+def _unit(finding: Finding) -> str | None:
+    """Within which one error brings on others: a source file, or a program being linked."""
+    return {Cause.COMPILE: finding.file, Cause.LINK: finding.target}.get(finding.cause)
 
 
 def _follows(error: RootCause, first: RootCause) -> bool:
     if (error.novelty, error.blocking) != (first.novelty, first.blocking) or not error.jobs <= first.jobs:
         return False
+    if error.jobs == first.jobs or error.finding.cause is Cause.LINK:
+        return error.jobs == first.jobs
     # Each compiler stumbles on in its own way, so what follows may show in only some of the jobs.
     distance = (error.finding.line or 0) - (first.finding.line or 0)
-    stumbled = 0 <= distance <= _NEARBY_LINES or meaning_of(error.finding.message).kind == SYNTAX
-    return stumbled or error.jobs == first.jobs
+    return 0 <= distance <= _NEARBY_LINES or meaning_of(error.finding.message).kind == SYNTAX
 
 
 def _without_crowds(causes: list[RootCause], likeness: Callable[[RootCause], Hashable]) -> list[RootCause]:

@@ -10,7 +10,7 @@ from bot.model.diagnosis import Condition
 from bot.model.result import Axes
 
 EVERYWHERE = "every configuration"
-# A longer exact formula may only be spelling out a stray job, so it competes with an inexact one.
+# Where a longer exact formula spells out one stray job, a short inexact one says more.
 _MOST_TRUSTED_TESTS = 4
 
 
@@ -62,10 +62,11 @@ def _best_formula(dimensions: Sequence[Dimension], having: int, lacking: int) ->
         ),
         default=[],
     )
-    if exact and sum(map(len, exact)) <= _MOST_TRUSTED_TESTS:
+    has_stray = any((selected(term) & having).bit_count() == 1 for term in exact)
+    if exact and not (has_stray and sum(map(len, exact)) > _MOST_TRUSTED_TESTS):
         return exact
     near = evidence.near_term()
-    return [near] if near and (not exact or evidence.saving([near]) > evidence.saving(exact)) else exact
+    return [near] if near else exact
 
 
 def _trimmed(formula: Sequence[Term], having: int) -> Iterator[Term]:

@@ -5,11 +5,12 @@ to write than the plain list of those jobs, and random sets almost never allow t
 """
 
 from collections.abc import Iterator, Sequence
-from math import lgamma, log, log2
+from math import factorial, lgamma, log, log2
 
 from bot.analysis.conditions.space import Dimension, Term, Test, selected, union
 
-# Bits that a formula must save. Each one halves the share of random sets that get through.
+# Bits that a union, and an inexact formula, must save.
+# Each one halves the share of random sets that get through.
 _UNION_MARGIN = 4
 _NEAR_MARGIN = 10
 # A formula with exceptions must still be mostly right, in both directions.
@@ -30,8 +31,8 @@ def _subset_bits(total: int, chosen: int) -> float:
 def _test_bits(test: Test) -> float:
     values = len(test.dimension.values)
     if test.is_range:
-        return log2(values * (values + 1) / 2)
-    return log2(values) + _choice_bits(values, len(test.positions))
+        return log2(max(values * (values + 1) / 2 - 1, 1))
+    return log2(max(values - 1, 1)) + _choice_bits(values, len(test.positions))
 
 
 class Evidence:
@@ -46,7 +47,9 @@ class Evidence:
         exceptions = 0.0
         if inside != self._having:
             exceptions = self._list_bits(inside) + self._list_bits(self._jobs ^ inside)
-        return self._list_bits(self._jobs) - exceptions - sum(map(self._term_bits, formula))
+        # The order of the terms carries no information.
+        words = sum(map(self._term_bits, formula)) - log2(factorial(len(formula)))
+        return round(self._list_bits(self._jobs) - exceptions - words, 6)  # So that ties are ties.
 
     def supports(self, exact: Sequence[Term]) -> bool:
         """One value or range is always worth saying: small matrices could never prove even that."""
