@@ -26,7 +26,7 @@ def render_full(report: Report, max_bytes: int) -> str:
         view = View(report, room)
         sections = outline(view)
         if len(report.jobs) > 1:
-            sections.append(Section("Jobs", 13, titled("Jobs", matrix.every_job(view))))
+            sections.append(Section("All jobs", 13, titled("All jobs", matrix.every_job(view))))
         texts = [write_markdown(section.blocks, room.characters) for section in sections]
         if _size(top) + sum(map(_size, texts)) <= max_bytes:
             return _SEPARATOR.join([top, *texts]) + "\n"

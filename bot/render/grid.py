@@ -13,6 +13,7 @@ from bot.model.run import Status
 # Earlier axes are likelier to get a place, and stand further out.
 _PREFERRED = ("compiler", "cuda", "rocm", "os", "arch", "std", "build_type", "gpu", "python", "project")
 _FEW_ROWS = 12
+_MOST_COLUMN_AXES = 2
 _WORST_FIRST = (Status.FAILED, Status.RUNNING, Status.CANCELLED, Status.UNKNOWN, Status.SKIPPED)
 
 Key = tuple[str, ...]  # A value for each axis of the rows, or of the columns; empty where a job has none.
@@ -35,14 +36,20 @@ def severity(status: Status) -> int:
     return _WORST_FIRST.index(status) if status in _WORST_FIRST else len(_WORST_FIRST)
 
 
+def is_unexpanded(result: JobResult) -> bool:
+    """A job that never started keeps the placeholders in its name, so its place is not known."""
+    return "${{" in result.job.name
+
+
 def lay_out(jobs: Sequence[JobResult], blamed: set[str], most_rows: int, most_columns: int) -> Grid | None:
     """None when no axis varies. `blamed` axes, those that explain a failure, get a place first."""
+    outside = [job for job in jobs if is_unexpanded(job)]
+    jobs = [job for job in jobs if not is_unexpanded(job)]
     values = _varying_values(jobs)
     if not values:
         return None
     row_axes, column_axes = _choose_axes(values, blamed, min(most_rows, _FEW_ROWS), most_columns)
     cells: dict[Key, dict[Key, list[JobResult]]] = defaultdict(lambda: defaultdict(list))
-    outside = []
     for index, job in enumerate(jobs):
         row, column = (tuple(values[axis][index] for axis in axes) for axes in (row_axes, column_axes))
         if any(row + column):
@@ -97,7 +104,7 @@ def _choose_axes(
     for axis in sorted(others, key=lambda axis: axis not in blamed):
         if size([*rows, *columns, axis]) == size(rows + columns):
             continue  # It would tell no jobs apart.
-        if places([*columns, axis], rows) <= most_columns:
+        if len(columns) < _MOST_COLUMN_AXES and places([*columns, axis], rows) <= most_columns:
             columns.append(axis)
         elif places([*rows, axis], columns) <= most_rows and places(columns, [*rows, axis]) <= most_columns:
             rows.append(axis)

@@ -26,6 +26,7 @@ def outline(view: View) -> list[Section]:
     index = [causes.cause_in_a_line(view, failure) for failure in failures[: view.room.items * 5]]
     if len(index) < len(failures):
         index.append([f"… and {len(failures) - len(index):,} more."])
+    grid = matrix.grid_of_jobs(view)
     sections = [
         section("Causes", 2, _bullets(index) if len(failures) > _LEADING_CAUSES else []),
         *(
@@ -34,7 +35,7 @@ def outline(view: View) -> list[Section]:
         ),
         Section("Consequences", 5, causes.consequences(view)),
         section("Fixed", 5, _bullets(causes.fixed(view))),
-        section("Matrix", 4, matrix.overview(view)),
+        section("Matrix", 4, grid) if grid else section("Jobs", 4, matrix.list_of_jobs(view)),
         section("Not tested", 3, gaps.gaps_in_full(view)),
         section("Test selection", 7, targets.selection_in_full(view)),
         section("Slower than the base", 7, timing.slowdowns_in_full(view)),

@@ -32,6 +32,7 @@ from bot.text import shorten
 _LABEL_WIDTH = 10
 _CELL_WIDTH = 10
 _LONGEST_SPAN = 1000
+_BLOCKS_ON_A_SCREEN = 12
 
 
 def render_terminal(report: Report, width: int, colour: bool) -> str:
@@ -39,6 +40,8 @@ def render_terminal(report: Report, width: int, colour: bool) -> str:
     view = View(report, Room(items=50, excerpt_lines=20, grid_rows=30, grid_columns=columns))
     blocks = [*opening(report, level=2), *provenance(report)]
     blocks += [block for section in outline(view) for block in section.blocks]
+    if len(blocks) > _BLOCKS_ON_A_SCREEN:
+        blocks.append(blocks[0])  # By then the verdict has scrolled away.
     output = io.StringIO()
     console = Console(
         file=output,

@@ -8,6 +8,7 @@ from msgspec import Struct
 from bot.model.report import Report
 from bot.model.result import JobResult
 from bot.render.document import Block, Code, Line, Span, Table, join, link, sentence
+from bot.render.grid import is_unexpanded
 
 T = TypeVar("T")
 
@@ -34,8 +35,9 @@ class View:
         return self._jobs[job_id]
 
     def job_link(self, job_id: int) -> Span:
-        job = self.job(job_id).job
-        return link(job.name, job.url)
+        result = self.job(job_id)
+        name = result.job.name
+        return link(Code(name) if is_unexpanded(result) else name, result.job.url)
 
     def some(self, items: Sequence[T], show: Callable[[T], Span], most: int | None = None) -> Line:
         """`a, b and 3 more`."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from math import isfinite
 
 from bot.model.diagnosis import Failure, Novelty
 from bot.model.log import CacheUse, Counts, Finding
@@ -40,8 +41,9 @@ def _passed(report: Report) -> str:
     counts, passed = report.job_counts, report.job_counts[Status.PASSED]
     if passed == len(report.jobs):
         return "The job passed" if passed == 1 else f"All {passed:,} jobs passed"
-    others = [f"{n:,} {STATUS_WORDS[s]}" for s, n in counts.items() if n and s is not Status.PASSED]
-    return ", ".join([f"{count(passed, 'job')} passed", *others]).replace(" failed", " allowed to fail")
+    words = STATUS_WORDS | {Status.FAILED: "allowed to fail"}
+    others = [f"{n:,} {words[s]}" for s, n in counts.items() if n and s is not Status.PASSED]
+    return ", ".join([f"{count(passed, 'job')} passed", *others])
 
 
 def _causes(report: Report) -> str:
@@ -87,7 +89,7 @@ def novelty_label(report: Report, failure: Failure) -> str:
 
 def duration(seconds: float | None) -> str:
     """`0.369 s`, `48 s`, `41 min 22 s`, `1 h 31 min`, `61 h`."""
-    if seconds is None:
+    if seconds is None or not isfinite(seconds):
         return "unknown"
     if seconds < 10:
         return f"{round(seconds, 3):g} s"
@@ -102,13 +104,15 @@ def duration(seconds: float | None) -> str:
 
 def rough_duration(seconds: float) -> str:
     """Past ten minutes, the seconds are noise."""
-    return duration(seconds if seconds < 600 else round(seconds / 60) * 60)
+    return duration(seconds if seconds < 600 else round(seconds / 60, 0) * 60)
 
 
 def exact_duration(seconds: float) -> str:
     """`5,493 s (1 h 31 min 33 s)`."""
+    if not isfinite(seconds):
+        return duration(None)
     if seconds < 60:
-        return duration(seconds)
+        return f"{round(seconds, 3):g} s"
     rest = f" {round(seconds) % 60} s" if seconds >= 3600 and round(seconds) % 60 else ""
     return f"{seconds:,.2f}".removesuffix(".00") + f" s ({duration(seconds)}{rest})"
 

@@ -41,6 +41,16 @@ def test_unread_logs_are_never_zero_tests():
     assert "3 skipped (read 1 of 2 logs)" in first_five_lines(make_report([unread, job_with_skips()]))
 
 
+def test_a_failed_run_does_not_let_cancelled_jobs_pass_for_green():
+    jobs = [make_job("job", status=status) for status in (Status.FAILED, Status.CANCELLED, Status.PASSED)]
+    assert "Jobs: 1 passed, 1 failed, 1 cancelled." in render_comment(make_report(jobs))
+
+
+def test_a_time_that_is_no_number_is_unknown():
+    formats = (wording.duration, wording.rough_duration, wording.exact_duration)
+    assert {write(float(seconds)) for write in formats for seconds in ("inf", "nan")} == {"unknown"}
+
+
 def test_a_green_comment_is_short():
     assert len(render_comment(green_report(), RUN).splitlines()) <= 13
 

@@ -80,3 +80,9 @@ def test_without_varying_axes_jobs_are_listed_worst_first():
     listed = [line for line in render_comment(make_report(jobs)).splitlines() if line.startswith("- ")]
     assert listed[0] == "- ❌ lint · failed · 1 min"
     assert listed[-1] == f"- {31 - len(listed) + 1} more jobs: {31 - len(listed) + 1} passed"
+
+
+def test_a_name_with_placeholders_gets_no_row_of_its_own():
+    unstarted = make_job("gcc${{ inputs.version }}", {"compiler": "gcc"}, status=Status.SKIPPED)
+    grid = grid_of([gcc(8), gcc(9), unstarted])
+    assert ([row.label for row in grid.rows], grid.outside) == (["gcc 8", "gcc 9"], [unstarted])

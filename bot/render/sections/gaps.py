@@ -1,6 +1,9 @@
 """What was not tested. Gaps that the base has too shrink to one quiet line."""
 
 from bot.model.diagnosis import SkippedSuite
+from bot.model.log import LogState
+from bot.model.result import JobResult
+from bot.model.run import Status
 from bot.render import wording
 from bot.render.document import Block, Bullets, Code, Line, Span, join
 from bot.render.view import View
@@ -51,12 +54,16 @@ def gaps_in_full(view: View) -> list[Block]:
     for title, tests in (("Newly skipped test", gaps.newly_skipped_tests), ("Test gone", gaps.gone_tests)):
         if len(tests) > named:
             blocks += view.table([title], tests, lambda test: [Code(test)])
-    for title, jobs in (
-        ("Passed with no tests", gaps.empty_jobs),
-        ("Never started", gaps.never_started_jobs),
-    ):
-        if len(jobs) > 1 or gaps.jobs_also_on_base.intersection(jobs):
-            blocks += view.job_table([title], jobs)
-    return blocks + view.job_table(
-        ["Not read whole", "Log"], gaps.unread_jobs, lambda result: [result.log.state]
-    )
+    if len(gaps.empty_jobs) > 1 or gaps.jobs_also_on_base.intersection(gaps.empty_jobs):
+        blocks += view.job_table(["Passed with no tests"], gaps.empty_jobs)
+    if len(gaps.never_started_jobs) > 1 or gaps.jobs_also_on_base.intersection(gaps.never_started_jobs):
+        # Siblings that never started often share one name.
+        by_name = {view.job(job).job.name: job for job in gaps.never_started_jobs}
+        blocks += view.job_table(["Never started"], list(by_name.values()))
+    # Passing jobs' logs are often left unread on purpose, so only the others are named.
+    missed = [job for job in gaps.unread_jobs if _was_wanted(view.job(job))]
+    return blocks + view.job_table(["Not read whole", "Log"], missed, lambda result: [result.log.state])
+
+
+def _was_wanted(result: JobResult) -> bool:
+    return result.log.state is not LogState.UNREAD or result.job.status is Status.FAILED

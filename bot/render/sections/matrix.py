@@ -26,14 +26,14 @@ _MOST_STAGES = 3
 _MOST_AXES = 20
 
 
-def overview(view: View) -> list[Block]:
-    """A grid where axes vary, else a list."""
+def grid_of_jobs(view: View) -> list[Block]:
+    """Nothing when no axis varies."""
     report, room = view.report, view.room
     conditions = [failure.condition for failure in report.diagnosis.failures if failure.condition]
     blamed = {axis for condition in conditions[:1] for term in condition.any_of for axis in term}
     grid = lay_out(report.jobs, blamed, room.grid_rows, room.grid_columns)
     if grid is None:
-        return _job_list(view) if len(report.jobs) > 1 else []
+        return []
     corner = ", ".join(map(wording.axis_title, grid.row_axes))
     header = [shorten(label, _LABEL_WIDTH) for label in (corner, *grid.columns)]
     rows: list[list[Span]] = [
@@ -102,7 +102,7 @@ def _outcome(result: JobResult) -> str:
     return word + (", allowed to fail" if job.allowed_to_fail and job.status is Status.FAILED else "")
 
 
-def _job_list(view: View) -> list[Block]:
+def list_of_jobs(view: View) -> list[Block]:
     def describe(result: JobResult) -> Line:
         job = result.job
         outcome = None if job.status is Status.PASSED else _outcome(result)
@@ -114,7 +114,7 @@ def _job_list(view: View) -> list[Block]:
     lines = [describe(result) for result in jobs[:shown]]
     if rest := jobs[shown:]:
         lines.append([f"{count(len(rest), 'more job')}: {wording.job_counts(_statuses(rest))}"])
-    return [Bullets(lines)]
+    return [Bullets(lines)] if lines else []
 
 
 def every_job(view: View) -> list[Block]:

@@ -1,7 +1,10 @@
 """The verdict, the tests and the time, in three lines."""
 
+import re
+
 from bot.model.log import LogState
 from bot.model.report import Report, Verdict
+from bot.model.run import Status
 from bot.render import wording
 from bot.render.document import Block, Code, Heading, Line, Paragraph, Strong, join, link, sentence
 from bot.render.view import View
@@ -89,9 +92,25 @@ def provenance(report: Report) -> list[Block]:
     return [sentence(*join(parts))]
 
 
+def unsettled_jobs(report: Report) -> list[Line]:
+    """A failed run's headline counts only its failures, and the other jobs may not all have passed."""
+    counts = report.job_counts
+    if report.verdict is not Verdict.FAILED or counts[Status.PASSED] + counts[Status.FAILED] == len(
+        report.jobs
+    ):
+        return []
+    return [[f"Jobs: {wording.job_counts(counts)}."]]
+
+
 def notice_lines(view: View) -> list[Line]:
     all_notices = view.report.notices
-    lines: list[Line] = [[notice] for notice in all_notices[: view.room.items]]
+    lines: list[Line] = [_with_code(notice) for notice in all_notices[: view.room.items]]
     if len(lines) < len(all_notices):
         lines.append([f"… and {count(len(all_notices) - len(lines), 'more notice')}."])
     return lines
+
+
+def _with_code(notice: str) -> Line:
+    """Notices put the names of settings in backticks."""
+    parts = re.split(r"`([^`]{1,200}+)`", notice, maxsplit=8)
+    return [Code(part) if index % 2 else part for index, part in enumerate(parts)]

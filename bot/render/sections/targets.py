@@ -41,19 +41,29 @@ def _cases(view: View, target: Target) -> list[Block]:
     shards = f" on {count(target.shards, 'shard')}" if target.shards else ""
     summary: Line = [
         f"{count(len(cases), 'case')}{shards}: ",
-        ", ".join(f"{number:,} {outcome.name.lower()}" for outcome, number in outcomes.items()) + ".",
+        ", ".join(f"{n:,} {outcome.name.lower()}" for outcome, n in outcomes.items()) + ".",
     ]
     if timed := [case for case in cases if case.seconds is not None]:
         slowest = max(timed, key=lambda case: case.seconds or 0)
-        total = duration(sum(case.seconds or 0 for case in timed))
+        total = wording.exact_duration(sum(case.seconds or 0 for case in timed))
         summary += [f" {total} in sum; the slowest is ", Code(slowest.name), f" ({_time(slowest)})."]
+    suites = {"".join(case.name.rpartition(".")[:2]) for case in cases}
+    prefix = suites.pop() if len(suites) == 1 else ""
+    if prefix:
+        summary += [" Every name starts with ", Code(prefix)]
     has_parameters = any(case.parameters for case in cases)
     has_shards = any(case.shard is not None for case in cases)
 
     def row(case: Case) -> list[Span]:
         parameters = [Code(case.parameters or "")] * has_parameters
         shard = ["" if case.shard is None else str(case.shard)] * has_shards
-        return [Code(case.name), *parameters, case.outcome.name.lower(), *shard, _time(case)]
+        return [
+            Code(case.name.removeprefix(prefix)),
+            *parameters,
+            case.outcome.name.lower(),
+            *shard,
+            _time(case),
+        ]
 
     header = ["Case", *["Parameters"] * has_parameters, "Outcome", *["Shard"] * has_shards, "Time"]
     return [
