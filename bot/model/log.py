@@ -74,6 +74,8 @@ class TestRun(Struct, frozen=True):
     # False when the runner was stopped midway, so that its totals are unknown.
     finished: bool = True
     total_seconds: float | None = None
+    # Read from an XML report, whose results a log may hold too.
+    from_xml: bool = False
 
     @property
     def counts(self) -> Counts:

@@ -29,3 +29,5 @@ class RunResult(Struct, frozen=True):
     run: Run
     jobs: tuple[JobResult, ...]
     earlier_jobs: tuple[JobResult, ...] = ()
+    # Files from `files` and `artifacts` that belong to no one job. They are no part of the job counts.
+    files: tuple[JobResult, ...] = ()

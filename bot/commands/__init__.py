@@ -1,0 +1,1 @@
+"""`ci-verdict report` and `ci-verdict save`."""

@@ -1,0 +1,93 @@
+"""Opens what the user named: a URL, a saved run, or files."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from bot.errors import UserError
+from bot.github.urls import parse_url
+from bot.model.run import PullRequest
+from bot.settings import Access, load
+from bot.text import clean_line
+
+if TYPE_CHECKING:
+    from bot.github.api import Api
+    from bot.github.live import LiveRun
+
+_PUBLIC_API = "api.github.com"
+_SAVED_RUN_PARTS = ("jobs.json", "run.json")
+
+
+def is_url(source: str) -> bool:
+    return "://" in source or (parse_url(source) is not None and not Path(source).exists())
+
+
+def is_saved_run(source: str) -> bool:
+    return any(Path(source, part).exists() for part in _SAVED_RUN_PARTS)
+
+
+def expand_folders(sources: Sequence[str]) -> list[str]:
+    """A folder stands for its XML reports or, where it has none, its logs."""
+    paths = []
+    for source in sources:
+        folder = Path(source)
+        if source == "-" or not folder.is_dir():
+            paths.append(source)
+        elif found := sorted(folder.rglob("*.xml")) or sorted(folder.rglob("*.log")):
+            paths += map(str, found)
+        else:
+            problem = f"{clean_line(source)} holds no saved run (jobs.json) and no .xml or .log file."
+            raise UserError(f"{problem} Save a run with `ci-verdict save URL DIR`.")
+    return paths
+
+
+class Connection(ExitStack):
+    """The way to GitHub. Its libraries load only when a URL needs them."""
+
+    def __init__(self, max_requests: int) -> None:
+        super().__init__()
+        self._max_requests = max_requests
+
+    @cached_property
+    def api(self) -> "Api":
+        from bot.github.api import Api
+        from bot.github.retry import Patience
+
+        access = load(Access)
+        patience = Patience().scaled(access.patience)
+        return self.enter_context(Api(access.api_url, access.token, self._max_requests, patience))
+
+    def open(self, url: str) -> tuple["LiveRun", PullRequest | None]:
+        from bot.github.live import open_link
+
+        if not (link := parse_url(url)):
+            example = "https://github.com/OWNER/REPO/actions/runs/123"
+            raise UserError(
+                f"{clean_line(url)} is not the URL of a run, job or pull request, such as {example}."
+            )
+        if link.host != "github.com" and urlsplit(self.api.url).hostname == _PUBLIC_API:
+            # The token never goes to a host just because a URL names it.
+            raise UserError(
+                f"{clean_line(link.host)} is not github.com. Set GITHUB_API_URL to that server's API."
+            )
+        return open_link(self.api, link, self.enter_context(_Bar()).show if sys.stderr.isatty() else None)
+
+
+class _Bar(ExitStack):
+    """Shows downloads on a terminal, and leaves nothing behind."""
+
+    def __init__(self) -> None:
+        from rich.console import Console
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+        super().__init__()
+        columns = ("Reading logs", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+        self._progress = self.enter_context(Progress(*columns, console=Console(stderr=True), transient=True))
+        self._task = self._progress.add_task("", total=None)
+
+    def show(self, done: int, total: int) -> None:
+        self._progress.update(self._task, completed=done, total=total)

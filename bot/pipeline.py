@@ -1,0 +1,75 @@
+"""The stages in order: fetch, parse, analyse. The action and the command share them."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from msgspec import Struct
+
+from bot.analysis.attachments import attach, with_files
+from bot.analysis.jobs import read_run
+from bot.analysis.report import build_report
+from bot.analysis.scope import in_scope, logs_to_read
+from bot.logs.scanner import scan
+from bot.model.log import Log
+from bot.model.report import Report
+from bot.model.result import RunResult
+from bot.model.run import Job, PullRequest, Status
+from bot.model.source import Source
+from bot.settings import Options
+from bot.sources.pages import Page
+
+
+class Surroundings(Struct, frozen=True):
+    """What a run is reported with, besides its own jobs."""
+
+    base: Source | Page | None = None
+    pull: PullRequest | None = None
+    files: Mapping[str, Log] = {}
+    # The job that wrote those of the files that lie in the workspace.
+    owners: Mapping[str, Job] = {}
+    notices: Sequence[str] = ()
+
+
+def make_report(source: Source | Page, look_around: Callable[[], Surroundings], options: Options) -> Report:
+    """Requests can run out at any point, so what matters most is fetched first."""
+    head = _Reading(source, options)
+    # A finished run's logs come in one archive. A running one's cost a request each.
+    head.fetch(only_failed=source.run.status is Status.RUNNING)
+    around = look_around()
+    base, notices = None, [*around.notices]
+    if around.base:
+        reading = _Reading(around.base, options)
+        reading.fetch()
+        base = reading.result()
+        notices += [f"On the base: {notice}" for notice in (*base.run.notices, *reading.notices)]
+    head.fetch()
+    result = head.result(around.files, around.owners)
+    return build_report(result, base, around.pull, options.runner_prices, [*head.notices, *notices])
+
+
+class _Reading:
+    def __init__(self, source: Source | Page, options: Options) -> None:
+        self._source, self._options = source, options
+        self._run = in_scope(source.run, options.exclude_jobs, options.allow_failure)
+        self._logs: dict[int, Log] = {}
+        self.notices: list[str] = []
+
+    def fetch(self, only_failed: bool = False) -> None:
+        if isinstance(self._source, Page):
+            self._logs = self._source.logs
+            return
+        wanted = logs_to_read(self._run, self._options.logs)
+        jobs = [
+            j for j in wanted if j.id not in self._logs and (j.status is Status.FAILED or not only_failed)
+        ]
+        if jobs:
+            fetched = self._source.read_logs(jobs, _scan)
+            self._logs |= fetched.read | {job_id: Log(state) for job_id, state in fetched.missing.items()}
+            self.notices += fetched.notices
+
+    def result(self, files: Mapping[str, Log] = {}, owners: Mapping[str, Job] = {}) -> RunResult:
+        logs, loose = attach(self._run.jobs, self._logs, files, owners)
+        return with_files(read_run(self._run, logs, self._options.name_patterns), loose)
+
+
+def _scan(_: Job, chunks: Iterator[bytes]) -> Log:
+    return scan(chunks)

@@ -1,0 +1,150 @@
+"""The action's inputs, the same as the command's flags, and what the runner tells us."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from bot.errors import UserError
+from bot.text import keep_secret, shorten
+
+
+def _lines(value: str | list[str] | tuple[str, ...]) -> list[str]:
+    text = value if isinstance(value, str) else "\n".join(value)
+    return [line.strip() for line in text.splitlines() if line.strip()]
+
+
+def _patterns(value: Any) -> list[re.Pattern[str]]:
+    patterns = []
+    for line in _lines(value):
+        try:
+            patterns.append(re.compile(line))
+        except re.error as error:
+            raise ValueError(f"{line!r} is not a regular expression ({error})") from None
+        if not patterns[-1].groupindex:
+            raise ValueError(f"{line!r} has no named group; write one as (?P<axis>...)")
+    return patterns
+
+
+def _prices(value: Any) -> dict[str, float]:
+    prices = {}
+    for line in _lines(value):
+        if not (price := re.fullmatch(r"(.*\S) *= *\$?(\d*\.?\d+)", line)):
+            raise ValueError(f"write {line!r} as label=USD per minute, such as gpu-runner=0.07")
+        prices[price[1]] = float(price[2])
+    return prices
+
+
+def _token(value: str) -> str:
+    keep_secret(value)
+    if not re.fullmatch(r"[!-~]+", value):
+        raise ValueError("it holds a space or a character that no token has; pass the token alone")
+    return value
+
+
+def _choice(value: str) -> str:
+    # YAML 1.1 tools read a bare `off` as false.
+    return {"false": "off"}.get(value.lower(), value.lower())
+
+
+Lines = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_lines)]
+Token = Annotated[str, BeforeValidator(_token), Field(repr=False)]
+Id = Annotated[int, Field(gt=0)]
+Choice = BeforeValidator(_choice)
+FailOn = Literal["any", "new", "never"]
+
+_CONFIG = SettingsConfigDict(frozen=True, extra="ignore", validate_default=False, defer_build=True)
+
+
+class _Trimmed(BaseModel):
+    @model_validator(mode="before")
+    @classmethod
+    def _blank_takes_the_default(cls, given: dict[str, Any]) -> dict[str, Any]:
+        trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in given.items()}
+        return {name: value for name, value in trimmed.items() if value not in ("", None)}
+
+
+class Options(_Trimmed):
+    """What shapes a report."""
+
+    model_config = _CONFIG
+
+    fail_on: Annotated[FailOn, Choice] = "any"
+    logs: Annotated[Literal["auto", "failed", "none"], Choice] = "auto"
+    max_requests: Annotated[int, Field(ge=1)] = 300
+    wait_seconds: Annotated[float, Field(ge=0, le=3600)] = 30
+    base: str = "auto"
+    files: Lines = ()
+    artifacts: Lines = ()
+    exclude_jobs: Lines = ()
+    allow_failure: Lines = ()
+    name_patterns: Annotated[tuple[re.Pattern[str], ...], NoDecode, BeforeValidator(_patterns)] = ()
+    runner_prices: Annotated[dict[str, float], NoDecode, BeforeValidator(_prices)] = {}
+    report_dir: Path | None = None
+
+
+class Inputs(Options, BaseSettings):
+    model_config = _CONFIG | SettingsConfigDict(env_prefix="INPUT_")
+
+    github_token: Token | None = None
+    run_id: Id | None = None
+    job_id: Id | None = None
+    job_status: str = "success"
+    job_total: int = 1
+    comment: Annotated[Literal["always", "failures", "off"], Choice] = "always"
+    comment_author: str = "github-actions[bot]"
+    check: bool = True
+    check_name: Annotated[str, Field(max_length=200)] | None = None
+    base: Annotated[str, Choice, Field(pattern=r"^(auto|off|[1-9]\d{0,18})$")] = "auto"
+
+
+class Access(_Trimmed, BaseSettings):
+    """How to reach GitHub."""
+
+    model_config = _CONFIG | SettingsConfigDict(env_prefix="GITHUB_", env_ignore_empty=True)
+
+    token: Token | None = Field(None, validation_alias=AliasChoices("GH_TOKEN", "GITHUB_TOKEN"))
+    api_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")] = "https://api.github.com"
+    # Multiplies every pause and deadline.
+    patience: float = Field(1, gt=0, le=100, validation_alias="CI_VERDICT_PATIENCE")
+
+
+class Workflow(_Trimmed, BaseSettings):
+    """The workflow run that the action is a step of."""
+
+    model_config = _CONFIG | SettingsConfigDict(env_prefix="GITHUB_")
+
+    repository: Annotated[str, Field(pattern=r"^[\w.-]+/[\w.-]+$")]
+    run_id: Id
+    event_name: str
+    event_path: Path
+    workflow: str | None = None
+    workspace: Path = Path()
+    output: Path | None = None
+    step_summary: Path | None = None
+    runner_name: str | None = Field(None, validation_alias="RUNNER_NAME")
+
+
+Settings = TypeVar("Settings", Options, Inputs, Access, Workflow)
+
+
+def load(kind: type[Settings], **given: Any) -> Settings:
+    try:
+        return kind(**given)
+    except ValidationError as invalid:
+        problem = invalid.errors()[0]
+        name = str(problem["loc"][0])
+        if kind is Options:
+            name = "--" + name.replace("_", "-")
+        elif kind is Inputs:
+            name = f"The input `{name}`"
+        elif name.islower():
+            name = f"GITHUB_{name.upper()}"
+        if problem["type"] == "missing":
+            fix = "Outside a GitHub Actions workflow, use `ci-verdict report`."
+            raise UserError(f"{name} is not set. {fix}") from None
+        reason = problem["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+        quoted = "" if problem["type"] == "value_error" else f" ({shorten(repr(problem['input']), 80)})"
+        raise UserError(f"{name} is not valid{quoted}: {reason}.") from None

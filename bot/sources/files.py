@@ -1,0 +1,100 @@
+"""Local files: each log or XML report is one job, and a pasted page is the jobs that it lists."""
+
+import codecs
+import json
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from bot.errors import UserError
+from bot.logs.junit import read_junit
+from bot.logs.scanner import scan
+from bot.model.log import Cause, Ending, Log, LogState, Outcome
+from bot.model.run import Job, Run, Status
+from bot.sources.pages import Page, read_page
+from bot.text import clean_line
+
+STDIN = "-"
+
+_CHUNK_BYTES = 512 * 1024
+_MAX_PAGE_BYTES = 2 * 1024**2
+_XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!--|!DOCTYPE (?!html)|testsuites?\b)")
+_PACKED = (b"PK\x03\x04", b"\x1f\x8b")
+
+
+def read_files(paths: Sequence[str]) -> Page:
+    """Several files as one run, its jobs numbered from 1."""
+    jobs: list[Job] = []
+    logs: dict[int, Log] = {}
+    notices: list[str] = []
+    for path in paths:
+        page = _as_page(path)
+        notices += page.run.notices
+        for job in page.run.jobs:
+            jobs.append(replace(job, id=len(jobs) + 1))
+            logs[len(jobs)] = page.logs.get(job.id) or Log(LogState.NONE)
+    return Page(Run(tuple(jobs), notices=tuple(notices)), logs)
+
+
+def read_file(path: str, name: str) -> Log | Page:
+    try:
+        with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as file:
+            head = file.read(_MAX_PAGE_BYTES)
+            return _read(head, iter(partial(file.read, _CHUNK_BYTES), b""), name)
+    except FileNotFoundError:
+        raise UserError(f"There is no file {name}. Give a file, a saved run, or a run's URL.") from None
+    except OSError as error:
+        raise UserError(f"Cannot read {name}: {error.strerror}.") from None
+
+
+def status_of(log: Log) -> Status:
+    """A file comes with no conclusion, so it gets the one that it shows beyond doubt."""
+    if log.ending is Ending.CANCELLED:
+        return Status.CANCELLED
+    if log.ending is Ending.FAILED or any(
+        Outcome.FAILED in run.outcomes or run.unnamed.failed for run in log.test_runs
+    ):
+        return Status.FAILED
+    if log.ending is Ending.CLEAN:
+        return Status.PASSED
+    causes = {finding.cause for finding in log.findings if not finding.generic}
+    tested = any(run.counts.total for run in log.test_runs) and all(run.finished for run in log.test_runs)
+    if causes - {Cause.INFRA} or (causes and not tested):
+        return Status.FAILED
+    return Status.PASSED if tested and not log.findings and log.ending is Ending.BARE else Status.UNKNOWN
+
+
+def _as_page(path: str) -> Page:
+    name = "standard input" if path == STDIN else clean_line(path)
+    content = read_file(path, name)
+    if isinstance(content, Page):
+        return content
+    job = Job(1, name, status_of(content))
+    empty = not (content.test_runs or content.findings or content.selection or content.targets)
+    unknown = empty and job.status is Status.UNKNOWN
+    notices = (f"No test result, error or known page was recognised in {name}.",) if unknown else ()
+    return Page(Run((job,), notices=notices), {1: content})
+
+
+def _read(head: bytes, rest: Iterator[bytes], name: str) -> Log | Page:
+    if not head.strip():
+        raise UserError(f"{name} is empty. Give a log, a JUnit XML report, or a pasted page.")
+    if head.startswith(_PACKED):
+        raise UserError(f"{name} is an archive. Unpack it and give the files inside.")
+    encoding = json.detect_encoding(head)  # PowerShell's `>` writes UTF-16.
+    text = head.decode(encoding, errors="replace")
+    chunks = chain([head], rest)
+    if name.lower().endswith(".xml") or _XML.match(text[:1000].encode()):
+        log = read_junit(chunks, name)
+        return replace(log, test_runs=tuple(replace(run, from_xml=True) for run in log.test_runs))
+    if len(head) < _MAX_PAGE_BYTES and (page := read_page(text)):
+        return page
+    if encoding.startswith("utf-8"):
+        return scan(chunks)
+    return scan(map(str.encode, codecs.iterdecode(chunks, encoding, errors="replace")))
