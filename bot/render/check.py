@@ -7,9 +7,9 @@ from bot.model.report import Annotation, Check, Conclusion, Report
 from bot.model.run import Status
 from bot.render import wording
 from bot.render.document import Block, Code, Line, Strong, sentence
+from bot.render.excerpt import excerpt
 from bot.render.full import render_full
 from bot.render.markdown import write_markdown
-from bot.render.sections.causes import excerpt
 from bot.render.view import Room, View
 from bot.text import count, shorten
 

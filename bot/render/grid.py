@@ -13,7 +13,8 @@ from bot.model.run import Status
 # Earlier axes are likelier to get a place, and stand further out.
 _PREFERRED = ("compiler", "cuda", "rocm", "os", "arch", "std", "build_type", "gpu", "python", "project")
 _FEW_ROWS = 12
-_MOST_COLUMN_AXES = 2
+_MOST_AXES_A_SIDE = 2
+_DENSITY = 0.4
 _WORST_FIRST = (Status.FAILED, Status.RUNNING, Status.CANCELLED, Status.UNKNOWN, Status.SKIPPED)
 
 Key = tuple[str, ...]  # A value for each axis of the rows, or of the columns; empty where a job has none.
@@ -29,6 +30,12 @@ class Grid(Struct, frozen=True):
     columns: list[str]
     rows: list[Row]
     outside: list[JobResult]
+
+
+class _Shape(Struct, frozen=True):
+    rows: int
+    columns: int
+    filled: int
 
 
 def severity(status: Status) -> int:
@@ -79,8 +86,7 @@ def _varying_values(jobs: Sequence[JobResult]) -> dict[str, list[str]]:
     values = {axis: [axis_value(job, axis) for job in jobs] for axis, _ in coverage.most_common(20)}
     varying = [axis for axis in values if len(set(values[axis]) - {""}) > 1]
     widest = max((coverage[axis] for axis in varying), default=0)
-    varying.sort(key=lambda axis: (coverage[axis] * 3 < widest, preference(axis)))
-    return {axis: values[axis] for axis in varying}
+    return {axis: values[axis] for axis in sorted(varying, key=preference) if coverage[axis] * 3 >= widest}
 
 
 def preference(axis: str) -> tuple[int, str]:
@@ -91,22 +97,25 @@ def preference(axis: str) -> tuple[int, str]:
 def _choose_axes(
     values: dict[str, list[str]], blamed: set[str], most_rows: int, most_columns: int
 ) -> tuple[list[str], list[str]]:
-    def size(axes: list[str]) -> int:
-        return len({key for key in zip(*(values[axis] for axis in axes), strict=True) if any(key)})
+    """Adds axes while they tell more jobs apart, and the grid stays small and well filled."""
 
-    def places(axes: list[str], across: list[str]) -> int:
-        """Jobs that have only the axes `across` need one more row or column, with no label."""
-        keys = zip(*(values[axis] for axis in axes + across), strict=True)
-        return len({key[: len(axes)] for key in keys if any(key)})
+    def shape(rows: list[str], columns: list[str]) -> _Shape:
+        keys = {key for key in zip(*(values[axis] for axis in rows + columns), strict=True) if any(key)}
+        split = len(rows)
+        return _Shape(len({key[:split] for key in keys}), len({key[split:] for key in keys}), len(keys))
+
+    def improves(before: _Shape, after: _Shape, row_limit: int) -> bool:
+        fits = after.rows <= row_limit and after.columns <= most_columns
+        return fits and after.filled > before.filled and after.filled >= after.rows * after.columns * _DENSITY
 
     first, *others = values
     rows, columns = [first], list[str]()
     for axis in sorted(others, key=lambda axis: axis not in blamed):
-        if size([*rows, *columns, axis]) == size(rows + columns):
-            continue  # It would tell no jobs apart.
-        if len(columns) < _MOST_COLUMN_AXES and places([*columns, axis], rows) <= most_columns:
+        now = shape(rows, columns)
+        # A column can bring one row with it, for jobs that have none of the rows' axes.
+        if len(columns) < _MOST_AXES_A_SIDE and improves(now, shape(rows, [*columns, axis]), now.rows + 1):
             columns.append(axis)
-        elif places([*rows, axis], columns) <= most_rows and places(columns, [*rows, axis]) <= most_columns:
+        elif len(rows) < _MOST_AXES_A_SIDE and improves(now, shape([*rows, axis], columns), most_rows):
             rows.append(axis)
     return rows, sorted(columns, key=preference)
 

@@ -40,7 +40,7 @@ def headline(report: Report) -> str:
 def _passed(report: Report) -> str:
     counts, passed = report.job_counts, report.job_counts[Status.PASSED]
     if passed == len(report.jobs):
-        return "The job passed" if passed == 1 else f"All {passed:,} jobs passed"
+        return {1: "The job passed", 2: "2 jobs passed"}.get(passed, f"All {passed:,} jobs passed")
     words = STATUS_WORDS | {Status.FAILED: "allowed to fail"}
     others = [f"{n:,} {words[s]}" for s, n in counts.items() if n and s is not Status.PASSED]
     return ", ".join([f"{count(passed, 'job')} passed", *others])

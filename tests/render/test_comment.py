@@ -7,7 +7,7 @@ from bot.model.report import Verdict
 from bot.model.run import Status
 from bot.render import wording
 from bot.render.comment import render_comment
-from bot.render.sections.causes import excerpt
+from bot.render.excerpt import excerpt
 from tests.render.reports import ERROR, RUN, failing_report, green_report, make_report
 from tests.support import make_job, make_test_run
 
@@ -49,6 +49,13 @@ def test_a_failed_run_does_not_let_cancelled_jobs_pass_for_green():
 def test_a_time_that_is_no_number_is_unknown():
     formats = (wording.duration, wording.rough_duration, wording.exact_duration)
     assert {write(float(seconds)) for write in formats for seconds in ("inf", "nan")} == {"unknown"}
+
+
+def test_a_failure_with_no_log_says_so_and_quotes_nothing():
+    job = make_job("build", status=Status.FAILED, state=LogState.UNAVAILABLE)
+    comment = render_comment(make_report([job], [Failure("Unrecognised", job.findings[0], (job.job.id,))]))
+    assert "Its log is not available." in comment
+    assert "```" not in comment
 
 
 def test_a_green_comment_is_short():
@@ -96,7 +103,7 @@ def test_an_unrecognised_failure_shows_the_end_of_its_step():
 @pytest.mark.parametrize(
     ("statuses", "verdict", "expected"),
     [
-        ("passed passed", Verdict.PASSED, "All 2 jobs passed"),
+        ("passed passed passed", Verdict.PASSED, "All 3 jobs passed"),
         ("passed skipped failed", Verdict.PASSED, "1 job passed, 1 allowed to fail, 1 skipped"),
         ("passed failed", Verdict.FAILED, "1 of 2 jobs failed"),
         ("passed cancelled", Verdict.CANCELLED, "Cancelled: of 2 jobs, 1 passed, 1 cancelled"),

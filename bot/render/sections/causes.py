@@ -1,9 +1,7 @@
 """What broke, where, whether it is new, and what to do about it."""
 
-from collections.abc import Sequence
-
 from bot.model.diagnosis import Failure, Novelty
-from bot.model.log import Finding
+from bot.model.log import Cause, LogState
 from bot.render import wording
 from bot.render.document import (
     Block,
@@ -17,11 +15,12 @@ from bot.render.document import (
     link,
     sentence,
 )
+from bot.render.excerpt import excerpt
 from bot.render.view import View
-from bot.text import count, shorten
+from bot.text import count
 
-_EXCERPT_WIDTH = 240
 _JOBS_NAMED = 2
+_NO_LOG = {LogState.UNREAD: "Its log was not read.", LogState.UNAVAILABLE: "Its log is not available."}
 
 
 def cause_in_short(view: View, number: int, failure: Failure) -> list[Block]:
@@ -84,7 +83,7 @@ def _error(view: View, number: int, failure: Failure) -> list[Block]:
     return [
         Heading(4, [numeral, *_novelty(view, failure), *_title(failure), jobs]),
         sentence(*_where(view, failure), *(f" {fact}" for fact in _facts(view, failure))),
-        *([] if quoted in failure.title else [CodeBlock(quoted)]),
+        *([] if quoted in failure.title or _missing_log(view, failure) else [CodeBlock(quoted)]),
     ]
 
 
@@ -130,11 +129,24 @@ def _facts(view: View, failure: Failure) -> list[str]:
         facts.append(f"All ran on one machine, {failure.machine}.")
     if failure.touched:
         facts.append("This pull request changed the file.")
-    if failure.novelty is Novelty.UNKNOWN:
+    if missing := _missing_log(view, failure):
+        facts.append(missing)
+    # That there is no base at all is said once.
+    if failure.novelty is Novelty.UNKNOWN and (
+        view.report.base or failure is view.report.diagnosis.failures[0]
+    ):
         facts.append(f"{wording.novelty_label(view.report, failure)}.")
     if not failure.blocking:
         facts.append("It does not fail the run.")
     return facts
+
+
+def _missing_log(view: View, failure: Failure) -> str | None:
+    """Why there is no error to quote."""
+    finding = failure.finding
+    if finding.cause is not Cause.OTHER or not finding.generic or finding.excerpt:
+        return None
+    return _NO_LOG.get(view.job(failure.jobs[0]).log.state)
 
 
 def _links(view: View, failure: Failure) -> list[Line]:
@@ -154,27 +166,3 @@ def _commands(view: View, failure: Failure) -> list[tuple[str, str]]:
     """Half a command is worse than none, so one that does not fit is left out."""
     commands = [("Reproduce", failure.reproduce), ("Re-run", failure.rerun)]
     return [(verb, text) for verb, text in commands if text and len(text) <= view.room.characters]
-
-
-def excerpt(finding: Finding, most_lines: int) -> str:
-    """The lines around the error. However few they are, the error itself is among them."""
-    lines = [line.rstrip() for line in finding.excerpt.split("\n") if line.strip()]
-    at = next((index for index, line in enumerate(lines) if finding.message[:60] in line), None)
-    if finding.generic and lines:
-        lines = lines[-most_lines:]  # The end of the failed step says more than its exit code.
-    elif at is None:
-        lines = [finding.message, *lines][:most_lines]
-    else:
-        start = max(0, min(at - (most_lines > 4), len(lines) - most_lines))
-        lines = lines[start : start + most_lines]
-    return "\n".join(_narrow(lines, finding.message))
-
-
-def _narrow(lines: Sequence[str], message: str) -> list[str]:
-    """A line too wide to show loses its start if that would push the error out of sight."""
-    narrowed = []
-    for line in lines:
-        at = line.find(message[:60])
-        kept = "…" + line[at - 20 :] if len(line) > _EXCERPT_WIDTH and at > _EXCERPT_WIDTH // 2 else line
-        narrowed.append(shorten(kept, _EXCERPT_WIDTH))
-    return narrowed

@@ -95,11 +95,10 @@ def provenance(report: Report) -> list[Block]:
 def unsettled_jobs(report: Report) -> list[Line]:
     """A failed run's headline counts only its failures, and the other jobs may not all have passed."""
     counts = report.job_counts
-    if report.verdict is not Verdict.FAILED or counts[Status.PASSED] + counts[Status.FAILED] == len(
-        report.jobs
-    ):
-        return []
-    return [[f"Jobs: {wording.job_counts(counts)}."]]
+    unsettled = counts[Status.CANCELLED] + counts[Status.RUNNING] + counts[Status.UNKNOWN]
+    return (
+        [[f"Jobs: {wording.job_counts(counts)}."]] if unsettled and report.verdict is Verdict.FAILED else []
+    )
 
 
 def notice_lines(view: View) -> list[Line]:
