@@ -125,5 +125,6 @@ def _unexplained(run: Invocation, claims: Sequence[Claim]) -> Sighting:
     claim = max(claims, key=lambda claim: bool(claim.output))
     telling = most_telling_line(claim.output)
     message = one_line(f"{claim.status}: {telling}" if telling else claim.status)
-    finding = Finding(Cause.TEST, message, excerpt=quote(claim.output), tool=run.runner, generic=True)
-    return Sighting(claim.span.start, claim.span.channel, Weight.ERROR, finding)
+    cause, weight = (Cause.COMPILE, Weight.HINT) if claim.unbuilt else (Cause.TEST, Weight.ERROR)
+    finding = Finding(cause, message, excerpt=quote(claim.output), tool=run.runner, generic=True)
+    return Sighting(claim.span.start, claim.span.channel, weight, finding)

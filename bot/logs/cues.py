@@ -39,5 +39,5 @@ class CueFinder(Generic[Owner]):
 
         if start < end:
             view = memoryview(data)[start:end]
-            self._database.scan(view, match_event_handler=keep, scratch=self._thread.scratch)  # type: ignore[arg-type]
+            self._database.scan(view, match_event_handler=keep, scratch=self._thread.scratch)  # type: ignore[type-var]
         return found

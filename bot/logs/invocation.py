@@ -38,6 +38,7 @@ class Claim(Struct):
     # Shown when no error was recognised there: the runner's word for it, and some of the output.
     status: str = "Failed"
     output: Sequence[str] = ()
+    unbuilt: bool = False  # It never ran, so the build's error explains it.
 
 
 class Invocation:

@@ -1,12 +1,30 @@
 """One module for each test runner."""
 
 from bot.logs.reader import Reader
+from bot.logs.runners.bazel import Bazel
+from bot.logs.runners.boost import Boost
+from bot.logs.runners.catch2 import Catch2
 from bot.logs.runners.ctest import CTest
-from bot.logs.runners.ctest_log import CTestLog
+from bot.logs.runners.doctest import Doctest
+from bot.logs.runners.gn import GnAnalyze
 from bot.logs.runners.gtest import GoogleTest
+from bot.logs.runners.lit import Lit
+from bot.logs.runners.meson import Meson
+from bot.logs.runners.pytest import Pytest
+from bot.logs.runners.reprints import Reprints
+from bot.logs.runners.unittest import Unittest
 
 RUNNERS: tuple[type[Reader], ...] = (
     CTest,
-    CTestLog,
+    Bazel,
+    GnAnalyze,
+    Reprints,
     GoogleTest,
+    Boost,
+    Catch2,
+    Doctest,
+    Lit,
+    Meson,
+    Pytest,
+    Unittest,
 )

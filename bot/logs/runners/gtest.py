@@ -52,6 +52,8 @@ class GoogleTest(Runner):
     _latest: Invocation | None = None
     _launch: int | None = None  # Where the program started. Brief mode prints no opening line.
     _repeating = False
+    _running: Line | None = None
+    _loose_failure: Span | None = None  # The first that no test has claimed.
 
     def begin(self, offset: int) -> Invocation:
         start = offset if self._launch is None else self._launch
@@ -62,8 +64,6 @@ class GoogleTest(Runner):
         self._rounds = 1
         self._failed: set[str] = set()
         self._output_start = start
-        self._running: Line | None = None
-        self._loose_failure: Span | None = None  # The first that no test has claimed.
         self._stated = Counts()
         return self._latest
 
@@ -112,6 +112,7 @@ class GoogleTest(Runner):
             name = test_name(self._running.text.rpartition(_RUN)[2])
             output = _until_next_report(self._running)
             invocation.claims.append(Claim(name, Span(self._running.end), "Did not finish", output))
+        self._running = self._loose_failure = None
 
     def _read_opening(self, line: Line, banner: str) -> None:
         starts = (text.rpartition(_RUN)[2] for text in line.after() if _RUN in text)
@@ -125,6 +126,8 @@ class GoogleTest(Runner):
             self._summaries_due = 1
             self._rounds += 1
         else:
+            self.finish(line.offset)
+            self._launch = self._loose_failure = None
             self.begin(line.offset)
             self._opening = opening
         self._repeating, self._launch = False, None
@@ -166,7 +169,8 @@ class GoogleTest(Runner):
     def _read_failure(self, line: Line, failure: re.Match[str]) -> None:
         if failure[3] is not None and not self.current:  # MSVC's style is also that of nvcc's errors.
             return
-        self.ongoing(line.offset)
+        if not self.current and self._launch is None:
+            self._launch = line.offset
         if not (self._running or self._loose_failure):
             self._loose_failure = Span(line.offset, line.end, self.channel)
         report = [] if self.notes.full else _until_next_report(line)
