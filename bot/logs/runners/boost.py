@@ -1,0 +1,130 @@
+"""Boost.Test's human-readable log and report, at any level, with GCC's or MSVC's form of a place.
+
+By default it counts failed assertions, so the passes are the announced test cases that printed no error.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import repeat
+
+from bot.logs.invocation import Claim, Span, test_name
+from bot.logs.lines import Line, Stretch
+from bot.logs.runners.expected_failures import adding_up, likeliest_first
+from bot.logs.runners.tally import Tally, add_up, joined, texts, until
+from bot.logs.tools.places import leading_place
+from bot.model.log import Counts, Outcome
+
+_OPENING = r"Running (\d{1,9}) test cases?\.\.\.$"
+_FAILURE = r'(?:fatal )?error:? in "([^"]*+)": '
+_DETAIL_END = r"(?!Failure occurred in a following context|    \S|Mismatch (?:at|in) |Collections size)"
+_CONFIRMATION = r"\*\*\* (?:No errors|\d++ failures? (?:is|are)|Errors were) detected"
+_REPORT = r'Test (?:module|suite) ".*" (?:has passed|has failed|was aborted|was skipped|has timed out)'
+_REPORTED_COUNT = r"  (\d{1,9}) test cases? out of \d++ (.+)"
+_REPORTED_CASE = r' +Test case "(.+)" (has passed|has failed|has timed out|was aborted|was skipped)'
+_WORDS = {
+    Outcome.PASSED: ("passed", "passed with warnings"),
+    Outcome.FAILED: ("failed", "timed-out"),
+    Outcome.SKIPPED: ("skipped",),
+}
+_PROGRESS = rb'(Entering|Leaving) test (suite|case) "(.*)"(?:; testing time: (\d{1,15})([um])k?s)?'
+_SKIPPED = rb'Test case "(.*)" is skipped because (?!disabled)'
+_SECONDS = {b"u": 1e-6, b"m": 1e-3}
+_ENDS_THE_RUN = r"memory access violation|(?:signal: )?illegal "
+_REPORT_LINES = 20_000
+
+
+class Boost(Tally):
+    name = "boost"
+    cues = (
+        *(b" test case...\n", b" test cases...\n", b'error: in "', b'error in "'),
+        *(b"*** No errors detected", b" is detected ", b" are detected ", b"*** Errors were detected"),
+        b'Test module "',
+    )
+    bulk_cues = (b"ing test case ",)
+
+    def reset(self) -> None:
+        super().reset()
+        self._announced: int | None = None
+        self._failed_assertions: Counter[str] = Counter()
+        self._fatal: set[str] = set()  # Never an expected failure.
+        self._aborted = False
+        self._suites: list[bytes] = []
+        self._entered: tuple[str, Stretch] | None = None
+
+    def running(self) -> Iterable[Claim]:
+        if self._entered and self._entered[0] not in self.failed:
+            name, stretch = self._entered
+            yield Claim(name, Span(stretch.offset), "Still running")
+
+    def read_bulk(self, stretch: Stretch) -> None:
+        if not self.current:
+            return
+        self.record(stretch.findall(re.compile(_SKIPPED)), repeat(Outcome.SKIPPED))
+        # A test case's path is known only from the suites entered so far.
+        for verb, kind, own_name, time, unit in stretch.findall(re.compile(_PROGRESS)):
+            if kind == b"suite":
+                self._suites = [*self._suites, own_name] if verb == b"Entering" else self._suites[:-1]
+                continue
+            name = test_name(b"/".join([*self._suites, own_name]))
+            self._entered = (name, stretch) if verb == b"Entering" else None
+            if not self._entered:
+                self.outcomes[name] = Outcome.PASSED
+                self.seconds[name] = int(time or 0) * _SECONDS.get(unit, 0)
+
+    def read_line(self, line: Line) -> None:
+        if opening := re.match(_OPENING, line.text):
+            self.begin(line.offset)
+            self._announced = int(opening[1])
+        elif failure := re.search(_FAILURE, line.text):
+            self._read_failure(line, test_name(failure[1]), line.text[failure.end() :])
+        elif re.match(_CONFIRMATION, line.text):
+            self._excuse_expected_failures(line.text)
+            self.conclude(line, self._counted_totals())
+        elif re.match(_REPORT, line.text):
+            self._read_report(line)
+
+    def _read_failure(self, line: Line, name: str, message: str) -> None:
+        body = [line, *until(_DETAIL_END, line.following(12))]
+        place = leading_place(line.text.lstrip("*"))  # The progress bar shares its line.
+        if place and not place.line:  # An exception or a signal: the last checkpoint is the nearest place.
+            place = next((leading_place(text) for text in line.after(3) if "last checkpoint" in text), None)
+        if "fatal error" in line.text.removesuffix(message):
+            self._fatal.add(name)
+        self._aborted |= bool(re.match(_ENDS_THE_RUN, message))
+        self._failed_assertions[name] += 1
+        aborts = message.startswith("signal: SIGABRT")
+        self.fail(name, self.crash_span(line, body[-1]) if aborts else self.span(line, body[-1]))
+        self.error(line, joined([message, *texts(body[1:])]), place, texts(body))
+
+    def _excuse_expected_failures(self, summary: str) -> None:
+        if re.match(r"\*\*\* No errors|Test .*\" has passed", summary):
+            self.failed.clear()
+        elif expected := re.search(r"[( ](\d{1,9}) (?:failures? (?:is|are) expected|expected fail)", summary):
+            names = likeliest_first([name for name in self.failed if name not in self._fatal])
+            sizes = range(min(int(expected[1]) + 1, len(self.failed)))  # At least one really failed.
+            for name in adding_up(names, self._failed_assertions, int(expected[1]), sizes):
+                del self.failed[name]
+
+    def _counted_totals(self) -> Counts | None:
+        named = Counter((self.outcomes | dict.fromkeys(self.failed, Outcome.FAILED)).values())
+        failed, skipped = named[Outcome.FAILED], named[Outcome.SKIPPED]
+        if self.seconds:
+            return Counts(named[Outcome.PASSED], failed, skipped)
+        if self._announced is None or self._aborted:
+            return None
+        return Counts(max(self._announced - failed, 0), failed)
+
+    def _read_report(self, line: Line) -> None:
+        report = texts(until("(?!  )", line.following(_REPORT_LINES)))
+        numbers = texts(until(r"(?!  \d)", line.following()))
+        self._excuse_expected_failures(" ".join([line.text, *numbers]))
+        for case in filter(None, map(re.compile(_REPORTED_CASE).match, report)):
+            name = test_name(case[1])
+            if case[2] in ("has passed", "was skipped"):
+                self.failed.pop(name, None)
+                self.outcomes[name] = Outcome.PASSED if case[2] == "has passed" else Outcome.SKIPPED
+            else:
+                self.failed[name] = None
+        counted = filter(None, map(re.compile(_REPORTED_COUNT).match, numbers))
+        self.conclude(line, add_up(((count[2], count[1]) for count in counted), _WORDS))

@@ -1,0 +1,82 @@
+"""doctest's console reporter. Its count of skipped test cases includes those that a filter left out."""
+
+import re
+from collections.abc import Iterable
+
+from bot.logs.invocation import Claim, Span, test_name
+from bot.logs.lines import Line, Stretch
+from bot.logs.runners.tally import Tally, add_up, columns, joined, texts, until
+from bot.logs.tools.places import leading_place
+from bot.model.log import Outcome
+
+_DURATION = rb"(\d++\.\d{6}) s: (.+)"
+_FAILURE = r"[^\n]{1,500}?(?::\d++|\(\d++\)): (?:FATAL )?ERROR: "
+_BODY_END = r"$|={40}|\d++\.\d{6} s: "
+_COUNT = r"\| ++(?P<number>\d{1,9}) (?P<word>\w++)"
+_WORDS = {Outcome.PASSED: ("passed",), Outcome.FAILED: ("failed",), Outcome.SKIPPED: ("skipped",)}
+_EXCUSED = "so marking it as not failed"
+_VERDICTS = ("Test case exceeded time limit of ", "Should have failed but didn't!", "Didn't fail exactly ")
+_STOPPED = r"CRASHED: SIG(?:TERM|INT) - "
+
+
+class Doctest(Tally):
+    name = "doctest"
+    cues = (
+        *(b"[doctest] doctest version", b"[doctest] test cases:", b"TEST CASE:  ", b"  Scenario: "),
+        *(b": ERROR: ", b": FATAL ERROR: "),
+        *map(str.encode, (_EXCUSED, *_VERDICTS)),
+    )
+    bulk_cues = (b" s: ",)
+
+    def reset(self) -> None:
+        super().reset()
+        self._case: tuple[str, Line] | None = None
+        self._stopped: list[Claim] = []
+
+    def running(self) -> Iterable[Claim]:
+        return self._stopped
+
+    def read_bulk(self, stretch: Stretch) -> None:
+        if self.current and (found := columns(stretch, _DURATION)):
+            seconds, names = found
+            self.record_times(names, seconds)
+
+    def read_line(self, line: Line) -> None:
+        text = line.text
+        if text.startswith("[doctest] doctest version"):
+            # Listing the test cases prints the version too.
+            if not any(later.startswith("[doctest] listing ") for later in line.after(2)):
+                self.begin(line.offset)
+        elif text.startswith("[doctest] test cases:"):
+            counted = ((word, number) for number, word in re.findall(_COUNT, text))
+            self.conclude(line, None if self._stopped else add_up(counted, _WORDS))
+        elif text.startswith(("TEST CASE:  ", "  Scenario: ")):
+            self._read_header(line)
+        elif self._case:
+            self._read_in_case(line, *self._case)
+
+    def _read_header(self, line: Line) -> None:
+        """After a rule: the test case's place, perhaps a description and a suite, then its name."""
+        above = until("={40}", line.preceding(5))
+        if 0 < len(above) < 5 and leading_place(above[-1].text):
+            self.ongoing(above[-1].offset)
+            self._case = test_name(line.text.removeprefix("TEST CASE:  ")), above[-1]
+            self.outcomes[self._case[0]] = Outcome.PASSED
+
+    def _read_in_case(self, line: Line, name: str, header: Line) -> None:
+        if failure := re.match(_FAILURE, line.text):
+            self._read_failure(line, name, header, line.text[failure.end() :])
+        elif _EXCUSED in line.text:
+            self.failed.pop(name, None)
+        elif line.text.startswith(_VERDICTS):
+            self.fail(name, self.span(line, line))
+            self.error(line, line.text, leading_place(header.text))
+
+    def _read_failure(self, line: Line, name: str, header: Line, message: str) -> None:
+        if re.search(_STOPPED, message):
+            self._stopped.append(Claim(name, Span(line.offset, channel=self.channel), "Still running"))
+            return
+        body = [line, *until(_BODY_END, line.following(40))]
+        crashed = message.startswith("test case CRASHED")
+        self.fail(name, self.crash_span(header, body[-1]) if crashed else self.span(line, body[-1]))
+        self.error(line, joined([message, *texts(body[1:])]), leading_place(line.text), texts(body))

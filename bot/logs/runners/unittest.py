@@ -1,0 +1,82 @@
+"""Python's unittest. Its totals count each failed subtest; here a test fails once."""
+
+import re
+from collections.abc import Iterable
+from itertools import compress
+
+from bot.logs.invocation import Claim, Span, test_name
+from bot.logs.lines import Line, Stretch
+from bot.logs.runners.tally import BLOCK_LINES, Tally, columns, first_line, texts, until
+from bot.logs.runners.tracebacks import last_exception
+from bot.model.log import Counts, Outcome
+
+_OUTCOMES = {
+    b"ok": Outcome.PASSED,
+    b"expected failure": Outcome.PASSED,
+    b"skipped": Outcome.SKIPPED,
+    b"unexpected success": Outcome.FAILED,
+}
+# A docstring takes a line of its own. The outcome is missing where the test printed something first.
+_VERBOSE = rb"(test\w*+ \([\w.]++\))(?:\n.*)? \.\.\.(?: (%b)(?=$| ['\"(]))?" % b"|".join(_OUTCOMES)
+_RULE = "=" * 70
+_HEADING = r"(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]++s\])?: (\S++ \([^()]*+\)|.+)"
+_REPORT_END = r"={70}$|Ran \d++ tests? in "
+_RAN = r"Ran (\d{1,9}) tests? in (\d++\.\d++)s$"
+_VERDICT = r"(?:OK|FAILED|NO TESTS RAN)(?: \(.*\))?$"
+_FIXTURES = ("setUpClass ", "tearDownClass ", "setUpModule ", "tearDownModule ")
+
+
+class Unittest(Tally):
+    name = "unittest"
+    cues = (_RULE.encode() + b"\n", b" test in ", b" tests in ")
+    bulk_cues = (b") ... ", b" ... ok\n")
+
+    def reset(self) -> None:
+        super().reset()
+        self._unended: Claim | None = None
+
+    def running(self) -> Iterable[Claim]:
+        return [self._unended] if self._unended else []
+
+    def read_bulk(self, stretch: Stretch) -> None:
+        if not (found := columns(stretch, _VERBOSE)):
+            return
+        names, statuses = found
+        self.ongoing(first_line(stretch, _VERBOSE).offset)
+        self.record(list(compress(names, statuses)), map(_OUTCOMES.__getitem__, filter(None, statuses)))
+        self._unended = None
+        if not statuses[-1]:
+            start = first_line(stretch, re.escape(names[-1])).offset
+            self._unended = Claim(test_name(names[-1]), Span(start), "Still running")
+
+    def read_line(self, line: Line) -> None:
+        if line.text == _RULE:
+            self._read_report(line)
+        elif ran := re.match(_RAN, line.text):
+            verdict = next(filter(re.compile(_VERDICT).match, line.after(20)), None)
+            if verdict:
+                self.conclude(line, self._totals_from(int(ran[1]), verdict), float(ran[2]))
+
+    def _read_report(self, rule: Line) -> None:
+        report = until(_REPORT_END, rule.following(BLOCK_LINES))
+        if not (report and re.match(_HEADING, report[0].text)):
+            return
+        self._unended = None
+        # Unexpected successes share one rule.
+        for line in report if report[0].text.startswith("UNEXPECTED") else report[:1]:
+            if heading := re.match(_HEADING, line.text):
+                self.fail(test_name(heading[2]), self.span(line, report[-1]), heading[1].capitalize())
+        traceback = texts(until("Stdout:$|Stderr:$", iter(report)))
+        if not self.notes.overflows() and (raised := last_exception(traceback, self.notes.checkouts)):
+            self.error(report[0], *raised)
+
+    def _totals_from(self, ran: int, verdict: str) -> Counts:
+        stated = {word: int(number) for word, number in re.findall(r"(?:\(|, )([a-z ]++)=(\d{1,9})", verdict)}
+        lucky, skipped = stated.get("unexpected successes", 0), stated.get("skipped", 0)
+        statuses = (claim for claim in (self.current.claims if self.current else ()))
+        broken = {claim.test for claim in statuses if claim.status != "Unexpected success"}
+        failed = (len(broken) or stated.get("failures", 0) + stated.get("errors", 0)) + lucky
+        # A class's or module's fixture fails outside any test that ran.
+        failed_in_run = failed - sum(name.startswith(_FIXTURES) for name in broken)
+        named_passes = list(self.outcomes.values()).count(Outcome.PASSED)
+        return Counts(max(ran - failed_in_run - skipped, named_passes), failed, skipped)
