@@ -8,6 +8,7 @@ from bot.matrix.layout import read_level, split_levels
 from bot.matrix.tokens import Reading, Token, read_field
 from bot.matrix.vocabulary import NOT_PROJECTS, VAGUE
 
+_LONGEST_NAME = 1000  # GitHub cuts each level of a name at 100 characters.
 # The innermost workflow knows best what the job does; for other axes the first mention counts.
 _LAST_MENTION_WINS = ("stage", "build_type")
 _SUBJECT_THEN_VERSION = re.compile(r"(?i)\b(cuda|rocm|python|xcode), (?=\d+\.\d)")
@@ -31,7 +32,7 @@ def read_name(name: str) -> Draft:
     chosen: dict[str, Token] = {}
     compilers: list[Token] = []
     callers = ""
-    for text in split_levels(_SUBJECT_THEN_VERSION.sub(r"\1 ", name)):
+    for text in split_levels(_SUBJECT_THEN_VERSION.sub(r"\1 ", name[:_LONGEST_NAME])):
         level = read_level(text)
         matrix = callers + level.head
         draft.cut |= level.cut

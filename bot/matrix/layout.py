@@ -7,8 +7,6 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-_LONGEST_NAME = 1000  # GitHub cuts each level of a name at 100 characters.
-
 # Generated workflows, such as CCCL's, number the jobs between a group and its `[configuration]`.
 _SHORT_ID = re.compile(r" / [A-Za-z0-9]{1,3}(?= / \[)")
 _EXPRESSION = re.compile(r"\$\{\{.*?(?:\}\}|$)|\b(?:matrix|inputs)\.[\w.-]+")
@@ -41,7 +39,7 @@ def configurations(names: Sequence[str]) -> list[str]:
 
 
 def split_levels(name: str) -> list[str]:
-    name = _EXPRESSION.sub("?", _SHORT_ID.sub("", name[:_LONGEST_NAME]))
+    name = _EXPRESSION.sub("?", _SHORT_ID.sub("", name))
     return _WHOLE_TUPLE.sub(lambda found: found[0].replace(" / ", ", "), name).split(" / ")
 
 

@@ -29,9 +29,9 @@ _NOT_A_VALUE = re.compile(
     r"|\b\d+ of \d+\b|#\d+|\b\d{5,}\b|\b(?=[a-f]*\d)[0-9a-f]{7,}\b"
 )
 _NUMBER = r"\d++(?:\.(?:\d++|x\b))*+[a-z0-9]*+"
-_ATOM = re.compile(
-    rf"([^\W\d_]++(?:\+\+)?)(?:((?:[-_@: ]|: )?v?)({_NUMBER}|latest|rolling|rawhide)(?![- ]bit))?|({_NUMBER}(?:[- ]bit)?)"
-)
+_VERSION = rf"(?:{_NUMBER}(?![- ]bit)|latest|rolling|rawhide)"
+# A word with the gap and version that follow it, or else a number.
+_ATOM = re.compile(rf"([^\W\d_]++(?:\+\+)?)(?:((?:[-_@: ]|: )?v?)({_VERSION}))?|({_NUMBER}(?:[- ]bit)?)")
 _BARE = re.compile(r"[\d.]+[tx]?|[012][abcxyz]")
 
 

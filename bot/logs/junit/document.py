@@ -46,7 +46,7 @@ class Document:
         self._text_depth = 0  # Of the element whose text is being kept, or 0.
         self._room = 0
 
-        self.parser = expat.ParserCreate(intern=None)
+        self.parser = expat.ParserCreate()
         self.parser.buffer_text = True
         self.parser.StartElementHandler = self._start_root
         self.parser.EndElementHandler = self._end

@@ -45,15 +45,15 @@ def explain(failed: FailedCase, runner: str) -> Finding:
     whole_text = "".join(failed.text)
     text = textwrap.dedent(clean(whole_text)[:_SEARCHED_CHARS]).strip()
     message = _message(summary, text, runner)
+    file, line = next(_own_places(failed, f"{text}\n{summary}", runner), (None, None))
     # These two give a status, whatever its words, and leave the error in the output.
     generic = runner in ("ctest", "bazel") or bool(_STATUS.fullmatch(message))
     found = first_error("".join(failed.output)) if generic else None
-    if runner in ("lit", "junit"):
-        found = found or first_error(whole_text)
-    if found:
+    if found := found or _as_on_console(whole_text, runner):
         cause = found.cause if found.cause is Cause.INFRA else Cause.TEST
-        return replace(found, cause=cause, test=failed.name, runner=runner, case=found.test or found.case)
-    file, line = next(_own_places(failed, f"{text}\n{summary}", runner), (None, None))
+        file, line = (found.file, found.line) if found.file else (file, line)
+        case = found.test or found.case
+        return replace(found, cause=cause, file=file, line=line, test=failed.name, runner=runner, case=case)
     return Finding(
         Cause.TEST,
         message or "Failed",
@@ -65,6 +65,13 @@ def explain(failed: FailedCase, runner: str) -> Finding:
         test=failed.name,
         runner=runner,
     )
+
+
+def _as_on_console(text: str, runner: str) -> Finding | None:
+    """The same error must read the same in a log and in XML, or it would count as two causes."""
+    if runner == "gtest":
+        return first_error(text.replace("\n", ": Failure\n", 1))
+    return first_error(text) if runner in ("lit", "junit") else None
 
 
 def _message(summary: str, text: str, runner: str) -> str:

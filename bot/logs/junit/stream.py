@@ -14,6 +14,15 @@ MAX_TAG_BYTES = 16 << 20  # expat holds a whole tag in memory.
 _MULTIBYTE = re.compile(
     rb"""<\?xml[^>]{0,80}encoding=["'](shift.?jis|euc-?..|gb\w+|big5|cp9\d\d|utf8)["']""", re.I
 )
+_ENDS_EARLY = {
+    expat.errors.codes[message]
+    for message in (
+        expat.errors.XML_ERROR_NO_ELEMENTS,
+        expat.errors.XML_ERROR_UNCLOSED_TOKEN,
+        expat.errors.XML_ERROR_PARTIAL_CHAR,
+        expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
+    )
+}
 
 
 def parse(
@@ -37,24 +46,13 @@ def parse(
                 )
         ended = True
         parser.Parse(b"", True)
-    except (expat.ExpatError, LookupError, ValueError) as error:
+    except (expat.ExpatError, LookupError, ValueError) as error:  # The last two are for an unknown encoding.
         if ended and has_begun() and parser.ErrorCode in _ENDS_EARLY:
             return False
         raise UserError(
             f"{label} is not well-formed XML ({error}). Pass the report as the runner wrote it."
         ) from None
     return True
-
-
-_ENDS_EARLY = {
-    expat.errors.codes[message]
-    for message in (
-        expat.errors.XML_ERROR_NO_ELEMENTS,
-        expat.errors.XML_ERROR_UNCLOSED_TOKEN,
-        expat.errors.XML_ERROR_PARTIAL_CHAR,
-        expat.errors.XML_ERROR_UNCLOSED_CDATA_SECTION,
-    )
-}
 
 
 def _readable(chunks: Iterable[bytes]) -> Iterable[bytes | str]:

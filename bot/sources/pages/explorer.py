@@ -37,8 +37,9 @@ _RANGE = re.compile(r"^[\d,]{1,12} ?[-–] ?[\d,]{1,12} of (\d[\d,]{0,11})$", re
 
 _STATUS = f"(?P<status>(?i:{'|'.join(_OUTCOMES)}))"
 _SHARD = r"(?: ?\(shard (?P<shard>\d{1,6})\))"
+# Only tabs can set off a name that holds spaces.
 _TABLE_ROW = re.compile(
-    rf"{_STATUS}\s++(?P<name>\S.*?){_SHARD}?(?:\t.*?|\s++-.*?|(?<=\S))??(?:\s++(?P<time>{TIME}))?"
+    rf"{_STATUS}\s++(?P<name>(?=.*\t)[^\t]+?(?= ?\(shard |\t)|\S++){_SHARD}?(?:.*?\s(?P<time>{TIME})|.*)"
 )
 _LIST_CASE = re.compile(rf"(?P<name>\S+?){_SHARD}?(?:\s++(?P<time>{TIME}))?")
 _TIME = re.compile(TIME)
@@ -103,26 +104,27 @@ def _page(label: str, status: str, rows: list[_Row], total: int) -> Page:
     if outcome is None and any(row.outcome is Outcome.FAILED for row in rows):
         outcome = Outcome.FAILED
     # The list shows no status for a case, and only a target that passed vouches for them all.
-    unstated = Outcome.PASSED if outcome is Outcome.PASSED else Outcome.SKIPPED
+    unstated = Outcome.PASSED if outcome is Outcome.PASSED else None
     cases = tuple(
-        Case(
-            row.name, unstated if row.outcome is None else row.outcome, row.seconds, row.shard, row.parameters
-        )
+        Case(row.name, known, row.seconds, row.shard, row.parameters)
         for row in rows
+        if (known := unstated if row.outcome is None else row.outcome) is not None
     )
-    settled = outcome is Outcome.PASSED or all(row.outcome is not None for row in rows)
+    settled = len(cases) == len(rows)
     notices = []
     if len(rows) < total:
         notices.append(
             f"The page shows {len(rows):,} of the {total:,} cases of {label}. Copy it with all shown."
         )
     if not settled:
-        notices.append(f"The page does not say which cases of {label} passed, so none are counted.")
+        notices.append(
+            f"The page does not say which of the {len(rows):,} cases of {label} passed, so none are counted."
+        )
     log = Log(
         LogState.PARTIAL if len(rows) < total else LogState.READ,
         test_runs=(_test_run(cases),) if cases and settled else (),
         findings=_findings(label, status, cases) if outcome is Outcome.FAILED else (),
-        targets=() if outcome is None else (_target(label, outcome, cases),),
+        targets=() if outcome is None else (_target(label, outcome, rows, cases),),
         notices=tuple(notices),
     )
     job_status = Status.UNKNOWN if outcome is None else _JOB_STATUSES[outcome]
@@ -140,14 +142,13 @@ def _test_run(cases: tuple[Case, ...]) -> TestRun:
     )
 
 
-def _target(label: str, outcome: Outcome, cases: tuple[Case, ...]) -> Target:
+def _target(label: str, outcome: Outcome, rows: list[_Row], cases: tuple[Case, ...]) -> Target:
     milliseconds: Counter[int | None] = Counter()
-    for case in cases:
-        milliseconds[case.shard] += round(1000 * (case.seconds or 0))
-    slowest_shard = max(milliseconds.values()) / 1000 if cases else None
-    return Target(
-        label, outcome, slowest_shard, shards=max(filter(None, milliseconds), default=None), cases=cases
-    )
+    for row in rows:
+        milliseconds[row.shard] += round(1000 * (row.seconds or 0))
+    slowest_shard = max(milliseconds.values()) / 1000 if rows else None
+    shards = max(filter(None, milliseconds), default=None)
+    return Target(label, outcome, slowest_shard, shards=shards, cases=cases)
 
 
 def _findings(label: str, status: str, cases: tuple[Case, ...]) -> tuple[Finding, ...]:

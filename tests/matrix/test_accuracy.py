@@ -1,0 +1,64 @@
+import json
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import pytest
+
+from bot.matrix import infer_axes
+from bot.matrix.vocabulary import MAIN_AXES
+from bot.sources.pages import read_page
+from tests.support import SHARED, needs_shared
+
+
+def labelled_workflows():
+    workflows = {}
+    for line in Path(__file__).with_name("names.txt").read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            siblings = workflows[line.strip("[]")] = {}
+        elif line and not line.startswith("#"):
+            name, _, labels = line.partition(" =>")
+            siblings[name] = dict(pair for label in labels.split() for pair in axes_of(label) if pair[1])
+    return workflows
+
+
+def axes_of(label):
+    if "=" in label:
+        return [label.split("=")]
+    return zip(("compiler", "compiler_version"), label.split(":"), strict=True)
+
+
+def main_axes(names):
+    inferred = zip(names, infer_axes(list(names)), strict=True)
+    return {name: {axis: axes[axis] for axis in MAIN_AXES & axes.keys()} for name, axes in inferred}
+
+
+WORKFLOWS = labelled_workflows()
+
+
+@pytest.mark.parametrize("labels", WORKFLOWS.values(), ids=WORKFLOWS)
+def test_names_from_public_workflows(labels):
+    assert main_axes(labels) == labels
+
+
+@needs_shared
+def test_reference_names():
+    workflows = defaultdict(dict)
+    for row in map(json.loads, (SHARED / "public/job-names.jsonl").read_text().splitlines()):
+        workflows[row["project"], row["workflow"]][row["name"]] = row["axes"]
+    assert workflows
+    for labels in workflows.values():
+        assert main_axes(labels) == labels
+
+
+@needs_shared
+def test_the_real_usage_page():
+    run = read_page((SHARED / "samples/actions-usage-page-462-jobs.txt").read_text()).run
+    jobs = infer_axes([job.name for job in run.jobs])
+    builds = [axes for axes in jobs if axes.get("stage") == "build"]
+    assert Counter(axes.get("stage") for axes in jobs) == {"build": 230, "test": 230, None: 2}
+    assert Counter(axes["project"] for axes in builds) == {"cub": 61, "thrust": 61, "libcudacxx": 108}
+    assert Counter(axes["variant"] for axes in builds) == {"default": 183, "nvrtc": 47}
+    assert len({frozenset(axes.items()) for axes in builds}) == 230
+    assert {frozenset(axes) for axes in jobs if axes.get("stage") == "test"} == {
+        frozenset({"project", "stage", "cuda", "arch", "compiler", "variant"})
+    }
