@@ -3,6 +3,7 @@ from array import array
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
 from bot.analysis.timing import measure
 from bot.model.log import CacheUse, Case, Log, LogState, Outcome, Target, TestRun
@@ -169,3 +170,11 @@ def test_shards_are_set_against_their_mean():
     (sharding,) = timing.shardings
     assert (sharding.seconds, sharding.mean_seconds) == (((2, 5.0), (1, 1.0)), 3.0)
     assert timing.slowest_tests[0] == Share("Suite.Case2", 3, 1)
+
+
+def test_an_xml_report_that_repeats_a_log_adds_no_time():
+    printed = timed_tests({"io.py::read": 2})
+    repeat, other = (replace(timed_tests({name: 2}), from_xml=True) for name in ("io.read", "io.write"))
+    run = make_run([make_job("a", test_runs=[printed, repeat])])
+    timing = measure(replace(run, files=(make_job("file", test_runs=[repeat, other]),)), None, {})
+    assert timing.slowest_tests == (Share("io.py::read", 2, 1), Share("io.write", 2, 1))

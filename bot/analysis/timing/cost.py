@@ -24,7 +24,7 @@ def estimate_cost(jobs: Sequence[Job], prices: Mapping[str, float], public: bool
     minutes: dict[tuple[str, ...], list[int]] = defaultdict(list)
     for job in jobs:
         if job.seconds is not None:
-            minutes[tuple(sorted(job.labels))].append(math.ceil(job.seconds / 60))
+            minutes[tuple(sorted(map(str.lower, job.labels)))].append(math.ceil(job.seconds / 60))
     if not minutes:
         return Cost()
     runners = {labels: _runner_cost(labels, billed, prices) for labels, billed in minutes.items()}
@@ -39,8 +39,7 @@ def estimate_cost(jobs: Sequence[Job], prices: Mapping[str, float], public: bool
 
 
 def _runner_cost(labels: tuple[str, ...], minutes: list[int], prices: Mapping[str, float]) -> RunnerCost:
-    folded = {label.lower() for label in labels}
-    own_prices = (price for label, price in prices.items() if label.lower() in folded)
+    own_prices = (price for label, price in prices.items() if label.lower() in labels)
     price = next(own_prices, _list_price(labels, _STANDARD_RUNNERS | _LARGER_RUNNERS))
     usd = None if price is None else round(price * sum(minutes), 6)
     return RunnerCost(", ".join(labels) or _NO_LABEL, len(minutes), sum(minutes), usd)
@@ -50,4 +49,4 @@ def _list_price(labels: tuple[str, ...], runners: Mapping[str, float]) -> float 
     """A job that asks for several labels runs on a machine of its owner's, whatever they are called."""
     if len(labels) != 1:
         return None
-    return next((price for name, price in runners.items() if re.fullmatch(name, labels[0].lower())), None)
+    return next((price for name, price in runners.items() if re.fullmatch(name, labels[0])), None)

@@ -14,7 +14,7 @@ from bot.model.result import JobResult
 from bot.model.timing import Sharding, Share
 
 _KEPT = 10
-_CASE_RUNNER = "gtest"  # A target's cases are named as GoogleTest names them.
+CASE_RUNNER = "gtest"  # A target's cases are named as GoogleTest names them.
 
 _Names = tuple[str, ...]
 
@@ -57,7 +57,7 @@ def _columns(results: Sequence[JobResult]) -> dict[tuple[str, _Names], list[Sequ
     for result in results:
         cases = [case for target in result.log.targets for case in target.cases if case.seconds is not None]
         if cases and all(target.cases for target in result.log.targets):
-            columns[_CASE_RUNNER, tuple(case.name for case in cases)].append([c.seconds or 0 for c in cases])
+            columns[CASE_RUNNER, tuple(case.name for case in cases)].append([c.seconds or 0 for c in cases])
         else:
             for run in result.log.test_runs:
                 columns[run.runner, run.names].append(run.seconds)

@@ -16,7 +16,6 @@ from bot.render.document import (
     Strong,
     Table,
 )
-from bot.text import count
 
 
 class Markup(str):
@@ -68,7 +67,7 @@ def _table(table: Table) -> Markup:
     rows = tag("tbody", *(row("td", cells) for cells in table.rows))
     drawn = tag("table", tag("thead", row("th", table.header)), rows, class_="rows")
     if table.folded:
-        return tag("details", tag("summary", f"{table.header[0]}: {count(len(table.rows), 'row')}"), drawn)
+        return tag("details", tag("summary", f"{table.header[0]} · {len(table.rows):,} rows"), drawn)
     return drawn
 
 

@@ -7,9 +7,8 @@ from math import nan
 from msgspec import Struct
 
 from bot.analysis.suites import suite_of
+from bot.analysis.timing.slowest import CASE_RUNNER
 from bot.model.log import Case, Log, Target, TestRun
-
-_CASE_RUNNER = "gtest"  # A target's cases are named as GoogleTest names them.
 
 
 class Details(Struct, frozen=True, omit_defaults=True):
@@ -69,7 +68,7 @@ class Results:
         self._add_one(target.label, None, target, details)
         for case in target.cases:
             details = Details(target=target.label, shard=case.shard, parameters=case.parameters)
-            self._add_one(case.name, suite_of(_CASE_RUNNER, case.name), case, details)
+            self._add_one(case.name, suite_of(CASE_RUNNER, case.name), case, details)
 
     def _add_one(self, name: str, suite: str | None, result: Target | Case, details: Details) -> None:
         catalogue = self.catalogue

@@ -3,21 +3,22 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from bot.matrix.values import value_label
 from bot.model.diagnosis import Novelty
 from bot.model.report import Report
 from bot.model.timing import Share
 from bot.render import wording
-from bot.render.document import Block, Bullets, Code, Heading, Line, join, link
+from bot.render.document import Block, Bullets, Code, Line, Table, join, link, titled
 from bot.render.html.markup import Markup, tag, text, write_blocks, write_line
 from bot.render.sections import causes, gaps, opening, targets, timing
 from bot.render.view import Room, View
 from bot.text import count
 
-_ROOM = Room(items=300, excerpt_lines=60, grid_rows=0, characters=10_000)
+_ROOM = Room(items=300, jobs=300, excerpt_lines=60, grid_rows=0, characters=10_000)
 _VALUES_PER_AXIS = 20
+_LONGEST_OPEN_LIST = 3
 
 
 class _Section(NamedTuple):
@@ -39,7 +40,9 @@ def body(report: Report) -> Markup:
 
 
 def _sections(view: View) -> list[_Section]:
-    time = _panels(timing.time_and_cost(view) + timing.slowest_tests(view))
+    time = _panels(
+        timing.time_and_cost(view) + titled("Slowest tests and suites", timing.slowest_tests(view))
+    )
     return [
         _Section("causes", "Causes", _causes(view)),
         _Section("fixed", "Fixed", write_blocks(_bullets(causes.fixed(view)))),
@@ -49,7 +52,7 @@ def _sections(view: View) -> list[_Section]:
         _Section("slower", "Slower", write_blocks(timing.slowdowns_in_full(view))),
         _Section("tests", "Tests", _unnamed_results(view.report), scripted=True),
         _Section("shards", "Shards", write_blocks(targets.shards(view))),
-        _Section("jobs", "Jobs", text(), scripted=True),
+        _Section("jobs", "Timeline" if view.report.timing.wall_seconds else "Jobs", text(), scripted=True),
         _Section("time", "Time and cost", text(time, _time_by_axis(view.report))),
     ]
 
@@ -81,6 +84,7 @@ def _origin(report: Report) -> Line:
         link(run.workflow or "The run", run.url) if run.workflow or run.url else None,
         f"attempt {run.attempt}" if run.attempt > 1 else None,
         f"#{report.pull_request.number}" if report.pull_request else None,
+        report.jobs[0].job.name if len(report.jobs) == 1 else None,
         run.branch,
         commit and Code(commit),
         report.base and link(f"compared with {wording.base_name(report)}", report.base.url),
@@ -116,9 +120,14 @@ def _causes(view: View) -> Markup:
     articles = []
     for number, failure in enumerate(view.report.diagnosis.failures, 1):
         ours = failure.blocking and failure.novelty in (Novelty.NEW, Novelty.UNKNOWN)
-        content = write_blocks(causes.cause_in_full(view, number, failure))
+        content = write_blocks(map(_folded, causes.cause_in_full(view, number, failure)))
         articles.append(tag("article", content, class_="failed" if ours else "excused"))
     return text(*articles, write_blocks(causes.consequences(view)))
+
+
+def _folded(block: Block) -> Block:
+    """So that the next cause is in sight."""
+    return replace(block, folded=len(block.rows) > _LONGEST_OPEN_LIST) if isinstance(block, Table) else block
 
 
 def _unnamed_results(report: Report) -> Markup:
@@ -128,12 +137,13 @@ def _unnamed_results(report: Report) -> Markup:
 
 
 def _time_by_axis(report: Report) -> Markup:
-    if not report.timing.by_axis:
+    axes = sorted(report.timing.by_axis, key=lambda axis: len(axis[1]))  # Neighbours are of like height.
+    if not axes:
         return text()
     return text(
-        write_blocks([Heading(3, ["By axis"])]),
+        tag("h3", "By axis"),
         tag("p", "Jobs that failed or were cut short are left out.", class_="note"),
-        tag("div", *(_axis_table(axis, shares) for axis, shares in report.timing.by_axis), class_="panels"),
+        tag("div", *(_axis_table(axis, shares) for axis, shares in axes), class_="panels"),
     )
 
 
@@ -141,11 +151,14 @@ def _axis_table(axis: str, shares: tuple[Share, ...]) -> Markup:
     def row(share: Share) -> Markup:
         bar = tag("rect", width=f"{share.seconds / (shares[0].seconds or 1):.1%}", height="100%")
         name = tag("td", value_label(axis, share.name), tag("svg", bar, class_="bar"), class_="text")
-        numbers = f"{share.count:,}", *map(wording.duration, (share.seconds / share.count, share.seconds))
+        numbers = (
+            f"{share.count:,}",
+            *map(wording.duration, (round(share.seconds / share.count, 1), share.seconds)),
+        )
         return tag("tr", name, *(tag("td", number, class_="number") for number in numbers))
 
     titles = (tag("th", title, class_="number") for title in ("Jobs", "Mean", "Time"))
-    head = tag("thead", tag("tr", tag("th", wording.axis_title(axis)), *titles))
+    head = tag("thead", tag("tr", tag("th", wording.axis_title(axis), class_="text"), *titles))
     rest = len(shares) - _VALUES_PER_AXIS
     caption = tag("caption", f"… and {rest:,} more.", class_="note") if rest > 0 else None
     return tag("table", caption, head, tag("tbody", *map(row, shares[:_VALUES_PER_AXIS])), class_="rows")

@@ -1,5 +1,8 @@
 // Builds elements. Strings only ever become text nodes, so nothing in the data can turn into markup.
 
+/** The width at which the style sheet folds tables. */
+const NARROW = matchMedia("(max-width: 48rem)").matches;
+
 function element(name, attributes = {}, ...children) {
   const node = name.startsWith("svg:")
     ? document.createElementNS("http://www.w3.org/2000/svg", name.slice(4))

@@ -13,7 +13,7 @@ function showJobs(run) {
     end && timeColumn("Waited", (row) => row.job.span && row.job.span[1] - row.job.span[0]),
     ran,
     end && timelineColumn(end),
-    !end && longest && { title: "Share", kind: "chart", cell: (row) => track([0, 0, row.seconds], longest, row) },
+    !end && longest && lengthColumn(longest),
   ]);
   table.show(jobs.map(jobEntry));
   let [matches, status] = [() => true, null];
@@ -35,9 +35,14 @@ function timelineColumn(end) {
     title: `Timeline, 0 to ${duration(end)}`,
     kind: "chart",
     first: true,
-    key: (row) => row.job.span?.[1],
+    key: (row) => row.job.span?.[2],
     cell: (row) => row.job.span && track(row.job.span, end, row),
   };
+}
+
+function lengthColumn(longest) {
+  const cell = (row) => row.seconds != null && track([0, 0, row.seconds], longest, row);
+  return { title: "Against the longest", kind: "chart", cell };
 }
 
 function track([queued, started, ended], end, row) {
@@ -47,7 +52,7 @@ function track([queued, started, ended], end, row) {
   };
   const label = `From ${duration(started)} to ${duration(ended)}`;
   const attributes = { class: `track ${row.status}`, role: "img", "aria-label": label, title: label };
-  return ended != null && element("div", attributes, part("wait", queued, started), part("run", started, ended));
+  return element("div", attributes, part("wait", queued, started), part("run", started, ended));
 }
 
 function loadChart(spans, end) {
@@ -65,8 +70,9 @@ function loadChart(spans, end) {
     area("wait", present),
     area("run", running),
   );
-  const ticks = [0, 1, 2, 3, 4].map((tick) => element("span", {}, duration(Math.round((end * tick) / 4))));
-  const caption = `Jobs running (solid, at most ${NUMBERS.format(peak(running))}) and waiting (dashed, above).`;
+  const ticks = [0, end / 2, end].map((time) => element("span", {}, duration(Math.round(time))));
+  const most = NUMBERS.format(peak(running));
+  const caption = `Jobs running (solid, at most ${most}) and waiting (dashed, above).`;
   const axis = element("div", { class: "ticks" }, ticks);
   return element("figure", {}, element("figcaption", { class: "note" }, caption), chart, axis);
 }

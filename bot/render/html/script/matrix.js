@@ -11,7 +11,8 @@ class HeatMap {
 
   /** `layout` holds the chosen axes. Maps share it, so a test opens as the reader last arranged one. */
   constructor(axes, layout, entries, metric = "outcome") {
-    Object.assign(this, { axes, layout: { ...layout }, entries, metric });
+    Object.assign(this, { axes, layout: { ...layout }, metric });
+    this.entries = entries.filter(hasAxes);
     const options = [[NO_AXIS, "none"], ...axes.map((axis, index) => [index, axis.title])];
     const axisChoice = (label, place) => {
       const change = (axis) => {
@@ -31,7 +32,7 @@ class HeatMap {
       choice("Show", [["outcome", "outcome"], ["time", "time"]], show, metric),
     );
     this.#grid.addEventListener("keydown", moveBetweenCells);
-    this.node = element("div", {}, bar, this.#grid, this.#legend, this.#detail);
+    this.node = element("div", {}, bar, this.#grid, this.#legend, outside(entries), this.#detail);
     this.#draw();
   }
 
@@ -46,13 +47,14 @@ class HeatMap {
     }
     const cells = down.map((row) => across.map((column) => makeCell(row, column)));
     const filled = cells.flat().filter((cell) => cell.entries.length);
-    const longest = Math.max(0, ...filled.map((cell) => cell.tally.mean));
+    const heat = heatScale(filled.map((cell) => cell.tally.mean));
     const line = (row, index) => {
-      const data = cells[index].map((cell) => element("td", {}, this.#button(cell, longest)));
+      const data = cells[index].map((cell) => element("td", {}, this.#button(cell, heat)));
       return element("tr", {}, element("th", { scope: "row" }, row.labels[0]), data);
     };
     const body = element("tbody", {}, down.map(line));
-    fill(this.#grid, element("table", { class: "heat" }, heading(across), body));
+    const style = { "--columns": across.length };
+    fill(this.#grid, element("table", { class: "heat", style }, heading(across), body));
     body.querySelector("button").tabIndex = 0;
     this.#explain(filled);
   }
@@ -68,22 +70,21 @@ class HeatMap {
     return places.sort((a, b) => a.values[0] - b.values[0] || a.values[1] - b.values[1] || 0);
   }
 
-  #button(cell, longest) {
+  #button(cell, heat) {
     if (!cell.entries.length) return null;
     const { tally } = cell;
     const share = tally.statuses.length > 1 ? `${tally.counts[tally.worst]}/` : "";
     const outcomes = tally.statuses.map((status) => tally.phrase(status)).join(", ");
     const time = tally.timed ? `, ${duration(tally.mean)}` : "";
     const summary = `${cell.title}: ${outcomes}${time}`;
-    const click = () => this.#open(cell, button);
+    const click = (event) => this.#open(cell, event.target);
     const attributes = { tabindex: -1, title: summary, "aria-label": summary, "aria-pressed": false, click };
     const look =
       this.metric === "time"
-        ? { class: "time", style: { "--heat": longest ? (tally.mean ?? 0) / longest : 0 } }
+        ? { class: "time", style: { "--heat": heat(tally.mean) } }
         : { class: `status ${tally.worst}` };
-    const text = this.metric === "time" ? duration(tally.mean) : tally.size > 1 && share + tally.size;
-    const button = element("button", { ...attributes, ...look }, text ? String(text) : null);
-    return button;
+    const text = this.metric === "time" ? shortDuration(tally.mean) : tally.size > 1 && share + tally.size;
+    return element("button", { ...attributes, ...look }, text ? String(text) : null);
   }
 
   #explain(cells) {
@@ -100,6 +101,24 @@ class HeatMap {
     button.setAttribute("aria-pressed", true);
     fill(this.#detail, element("h4", {}, cell.title), entryTable(cell.entries));
   }
+}
+
+function hasAxes(entry) {
+  return entry.job.axes.some((value) => value != null);
+}
+
+function outside(entries) {
+  const tally = new Tally();
+  entries.filter((entry) => !hasAxes(entry)).forEach((entry) => tally.add(entry.status));
+  return tally.size && element("p", { class: "note" }, "Outside the matrix: ", tally.badges());
+}
+
+/** From 0 to 1. Times that differ by less than half do not get the whole range, as they are alike. */
+function heatScale(times) {
+  const known = times.filter((time) => time != null);
+  const longest = Math.max(0, ...known);
+  const shortest = Math.min(longest / 2, ...known);
+  return (time) => (time == null || !longest ? 0 : (time - shortest) / (longest - shortest));
 }
 
 function makeCell(row, column) {
@@ -150,8 +169,8 @@ function entryTable(entries) {
 }
 
 function showMatrix(run) {
-  const entries = run.jobs.filter((job) => job.kind === "job").map(jobEntry);
   if (!run.axes.length) return;
+  const entries = run.jobs.filter((job) => job.kind === "job").map(jobEntry);
   const metric = entries.every((entry) => entry.status === "unknown") ? "time" : "outcome";
   reveal("matrix", new HeatMap(run.axes, run.layout, entries, metric).node);
 }

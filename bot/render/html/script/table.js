@@ -4,7 +4,7 @@ const BY_NAME = new Intl.Collator("en", { numeric: true });
 
 /**
  * A column has a `title`, `cell(row)` and, if it sorts, `key(row)`. Its `kind` is a class for its cells;
- * one of kind "number" sorts largest first. The table starts sorted by the column marked `first`.
+ * "number" and "chart" sort largest first. The table starts sorted by the column marked `first`.
  */
 class PagedTable {
   #rows = [];
@@ -16,7 +16,7 @@ class PagedTable {
   #previous = element("button", { click: () => this.#turn(-1) }, "Previous");
   #next = element("button", { click: () => this.#turn(1) }, "Next");
 
-  constructor(noun, columns, pageSize = 25) {
+  constructor(noun, columns, pageSize = NARROW ? 10 : 20) {
     Object.assign(this, { noun, columns: columns.filter(Boolean), pageSize });
     this.order = { column: this.columns.find((column) => column.first), reversed: false };
     this.headers = this.columns.map((column) => this.#header(column));
@@ -28,7 +28,7 @@ class PagedTable {
 
   show(rows) {
     const { column, reversed } = this.order;
-    const descending = (column.kind === "number") !== reversed;
+    const descending = (column.kind === "number" || column.kind === "chart") !== reversed;
     const keyed = rows.map((row) => ({ row, key: column.key(row) }));
     keyed.sort((a, b) => compareKeys(a.key, b.key, descending));
     this.#rows = keyed.map(({ row }) => row);
@@ -72,6 +72,7 @@ class PagedTable {
     const paged = this.#kept.length > this.pageSize;
     const range = paged ? `${NUMBERS.format(start + 1)}–${NUMBERS.format(end)} of ` : "";
     fill(this.#position, end ? range + counted(this.#kept.length, this.noun) : `No ${this.noun} matches`);
+    this.#position.hidden = this.#kept.length === 1 && this.#rows.length === 1;
     this.#previous.hidden = this.#next.hidden = !paged;
     // A button that is really disabled would drop the keyboard's focus.
     this.#previous.ariaDisabled = start === 0;
@@ -91,7 +92,12 @@ function timeColumn(title, key) {
 }
 
 /** The columns of any row that has a `job`, a `status` and `seconds`. */
-const JOB_COLUMN = { title: "Job", kind: "name", key: (row) => row.job.name, cell: (row) => jobLink(row.job) };
+const JOB_COLUMN = {
+  title: "Job",
+  kind: "name",
+  key: (row) => row.job.name,
+  cell: (row) => jobLink(row.job),
+};
 const STATUS_COLUMN = {
   title: "Status",
   key: (row) => STATUSES.indexOf(row.status),

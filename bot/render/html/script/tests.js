@@ -29,12 +29,15 @@ class TestBrowser {
   #count(jobs) {
     const { names, suites, details } = this.run.tests;
     const tallies = [];
-    this.run.eachResult(jobs, (test, status, seconds) => (tallies[test] ??= new Tally()).add(status, seconds));
+    this.run.eachResult(jobs, (test, status, seconds) => {
+      (tallies[test] ??= new Tally()).add(status, seconds);
+    });
     const rows = [];
-    tallies.forEach((tally, id) => rows.push({ id, tally, name: names[id], suite: suites[id], ...details[id] }));
-    for (const row of rows) {
-      row.text = `${row.name} ${row.target ?? ""} ${row.parameters ?? ""}`.toLowerCase();
-    }
+    tallies.forEach((tally, id) => {
+      const text = [names[id], details[id]?.target, details[id]?.parameters].join(" ").toLowerCase();
+      rows.push({ id, tally, text, name: names[id], suite: suites[id], ...details[id] });
+    });
+    rows.sort((a, b) => b.tally.sum - a.tally.sum); // Rows of one status keep this order.
     const tests = rows.filter((row) => !row.is_target);
     this.rows = { test: tests, suite: suiteRows(tests), target: rows.filter((row) => row.is_target) };
     this.hasCases = new Set(tests.map((row) => row.target));
@@ -78,7 +81,7 @@ class TestBrowser {
     const several = rows.some((row) => row.tally.size > 1);
     const name = (row) => [
       element("button", { class: "link", click: (event) => this.#choose(row, event.target) }, row.name),
-      row.target && element("small", {}, row.target),
+      this.rows.target.length > 1 && row.target && element("small", {}, row.target),
     ];
     return [
       { title: "Name", kind: "name", key: (row) => row.name, cell: name },
@@ -88,15 +91,16 @@ class TestBrowser {
       optional("Shards", "shards", "number"),
       optional("Shard", "shard", "number"),
       optional("Parameters", "parameters", "text"),
-      timeColumn(several ? "Total time" : "Time", (row) => row.tally.total),
+      timeColumn(several ? "Total" : "Time", (row) => row.tally.total),
       several && timeColumn("Longest", (row) => row.tally.longest),
     ];
   }
 
   #choose(row, button) {
     const { kind } = this;
-    if (kind !== "suite") this.#showAcrossJobs(row, button);
-    if (kind === "suite" || (kind === "target" && this.hasCases.has(row.name))) {
+    const hasTests = kind === "suite" || (kind === "target" && this.hasCases.has(row.name));
+    if (!hasTests || (kind === "target" && row.tally.size > 1)) this.#showAcrossJobs(row, button);
+    if (hasTests) {
       this.#open("test", { kind, name: row.name });
       this.#scope.querySelector("button").focus();
     }
@@ -115,7 +119,7 @@ class TestBrowser {
     fill(
       this.#chosen,
       element("header", {}, element("h3", {}, row.name), element("button", { click: close }, "Close")),
-      axes.length && entries.length > 1 ? new HeatMap(axes, layout, entries).node : entryTable(entries),
+      entries.filter(hasAxes).length > 1 ? new HeatMap(axes, layout, entries).node : entryTable(entries),
     );
     this.#chosen.focus();
   }

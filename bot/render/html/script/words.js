@@ -18,6 +18,13 @@ function duration(seconds) {
   return `${rest} s`;
 }
 
+/** For a cell of the heat map. */
+function shortDuration(seconds) {
+  if (seconds == null) return duration(null);
+  if (seconds < 59.5) return duration(Number(seconds.toPrecision(2)));
+  return seconds < 5970 ? `${Number((seconds / 60).toPrecision(2))} min` : `${(seconds / 3600).toFixed(1)} h`;
+}
+
 /** The style sheet gives each status a sign as well as a colour. */
 function badge(status, text = status) {
   return element("span", { class: `status ${status}` }, text);
