@@ -64,7 +64,6 @@ def _body(report: Report, plan: _Plan) -> list[Block]:
     if report.verdict is Verdict.PASSED:
         room = replace(room, grid_rows=min(room.grid_rows, _GREEN_GRID_ROWS))
     view = View(report, room)
-    named_already = len(report.jobs) == 1 and report.diagnosis.failures
     remarks = [
         *opening.unsettled_jobs(report),
         *causes.fixed(view),
@@ -76,7 +75,7 @@ def _body(report: Report, plan: _Plan) -> list[Block]:
     return [
         *_causes(view, plan),
         *causes.consequences(view),
-        *(matrix.grid_of_jobs(view) or ([] if named_already else matrix.list_of_jobs(view))),
+        *(matrix.grid_of_jobs(view) or matrix.list_of_jobs(view)),
         *([Paragraph(remarks)] if remarks else []),
     ]
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bot.model.log import Finding
 from bot.text import shorten
 
-_EXCERPT_WIDTH = 240
+_EXCERPT_WIDTH = 300
 
 
 def excerpt(finding: Finding, most_lines: int) -> str:

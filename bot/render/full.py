@@ -27,12 +27,22 @@ def render_full(report: Report, max_bytes: int) -> str:
         sections = outline(view)
         if len(report.jobs) > 1:
             sections.append(Section("All jobs", 13, titled("All jobs", matrix.every_job(view))))
-        texts = [write_markdown(section.blocks, room.characters) for section in sections]
-        if _size(top) + sum(map(_size, texts)) <= max_bytes:
+        if (texts := _write_within(sections, room, max_bytes - _size(top))) is not None:
             return _SEPARATOR.join([top, *texts]) + "\n"
+    texts = [write_markdown(section.blocks, room.characters) for section in sections]
     kept = _most_important(sections, texts, max_bytes - _size(top) - _APOLOGY_BYTES)
     dropped = [section.name for index, section in enumerate(sections) if index not in kept]
     return _SEPARATOR.join([top, *(texts[index] for index in sorted(kept)), _apology(dropped)]) + "\n"
+
+
+def _write_within(sections: list[Section], room: Room, free_bytes: int) -> list[str] | None:
+    """None as soon as it is clear that they do not all fit."""
+    texts = []
+    for section in sections:
+        texts.append(write_markdown(section.blocks, room.characters))
+        if (free_bytes := free_bytes - _size(texts[-1])) < 0:
+            return None
+    return texts
 
 
 def _size(text: str) -> int:

@@ -25,7 +25,7 @@ from bot.render.document import (
 from bot.text import shorten
 
 _RISKY_WORD = re.compile(
-    r"[\\`*\[\]{}~$@#]|<[^=]|[^-]>|<$|^\^|!$"
+    r"[\\`*\[\]{}~$@#]|<(?!=)|[^- ]>|(?<![^ ])\^|!(?![^ ])"
     r"|(?<![a-z0-9])_|_(?![a-z0-9])"  # Inside a word, an underscore is only an underscore.
     r"|&\w++;|:[\w+-]++:"  # Entities and emoji.
     r"|://|www\.|gh-\d|(?<![a-z0-9])[0-9a-f]{7,40}+(?![a-z0-9])",  # Addresses, issues and commits.
@@ -117,6 +117,9 @@ def _guard(text: str, starts_line: bool) -> Iterator[str | Code]:
         index, word = numbered
         return bool(_RISKY_WORD.search(word) or (starts_line and not index and _OPENS_A_BLOCK.match(word)))
 
+    if not _RISKY_WORD.search(text) and not starts_line:
+        yield text  # Most text, and large tables depend on its speed.
+        return
     for index, (risky, words) in enumerate(groupby(enumerate(text.split(" ")), is_risky)):
         run = " ".join(word for _, word in words)
         yield " " if index else ""

@@ -58,6 +58,12 @@ def test_a_failure_with_no_log_says_so_and_quotes_nothing():
     assert "```" not in comment
 
 
+def test_failed_tests_that_the_title_lacks_are_named():
+    job = make_job("test", findings=[ERROR])
+    failure = Failure("5 tests fail", ERROR, (job.job.id,), tests=tuple(f"T.{n}" for n in range(5)))
+    assert "Tests: `T.0`, `T.1`, `T.2` and 2 more." in render_comment(make_report([job], [failure]))
+
+
 def test_a_green_comment_is_short():
     assert len(render_comment(green_report(), RUN).splitlines()) <= 13
 

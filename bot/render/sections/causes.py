@@ -20,6 +20,7 @@ from bot.render.view import View
 from bot.text import count
 
 _JOBS_NAMED = 2
+_TESTS_NAMED = 3
 _NO_LOG = {LogState.UNREAD: "Its log was not read.", LogState.UNAVAILABLE: "Its log is not available."}
 
 
@@ -37,7 +38,7 @@ def cause_in_full(view: View, number: int, failure: Failure) -> list[Block]:
         blocks.append(Paragraph(links))
     for verb, command in _commands(view, failure):
         blocks += [sentence(f"{verb}:"), CodeBlock(command, is_command=True)]
-    if len(failure.tests) > 1 or any(test not in failure.title for test in failure.tests):
+    if len(failure.tests) > _TESTS_NAMED:
         blocks += view.table(["Failed test"], failure.tests, lambda test: [Code(test)])
     if len(failure.jobs) > _JOBS_NAMED or (failure.condition and len(failure.jobs) > 1):
         blocks += view.job_table(
@@ -79,12 +80,14 @@ def fixed(view: View) -> list[Line]:
 def _error(view: View, number: int, failure: Failure) -> list[Block]:
     numeral = f"{number}. " if len(view.report.diagnosis.failures) > 1 else ""
     jobs = f" · {count(len(failure.jobs), 'job')}" if len(failure.jobs) > 1 else ""
+    blocks: list[Block] = [Heading(4, [numeral, *_novelty(view, failure), *_title(failure), jobs])]
+    facts: list[Line] = [[fact] for fact in _facts(view, failure)]
+    if about := join([_where(view, failure), _tests(view, failure), *facts], " "):
+        blocks.append(sentence(*about))
     quoted = excerpt(failure.finding, view.room.excerpt_lines)
-    return [
-        Heading(4, [numeral, *_novelty(view, failure), *_title(failure), jobs]),
-        sentence(*_where(view, failure), *(f" {fact}" for fact in _facts(view, failure))),
-        *([] if quoted in failure.title or _missing_log(view, failure) else [CodeBlock(quoted)]),
-    ]
+    if quoted not in failure.title and not _missing_log(view, failure):
+        blocks.append(CodeBlock(quoted))
+    return blocks
 
 
 def _novelty(view: View, failure: Failure) -> Line:
@@ -93,14 +96,17 @@ def _novelty(view: View, failure: Failure) -> Line:
 
 
 def _title(failure: Failure) -> Line:
-    """The title, with its test as code and its place as a link to the source."""
+    """The title, with its message or test as code and its place as a link to the source."""
     finding, title = failure.finding, failure.title
     place = wording.place(finding)
     if place and place in title:
         before, _, after = title.partition(place)
         return [before, link(Code(place), failure.source_url), after]
     line: Line = [title]
-    if finding.test and f" {finding.test} " in f" {title} ":
+    kind, _, words = title.partition(": ")
+    if words and finding.message.startswith(words.removesuffix("…")):
+        line = [f"{kind}: ", Code(words)]
+    elif finding.test and f" {finding.test} " in f" {title} ":
         before, _, after = f" {title} ".partition(f" {finding.test} ")
         line = [f"{before} ".lstrip(), Code(finding.test), f" {after}".rstrip()]
     return [*line, " at ", link(Code(place), failure.source_url)] if place else line
@@ -109,6 +115,8 @@ def _title(failure: Failure) -> Line:
 def _where(view: View, failure: Failure) -> Line:
     verb = "Failed" if failure.novelty is Novelty.FLAKY else "Fails"
     condition = failure.condition
+    if len(view.report.jobs) == 1 and failure.jobs == (view.report.jobs[0].job.id,):
+        return []
     if not condition:
         return [f"{verb} in ", *view.some(failure.jobs, view.job_link, _JOBS_NAMED), "."]
     line: Line = [f"{verb} on " if condition.exact else f"{verb} mostly on ", Strong(condition.text)]
@@ -119,12 +127,16 @@ def _where(view: View, failure: Failure) -> Line:
     return [*line, " Passes on ", condition.passing_text, "."] if condition.passing_text else line
 
 
+def _tests(view: View, failure: Failure) -> Line:
+    if all(test in failure.title for test in failure.tests):
+        return []
+    return ["Tests: " if len(failure.tests) > 1 else "Test: ", *view.names(failure.tests, _TESTS_NAMED), "."]
+
+
 def _facts(view: View, failure: Failure) -> list[str]:
     facts = []
-    if len(failure.tests) > 1:
-        facts.append(f"{len(failure.tests):,} tests fail this way.")
     if failure.more_errors:
-        facts.append(f"The logs have {count(failure.more_errors, 'more error')} with it.")
+        facts.append(f"Grouped with {count(failure.more_errors, 'more error')}.")
     if failure.machine:
         facts.append(f"All ran on one machine, {failure.machine}.")
     if failure.touched:

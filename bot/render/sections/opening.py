@@ -42,7 +42,7 @@ def _tests(report: Report) -> str:
         ]
     )
     if report.tests is None:
-        return f"unknown: {limits or ('no results recognised in the logs' if logs else 'no log to read')}"
+        return f"unknown: {limits or ('no results found in the logs' if logs else 'no log to read')}"
     return wording.test_counts(report.tests) + _idle_suites(report) + (f" ({limits})" if limits else "")
 
 
@@ -83,6 +83,8 @@ def provenance(report: Report) -> list[Block]:
     """Which run this is, what became of its jobs, and what it was compared with."""
     run, base = report.run, report.base
     parts: list[Line] = [[Strong("Jobs"), " ", wording.job_counts(report.job_counts) or "none"]]
+    if len(run.jobs) == 1:
+        parts = [[Strong("Job"), " ", link(run.jobs[0].name, run.jobs[0].url)]]
     if run.url or run.workflow:
         attempt = f", attempt {run.attempt}" if run.attempt > 1 else ""
         parts.append([link(run.workflow or "The run", run.url), attempt])
