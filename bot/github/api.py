@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from functools import partial
 from typing import Self, TypeVar
 
@@ -106,7 +106,7 @@ class Api:
         for _ in range(_MAX_REDIRECTS):
             if to_api:
                 self.budget.take(essential)
-            with closing(self._transport.get(url, to_api, doing)) as response:
+            with self._transport.get(url, to_api, doing) as response:
                 body = self._in_time(self._transport.body(response, doing), essential)
                 if not (response.is_success or response.next_request):
                     raise self._refusal(response, b"".join(body), path, to_api)
@@ -141,7 +141,8 @@ class Api:
 def _parse_api_url(text: str) -> httpx.URL:
     try:
         url = httpx.URL(text)
-    except httpx.InvalidURL:
+        url.host.encode("idna")
+    except (httpx.InvalidURL, UnicodeError):
         url = httpx.URL()
     if url.scheme not in ("http", "https") or not url.host:
         raise UserError(f"GITHUB_API_URL is `{clean_line(text)}`. Give a URL like https://api.github.com.")

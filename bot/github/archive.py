@@ -9,7 +9,7 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
-from zipfile import ZipInfo
+from zipfile import BadZipFile, ZipInfo
 
 from bot.github import zips
 from bot.github.payloads import JobPayload
@@ -62,5 +62,8 @@ def _stable(name: str) -> str:
 
 
 def _stated_name(archive: Path, entry: ZipInfo) -> str | None:
-    found = _STATED_NAME.search(next(zips.inflate(archive, entry, _SET_UP_BYTES), b""))
+    try:
+        found = _STATED_NAME.search(next(zips.inflate(archive, entry, _SET_UP_BYTES), b""))
+    except BadZipFile:
+        return None
     return found[1].decode(errors="replace") if found else None

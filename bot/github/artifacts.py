@@ -21,6 +21,7 @@ from bot.text import clean_line, count
 MAX_ARTIFACT_BYTES = 512 * zips.MIB
 MAX_TOTAL_BYTES = 4096 * zips.MIB  # Of all artifacts, once unpacked.
 MAX_TOTAL_FILES = 50_000
+_MAX_DEPTH = 50
 _THREADS = 8
 _NAMED_PROBLEMS = 3
 _UNSAFE_PART = re.compile(r"\.{0,2}|[A-Za-z]:.*")
@@ -75,8 +76,7 @@ class _Downloader:
     def fetch(self, artifact: _Artifact) -> list[Path]:
         if artifact.expired:
             raise GitHubError("It has expired.")
-        if artifact.size_in_bytes > MAX_ARTIFACT_BYTES:
-            raise GitHubError(f"It is larger than the limit of {MAX_ARTIFACT_BYTES // zips.MIB:,} MiB.")
+        zips.check_size(artifact.size_in_bytes, MAX_ARTIFACT_BYTES)
         try:
             with TemporaryDirectory() as scratch:
                 return self._api.retry(partial(self._fetch_once, artifact, Path(scratch, "download")))
@@ -107,10 +107,14 @@ class _Downloader:
     def _unpack(self, download: Path, folder: Path) -> list[Path]:
         entries = {_below(folder, entry.filename): entry for entry in zips.list_files(download)}
         self._make_room(sum(entry.file_size for entry in entries.values()), len(entries))
-        for target, entry in entries.items():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with target.open("wb") as file:  # A link in the zip becomes a plain file.
-                file.writelines(zips.inflate(download, entry))
+        try:
+            for target, entry in entries.items():
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("wb") as file:  # A link in the zip becomes a plain file.
+                    file.writelines(zips.inflate(download, entry))
+        except (BadZipFile, OSError):
+            shutil.rmtree(folder, ignore_errors=True)
+            raise
         return sorted(entries)
 
     def _make_room(self, size: int, files: int) -> None:
@@ -124,4 +128,4 @@ class _Downloader:
 def _below(folder: Path, name: str) -> Path:
     """Parts that would lead out of the folder are dropped, as unzip does."""
     parts = [part for part in re.split(r"[/\\]", clean_line(name)) if not _UNSAFE_PART.fullmatch(part)]
-    return folder.joinpath(*parts or ["_"])
+    return folder.joinpath(*parts[-_MAX_DEPTH:] or ["_"])

@@ -46,7 +46,7 @@ def is_copy(run: RunPayload, job: JobPayload) -> bool:
     """By its own times: it was over before its attempt, or its entry, began."""
     attempt = job.run_attempt or run.run_attempt
     began = (run.run_started_at if attempt == run.run_attempt else None) or job.created_at
-    if attempt == 1 or not (began and job.started_at and job.completed_at):
+    if attempt == 1 or job.conclusion == "skipped" or not (began and job.started_at and job.completed_at):
         return False
     return job.started_at < began and job.completed_at <= began
 

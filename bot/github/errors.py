@@ -1,5 +1,6 @@
 """GitHub's refusals and faults, sorted by what can be done about them and put into words."""
 
+import math
 import time
 from collections.abc import Mapping
 
@@ -52,7 +53,7 @@ def classify(
     what = f"GitHub answered {status}{f' ({explanation})' if explanation else ''} while {doing}."
     wait = _rate_limit_wait(status, headers, explanation)
     if wait is not None:
-        fix = _SET_A_TOKEN if anonymous else f"Try again in {wait / 60 + 0.5:.0f} min."
+        fix = _SET_A_TOKEN if anonymous else f"Try again in {max(math.ceil(wait / 60), 1)} min."
         return Transient(f"GitHub's rate limit was reached while {doing}. {fix}", status, wait)
     if status >= 500 or status == 408:
         return Transient(f"{what} Try again later.", status)

@@ -36,6 +36,7 @@ _INFLATERS = min(os.cpu_count() or 1, 4)
 _KEPT_FOR_RETRIES = 5
 _LATE_LOG_RETRIES = 2
 _JUST_FINISHED = timedelta(minutes=2)
+_ABSENT: dict[int | None, str] = {404: "GitHub does not have", 410: "GitHub no longer keeps"}
 _HALF_OF_THE_QUOTA = "Unless a job failed, its log is fetched only while half of the hourly quota is left."
 
 
@@ -85,19 +86,19 @@ class LogReader(Generic[T]):
     def _read_archive(self, attempt: int, jobs: Sequence[Job], listed: Sequence[JobPayload]) -> None:
         """Whatever goes wrong here, the logs can still be fetched by id."""
         path = f"{self._actions}/runs/{self._run.id}/attempts/{attempt}/logs"
-        with suppress(GitHubError, BadZipFile, OSError), TemporaryDirectory() as folder:
-            file = Path(folder, "logs.zip")
-            keep = partial(
-                zips.spool, path=file, max_bytes=MAX_ARCHIVE_BYTES, seconds=self._api.patience.archive
-            )
-            self._api.retry(partial(self._api.download_once, path, keep), attempts=1)
-            entries = match_logs(file, listed)
-            found = [(job, entry) for job in jobs if (entry := entries.get(job.original_id or job.id))]
-            if sum(entry.file_size for _, entry in found) > MAX_INFLATED_BYTES:
-                limit = f"{MAX_INFLATED_BYTES // zips.MIB:,} MiB"
-                self._notices.append(f"The log archive was not used: it inflates past the limit of {limit}.")
-            else:
+        try:
+            with TemporaryDirectory() as folder:
+                file, seconds = Path(folder, "logs.zip"), self._api.patience.archive
+                keep = partial(zips.spool, path=file, max_bytes=MAX_ARCHIVE_BYTES, seconds=seconds)
+                self._api.retry(partial(self._api.download_once, path, keep), attempts=1)
+                entries = match_logs(file, listed)
+                found = [(job, entry) for job in jobs if (entry := entries.get(job.original_id or job.id))]
+                zips.check_size(sum(entry.file_size for _, entry in found), MAX_INFLATED_BYTES)
                 try_each(lambda pair: self._read_entry(file, *pair), found, _INFLATERS)
+        except zips.TooLarge as error:
+            self._notices.append(f"The log archive was not used. {error}")
+        except (GitHubError, BadZipFile, OSError):
+            return
 
     def _read_entry(self, archive: Path, job: Job, entry: ZipInfo) -> None:
         with suppress(BadZipFile):
@@ -154,13 +155,13 @@ class LogReader(Generic[T]):
 
 def _explain(errors: Sequence[GitHubError]) -> list[str]:
     """One notice for each kind of reason."""
-    kinds: defaultdict[object, list[str]] = defaultdict(list)
+    kinds: defaultdict[object, list[GitHubError]] = defaultdict(list)
     for error in errors:
-        if error.status in (404, 410):
-            reason = "GitHub no longer keeps" if error.status == 410 else "GitHub does not have"
-            kinds[error.status].append(f"{reason} them.")
-        else:
-            kinds[type(error)].append(str(error))
-    return [
-        f"The logs of {count(len(reasons), 'job')} were not read. {reasons[0]}" for reasons in kinds.values()
-    ]
+        kinds[error.status if error.status in _ABSENT else type(error)].append(error)
+    return [_notice(len(same), same[0]) for same in kinds.values()]
+
+
+def _notice(jobs: int, error: GitHubError) -> str:
+    logs, were, them = ("log", "was", "it") if jobs == 1 else ("logs", "were", "them")
+    reason = f"{_ABSENT[error.status]} {them}." if error.status in _ABSENT else error
+    return f"The {logs} of {count(jobs, 'job')} {were} not read. {reason}"

@@ -10,6 +10,7 @@ from functools import cache
 import httpx
 
 from bot import __version__
+from bot.errors import UserError
 from bot.github.errors import Transient
 from bot.text import clean_line
 
@@ -23,19 +24,26 @@ class Transport:
         self._api_headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": API_VERSION}
         if token:
             self._api_headers["Authorization"] = f"Bearer {token}"
-        self._clients: dict[tuple[bool, bool], httpx.Client] = {}
+        # A client serves one request at a time: httpx's own pool takes quadratic time under many threads.
+        self._idle: dict[tuple[bool, str], list[httpx.Client]] = {}
+        self._clients: list[httpx.Client] = []
         self._lock = threading.Lock()
 
     def close(self) -> None:
-        with self._lock:
-            for client in self._clients.values():
-                client.close()
+        for client in self._clients:
+            client.close()
 
-    def get(self, url: httpx.URL, to_api: bool, doing: str) -> httpx.Response:
+    @contextmanager
+    def get(self, url: httpx.URL, to_api: bool, doing: str) -> Iterator[httpx.Response]:
         """A reply whose body is yet to be read. Redirects are the caller's business."""
-        client = self._client(to_api, url.scheme == "https")
-        with _network_faults(doing):
-            return client.send(client.build_request("GET", url), stream=True)
+        with self._lock:
+            idle = self._idle.setdefault((to_api, url.scheme), [])
+            client = idle.pop() if idle else self._new_client(to_api, url.scheme)
+        try:
+            with _network_faults(doing), client.stream("GET", url) as response:
+                yield response
+        finally:
+            idle.append(client)
 
     def body(self, response: httpx.Response, doing: str) -> Iterator[bytes]:
         """httpx times each read alone, so it would wait for ever on a slow drip."""
@@ -51,23 +59,22 @@ class Transport:
                 yield chunk
                 asked = time.monotonic()
 
-    def _client(self, to_api: bool, secure: bool) -> httpx.Client:
-        with self._lock:
-            if (to_api, secure) not in self._clients:
-                headers = self._api_headers if to_api else {"Accept-Encoding": "identity"}
-                self._clients[to_api, secure] = httpx.Client(
-                    headers={"User-Agent": f"ci-verdict/{__version__}", **headers},
-                    timeout=self._silence,
-                    limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
-                    verify=_trusted() if secure else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                )
-            return self._clients[to_api, secure]
+    def _new_client(self, to_api: bool, scheme: str) -> httpx.Client:
+        headers = self._api_headers if to_api else {"Accept-Encoding": "identity"}
+        headers = {"User-Agent": f"ci-verdict/{__version__}", **headers}
+        try:
+            client = httpx.Client(headers=headers, timeout=self._silence, verify=_tls(scheme))
+        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
+            problem = f"No connection can be set up ({clean_line(str(error))})."
+            raise UserError(f"{problem} Check SSL_CERT_FILE and the proxy variables.") from None
+        self._clients.append(client)
+        return client
 
 
 @cache
-def _trusted() -> ssl.SSLContext:
-    """Loading the certificates takes tens of milliseconds."""
-    return httpx.create_ssl_context()
+def _tls(scheme: str) -> ssl.SSLContext:
+    """Loading the certificates takes tens of milliseconds, and plain HTTP needs none."""
+    return httpx.create_ssl_context() if scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 @contextmanager

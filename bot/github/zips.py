@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 
 from bot.github.errors import GitHubError
 
@@ -18,13 +18,21 @@ _LOCAL_HEADER = struct.Struct("<26xHH")  # It ends with the lengths of the name 
 _READ_BYTES = 64 * 1024
 
 
+class TooLarge(GitHubError):
+    pass
+
+
+def check_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise TooLarge(f"Its size is past the limit of {limit // MIB:,} MiB.")
+
+
 def spool(chunks: Iterator[bytes], path: Path, max_bytes: int, seconds: float = math.inf) -> None:
     deadline = time.monotonic() + seconds
     with path.open("wb") as file:
         for chunk in chunks:
             file.write(chunk)
-            if file.tell() > max_bytes:
-                raise GitHubError(f"The download is larger than the limit of {max_bytes // MIB:,} MiB.")
+            check_size(file.tell(), max_bytes)
             if time.monotonic() > deadline:
                 raise GitHubError("The download took too long.")
 
@@ -55,15 +63,17 @@ def inflate(path: Path, entry: ZipInfo, chunk_bytes: int = MIB) -> Iterator[byte
             if size > entry.file_size:
                 break
             yield chunk
-    except (igzip_lib.IsalError, struct.error) as error:
+    except (isal_zlib.error, struct.error) as error:  # type: ignore[misc]
         raise BadZipFile("an entry is damaged") from error
     if (size, checksum) != (entry.file_size, entry.CRC):
         raise BadZipFile("an entry is damaged")
 
 
 def _content(path: Path, entry: ZipInfo, chunk_bytes: int) -> Iterator[bytes]:
-    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED) or entry.header_offset < 0:
+    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
         raise BadZipFile("an entry is packed in an unknown way")
+    if not 0 <= entry.header_offset < path.stat().st_size:
+        raise BadZipFile("an entry lies outside the file")
     inflater = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)
     with path.open("rb") as file:
         file.seek(entry.header_offset)

@@ -44,6 +44,8 @@ class Job(Struct, frozen=True):
     # Messages of GitHub's own failure annotations, where they were fetched.
     annotations: tuple[str, ...] = ()
     allowed_to_fail: bool = False
+    # The job that we run in. GitHub serves no log of it yet.
+    is_ours: bool = False
     # Where `id` is that of a copy: the id under which the job ran.
     original_id: int | None = None
 

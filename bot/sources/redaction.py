@@ -15,10 +15,11 @@ _MAX_LINE_BYTES = 16 * 1024 * 1024
 # `redact` is too slow for whole logs. Every line that it would change holds one of these, in any case.
 _HINTS = (
     rb"gh[pousr]_\w{20}",
-    rb"github_pat_|glpat-|xox[abeprs]-|pypi-AgE|authorization:|AIza|eyJ",
+    rb"github_pat_|glpat-|xox[abeprs]-|pypi-AgE|AIza|eyJ",
     rb"(?:AKIA|ASIA)\w{16}",
     rb"(?:hf|npm)_[a-z0-9]{30}",
-    rb"[?&][^\s?&=]{3,30}=",
+    rb"(?:sig|signature|credential|token|jwt)=",
+    rb": *(?:bearer|basic|token) ",
     rb"://[^\s/]+@",
 )
 

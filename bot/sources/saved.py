@@ -63,7 +63,8 @@ class SavedRun:
         try_each(read_one, jobs, _THREADS)
         missing = {job.id: _why_absent(job) for job in jobs if job.id not in read}
         lacking = sum(state is LogState.UNAVAILABLE for state in missing.values())
-        notices = (f"The saved run lacks the logs of {count(lacking, 'job')}.",) if lacking else ()
+        logs = "log" if lacking == 1 else "logs"
+        notices = (f"The saved run lacks the {logs} of {count(lacking, 'job')}.",) if lacking else ()
         return Fetched({job.id: read[job.id] for job in jobs if job.id in read}, missing, notices)
 
 
