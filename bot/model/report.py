@@ -29,6 +29,8 @@ class Report(Struct, frozen=True):
     timing: Timing
     # Executions that a re-run replaced; a flaky failure's job ids point here.
     earlier_jobs: tuple[JobResult, ...] = ()
+    # Files that belong to no one job; a failure's job ids can point here too.
+    files: tuple[JobResult, ...] = ()
     base: Run | None = None
     pull_request: PullRequest | None = None
     targets: tuple[Target, ...] = ()
