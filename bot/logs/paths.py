@@ -14,8 +14,9 @@ _MOUNT = r"/(?:var/lib/jenkins/workspace|workspace|project|repo|source|src|code|
 _DEPENDENCY = (
     r"(?:^|/)(?:(?:site|dist)-packages|_deps|vcpkg_installed|vcpkg/(?:installed|buildtrees|scripts)"
     r"|\.conan2?|\.pixi|include/c\+\+|lib/(?:gcc|clang|python3[.\d]*+)|libsanitizer|compiler-rt/lib"
-    r"|share/cmake-[\d.]++)/|^(?:bazel-out/[^/]++/bin/)?external/|^[<{]"
+    r"|share/cmake-[\d.]++)/|^[<{]"
 )
+_BAZEL_DEPENDENCY = r"(?:^|/execroot/[^/]++/|^/proc/self/cwd/)(?:bazel-out/[^/]++/bin/)?external/"
 _SYSTEM = (
     r"^/(?:usr/(?!(?:local/)?src/)|lib(?:32|64)?/|Applications/|Library/|nix/store/|snap/"
     r"|opt/(?:rocm|cuda|intel|nvidia|homebrew|hostedtoolcache|conda|rh/))"
@@ -44,6 +45,8 @@ def repository_path(path: str, checkouts: Sequence[str] = ()) -> str | None:
     if len(path) > _LONGEST_PATH:
         return None
     path = normalised(path)
+    if re.search(_BAZEL_DEPENDENCY, path):
+        return None
     if checkout := next((folder for folder in checkouts if _holds(folder, path)), None):
         path = path[len(checkout) + 1 :]
     elif root := re.match(_WORKSPACE, path) or re.match(_MOUNT, path):

@@ -15,6 +15,7 @@ _REQUIRED = r":\s++(?:recursively )?(?:required|in .constexpr. expansion|instant
 _INLINED = r"^inlined from .* at (.*)"
 _INCLUDED = r"(?:In file included )?from (.*)"
 _SCOPE = r"(?:^|: )(?:In (?!file included)|At global scope)"
+_NOTE = r"[\d)] ?:(?: [^\s:]++ ?:| here$|$)"  # `note:` in any language; MSBuild breaks the line there.
 _INSTANTIATED = r" at line (\d{1,9}) of \"?([^\"]++)"
 _LED_HERE = r"instantiat|expansion of|requested here|required|: here$|while substituting|in call to"
 
@@ -75,7 +76,7 @@ def _after(error: Line) -> Iterator[Frame]:
             return
         if instantiated := re.search(_INSTANTIATED, text):
             yield Place(instantiated[2], int(instantiated[1])), line
-        elif not re.match(_INCLUDED, text) and re.search(r"[\d)] ?: (?:[^\s:]++ ?:|here$)", text):
+        elif not re.match(_INCLUDED, text) and re.search(_NOTE, text):
             yield from _frame(text, line)
 
 

@@ -38,9 +38,7 @@ _OF_A_BUILD = (Cause.COMPILE, Cause.LINK, Cause.INFRA)
 _OBJECT = r"\.(?:o|obj|lo|[gp]ch)$"
 _OUTPUT_ENDS = r"\[\d+/\d+\] |ninja: |FAILED: |##\[|ERROR: |INFO: |Target //"
 _OUTPUT_LINES = 12
-_NINJA_REACH = 30
 _NEARBY_FAILURES = 16
-_MAX_FAILURES = 5_000
 
 
 class _Failure(Struct, frozen=True):
@@ -71,7 +69,8 @@ class Builders(Reader):
         if found := re.match(_OWN_ERROR, text):
             self._read_own_error(line, found)
         for builder, pattern in _FAILED.items():
-            if (found := re.match(pattern, text)) and len(self._failures) < _MAX_FAILURES:
+            found = re.match(pattern, text)
+            if found and (builder != "ninja" or _is_ninjas(line)) and not self.notes.overflows():
                 self._read_failure(line, builder, clean_line(found["target"]))
 
     def finish(self, offset: int) -> None:
@@ -118,8 +117,6 @@ class Builders(Reader):
                 lambda text: not re.match(_OUTPUT_ENDS, unwrapped(text)), line.after(_OUTPUT_LINES)
             )
             output, folder = list(after)[1:], None
-        if builder == "ninja" and not (re.search(_OBJECT, target) or _ninja_ran(line)):
-            return
         self._failures.append(_Failure(line.offset, builder, target, folder))
         compiling = re.search(_OBJECT, target) or ": Compiling " in line.text
         telling = most_telling_line(output) if builder != "make" else None
@@ -167,7 +164,9 @@ class Builders(Reader):
         )
 
 
-def _ninja_ran(line: Line) -> bool:
-    """Test programs print `FAILED: name` too."""
-    around = (*line.before(2), *line.after(_NINJA_REACH))
-    return any(re.match(r"\[\d+/\d+\] |ninja: ", unwrapped(text)) for text in around)
+def _is_ninjas(line: Line) -> bool:
+    """Test programs print `FAILED: name` too. Ninja's follows a progress line, or precedes a command."""
+    if re.search(r"\[code=|\.(?:o|obj|so|a|exe|dll|lib)(?: |$)", line.text):
+        return True
+    around = (*line.before(1), *line.after(1))
+    return any(re.match(r"\[\d+/\d+\] |: && |cd /|/\S*bin/", unwrapped(text)) for text in around)

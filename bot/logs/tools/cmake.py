@@ -8,12 +8,12 @@ from bot.logs.lines import Line
 from bot.logs.notes import Weight
 from bot.logs.reader import Reader
 from bot.logs.tools.machine import is_exhaustion
-from bot.logs.tools.network import network_trouble
+from bot.logs.tools.network import last_git_trouble, network_trouble
 from bot.logs.tools.places import Place, own_place, places_in, unwrapped
 from bot.model.log import Cause
 
 _HEADER = (
-    r"CMake Error ?(?:\(dev\) )?"
+    r"CMake (?:Deprecation )?Error ?(?:\(dev\) )?"
     r"(?:at (?P<at>.+?):(?P<line>\d{1,9})(?: \(\w++\))?|in (?P<in>.+))?:(?: (?P<text>.*)|$)"
 )
 _FRAME = r"^(?P<file>.+):(?P<line>\d{1,9}) \(\w++\)$"
@@ -23,13 +23,15 @@ _AFTERMATH = (
     r"(?:Build|CMake) step for \S+ failed|vcpkg install failed|not set, after EnableLanguage|Command failed: "
 )
 _DOWNLOADING = r"(?i)download|clon(?:e|ing)|fetch|submodule|vcpkg install failed"
-_PARAGRAPHS = 2
+# Advice, and logs that differ from run to run.
+_BOILERPLATE = r" ++(?:Add the installation prefix|Possible reasons|It fails with|--- LOG BEGIN|Build flags:)"
+_PARAGRAPHS = 3
 _REACH = 300
 
 
 class CMake(Reader):
     name = "cmake"
-    cues = (b"CMake Error", b"-- Configuring done")
+    cues = (b"CMake Error", b"CMake Deprecation Error", b"-- Configuring done")
 
     _read_to = 0
     _cut_off = False  # A download failed, and CMake's further errors follow from that.
@@ -95,14 +97,10 @@ def _indent(text: str) -> int:
 
 def _summary(body: list[str], paragraphs: int = _PARAGRAPHS) -> str:
     found = [" ".join(texts) for filled, texts in groupby(body, bool) if filled]
-    # A sentence that is broken around a path goes on in the third paragraph.
-    broken = found[:1] and not found[0].endswith((".", ":", "!", ")"))
-    return " ".join(found[: paragraphs + bool(broken)])
+    return re.split(_BOILERPLATE, " ".join(found[:paragraphs]), maxsplit=1)[0]
 
 
 def _network_trouble(header: Line, body: list[str]) -> str | None:
     if not re.search(_DOWNLOADING, _summary(body)):
         return None
-    # git prints its own errors before CMake's, once for each try. Only the last try counts.
-    git = [text for text in header.before(15) if re.match(r"\s*+(?:fatal|error): ", text)][:1]
-    return next((unwrapped(text) for text in (*body, *git) if network_trouble(text)), None)
+    return next(filter(network_trouble, body), None) or last_git_trouble(header)

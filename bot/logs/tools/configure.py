@@ -5,7 +5,7 @@ import re
 from bot.logs.lines import Line
 from bot.logs.notes import Weight
 from bot.logs.reader import Reader
-from bot.logs.tools.network import network_trouble
+from bot.logs.tools.network import last_git_trouble, network_trouble
 from bot.logs.tools.places import unwrapped, with_following
 from bot.model.log import Cause
 
@@ -42,9 +42,7 @@ class Configure(Reader):
 
     def _note(self, line: Line, tool: str, found: dict[str, str]) -> None:
         message = found["message"]
-        if re.search(r"could not get|Git command failed", message) and (
-            trouble := next(filter(network_trouble, line.before(4)), None)
-        ):
+        if trouble := _network_trouble(line, message):
             excerpt = [trouble, line.text]
             self.notes.error(
                 line, Cause.INFRA, f"{message} {trouble}", tool=tool, excerpt=excerpt, weight=Weight.HINT
@@ -59,3 +57,10 @@ class Configure(Reader):
             line=int(found["line"]) if "line" in found else None,
             excerpt=with_following(line, r"(?!##\[|A full log)\s*\S", 2),
         )
+
+
+def _network_trouble(line: Line, message: str) -> str | None:
+    """Meson fetches subprojects."""
+    if message.startswith("Git command failed"):
+        return last_git_trouble(line)
+    return next(filter(network_trouble, line.before(4)), None) if "could not get" in message else None

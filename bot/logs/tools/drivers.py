@@ -1,6 +1,7 @@
 """Compilers' errors that name no source line: bad options, ptxas, and crashes of the compiler itself."""
 
 import re
+from itertools import takewhile
 
 from bot.logs.lines import Line
 from bot.logs.notes import Weight
@@ -27,6 +28,7 @@ _ERRORS = (
 _LINKING = r"linker|cannot find .ld.|-fuse-ld"
 _AFTERMATH = r"(?:linker|frontend) command failed|Compiler killed"
 _ONLY_A_STATUS = r"command failed|unable to execute|died (?:due to|with)|signal|Segmentation|aborted due to"
+_CRASH = "PLEASE submit a bug report"
 _DUMP_LINES = 300
 
 
@@ -34,12 +36,12 @@ class Drivers(Reader):
     name = "compiler driver"
     cues = (
         *(b"error: ", b"error : ", b"error   : ", b"fatal : ", b"fatal   : "),
-        *(b"ommand line error D", b": fatal error C", b"PLEASE submit a bug report"),
+        *(b"ommand line error D", b": fatal error C", _CRASH.encode()),
     )
 
     def read_line(self, line: Line) -> None:
         text = unwrapped(line.text)
-        if text.startswith("PLEASE submit a bug report") and not self.notes.overflows():
+        if text.startswith(_CRASH) and not self.notes.overflows():
             self._read_crash(line)
         elif found := next(filter(None, (re.match(pattern, text) for pattern in _ERRORS)), None):
             message = found["message"]
@@ -51,7 +53,7 @@ class Drivers(Reader):
 
     def _read_crash(self, line: Line) -> None:
         """Every program built on LLVM prints this; only a compiler's crash is a build error."""
-        dump = [unwrapped(text) for text in line.after(_DUMP_LINES)]
+        dump = list(takewhile(lambda text: _CRASH not in text, map(unwrapped, line.after(_DUMP_LINES))))
         status = next((text for text in dump if "frontend command failed" in text), None)
         if not status:
             return

@@ -38,6 +38,7 @@ _ERRORS = (
     r"(?:.*? )?(?:error|Fehler|erreur|errore) (?P<message>LNK\d{4} ?: .+)",
     r"(?:\w++ : )?nvlink (?:error|fatal) *+: (?P<message>.+)",
 )
+_REMARK = rf"{_LINKER}: ?(?!.*(?:[Ii]n function |skipping incompatible|symbols?\b.* for architecture))(\S.+)"
 _APPLE_LIST = r"(?:ld: )?(Undefined symbols(?: for architecture \w++)?:|duplicate symbol .* in:)$"
 _STATUS = r"ld returned \d+ exit status|linker command failed|ld terminated with signal"
 _SUMMING_UP = r"LNK1120|LNK1169|final link failed|too many errors"
@@ -53,7 +54,15 @@ class Linkers(Reader):
     name = "linker"
     cues = (
         *(phrase.encode() for phrase in _SYMBOL_TROUBLE),
-        *(b"ld: ", b"ld.exe: ", b"ld.bfd: ", b"ld.gold: ", b"lld-link: ", b": error: undefined symbol"),
+        *(
+            b"ld: ",
+            b"/ld:",
+            b"ld.exe: ",
+            b"ld.bfd: ",
+            b"ld.gold: ",
+            b"lld-link: ",
+            b": error: undefined symbol",
+        ),
         *(b" LNK1", b" LNK2", b"nvlink error", b"nvlink fatal", b"Undefined symbols", b"duplicate symbol "),
         *(b"ld returned ", b"linker command failed", b"ld terminated with signal"),
     )
@@ -78,6 +87,8 @@ class Linkers(Reader):
         elif found := next(filter(None, (re.match(pattern, text) for pattern in _ERRORS)), None):
             details = with_following(line, r"\s*+(?:\d++>)?>>> ", _DETAIL_LINES)
             self._note(line, found["message"], details, details[1:])
+        elif remark := re.match(_REMARK, text):
+            self.notes.error(line, Cause.LINK, remark[1], tool=self.name, weight=Weight.HINT)
 
     def _read_reference(self, line: Line, origin: str, message: str) -> None:
         function = [text for text in line.before(1) if re.search(r"[Ii]n function .*:$", text)]

@@ -39,6 +39,7 @@ _NETWORK = (
     *("returned error: 5", "returned error: 429", "HTTP Error 5", "HTTP Error 429", "HTTP error 5"),
     *("Unexpected HTTP response: 5", "Unexpected HTTP response: 429", "HTTP 000 CONNECTION FAILED"),
     *("Error: Service Unavailable", "Error: Internal Server Error", "Error: Bad Gateway", "status code 50"),
+    *("too many 50", "too many 429 ", "Max retries exceeded with url"),
     *("toomanyrequests", "API rate limit exceeded", "Hash Sum mismatch", "Mirror sync in progress"),
     *("Could not get lock /var/", "Curl error (28)", "Curl error (6)", "Download error (28)"),
     *(f"{code}{gap}{words}" for code, words in _STATUSES.items() for gap in (" ", "  ", ": ", " (")),
@@ -70,7 +71,9 @@ _TRYING = (
     r"|^\++ (?!\w++=|exit|return|false|sleep|echo|\[|\(\(|for )"
 )
 _GAVE_UP = r"(?i)giving up|after \d+ (?:attempts|retries|tries)|abort"
+_HOPELESS_TRIES = 3  # A script's loop announces a retry after its last try too.
 _REACH = 300
+_GIT_REACH = 60
 
 
 def network_trouble(text: str) -> bool:
@@ -94,16 +97,16 @@ class Network(Reader):
 
     def _is_last_word(self, line: Line) -> bool:
         trying = bool(re.search(_TRYING, line.text))
-        seen = 0
+        seen = tries = 0
         for later in line.following(_REACH):
             self._judged_to = later.offset
             if ends_step(later):
-                return not trying
+                return not trying or tries >= _HOPELESS_TRIES
             failed_again = _is_trouble(later.text)
             if not (failed_again or re.search(_GIVING_UP, later.text)) or re.search(_REFUSED, later.text):
                 return False
             if re.search(_TRYING, later.text):
-                trying = True
+                trying, tries = True, tries + 1
             elif failed_again or later.marked or re.search(_GAVE_UP, later.text):
                 trying = False
             seen += 1
@@ -112,6 +115,13 @@ class Network(Reader):
 
 def _is_trouble(text: str) -> bool:
     return network_trouble(text) or any(phrase in text for phrase in _HOST)
+
+
+def last_git_trouble(line: Line) -> str | None:
+    """For a tool that only says that git failed. Git prints an error for each try, and the last counts."""
+    complaints = (text for text in map(unwrapped, line.before(_GIT_REACH)) if text.startswith("fatal: "))
+    last = next((text for text in complaints if "index-pack" not in text), "")
+    return last if network_trouble(last) else None
 
 
 def _chain_before(line: Line) -> list[str]:

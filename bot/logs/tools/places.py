@@ -6,7 +6,6 @@ Patterns in this package are plain strings, so that a green log never pays for c
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice, takewhile
-from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from bot.logs.lines import Line
@@ -33,7 +32,7 @@ def unwrapped(text: str) -> str:
 
 def msbuild_project(text: str) -> str | None:
     found = re.search(_PROJECT, text) if text.endswith("proj]") else None
-    return PureWindowsPath(found[1]).stem if found else None
+    return re.split(r"[\\/]", found[1])[-1].rpartition(".")[0] if found else None
 
 
 def leading_place(text: str) -> Place | None:

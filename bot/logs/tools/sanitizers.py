@@ -23,7 +23,7 @@ _RUNTIME = (
     r"(?:^|/)(?:sysdeps|csu|nptl|stdlib|string|assert|libio|misc)/(?:.*/)?[\w-]++\.[chS]$"
     r"|(?:^|/)(?:vg_replace_|[almt]san_|ubsan_|sanitizer_common|libc[-_]start|gtest\.cc|gtest-)|/vctools/"
 )
-_REPORT_ENDS = r"SUMMARY: |.*: runtime error: |.*(?:ERROR|WARNING): \w+Sanitizer|==\d+==$"
+_REPORT_ENDS = rf"SUMMARY: |.*{_UNDEFINED}|.*{_REPORT}|==\d++==$|{_VALGRIND}"
 _REACH = 150
 _SHOWN_FRAMES = 4
 

@@ -1,0 +1,166 @@
+"""Which error is believed, and above all when a failure may be called the infrastructure's."""
+
+import pytest
+
+from bot.model.log import Cause
+from tests.logs.reading import read
+
+COMPILE_ERROR = "src/g.cpp:3:1: error: expected ';'"
+NO_HOST = "curl: (6) Could not resolve host: example.org"
+NO_DRIVER = "NVIDIA-SMI has failed because it couldn't communicate with the NVIDIA driver."
+NO_DEVICE = "CUDA error: no CUDA-capable device is detected"
+DISK_FULL = "cp: error writing 'a': No space left on device"
+KILLED = "c++: fatal error: Killed signal terminated program cc1plus"
+
+
+def script(*lines, code=1):
+    end = [f"##[error]Process completed with exit code {code}."] if code else []
+    return ["##[group]Run ./ci.sh", "./ci.sh", "shell: /usr/bin/bash -e {0}", "##[endgroup]", *lines, *end]
+
+
+def action(*lines):
+    return ["##[group]Run actions/checkout@v4", "with:", "##[endgroup]", *lines]
+
+
+def job(*steps):
+    lines = ["Current runner version: '2.330.0'", *(line for step in steps for line in step)]
+    return read("\n".join([*lines, "Cleaning up orphan processes"]))
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        [NO_HOST],
+        [NO_DRIVER],
+        [NO_DEVICE],
+        [DISK_FULL, "/usr/bin/ld: cannot find a.o"],
+        ["{standard input}:9: Error: unknown pseudo-op", KILLED],
+        ["g.cpp:9:1: fatal error: error writing to cc.s: No space left on device"],
+        ["CMake Error at CMakeLists.txt:3 (file):", "  file COPY failed: No space left on device."],
+        [
+            "Err:1 http://example.org stable/main amd64 ninja-build",
+            "  Temporary failure resolving 'example.org'",
+            "E: Failed to fetch http://example.org/ninja.deb  Temporary failure resolving 'example.org'",
+            "E: Unable to fetch some archives, maybe run apt-get update or try with --fix-missing?",
+        ],
+        [
+            "WARNING: Retrying (Retry(total=0)) after connection broken by 'Read timed out.': /simple/a/",
+            "ERROR: Could not find a version that satisfies the requirement a (from versions: none)",
+            "ERROR: No matching distribution found for a",
+        ],
+        [
+            "CondaHTTPError: HTTP 000 CONNECTION FAILED for url <https://example.org/repodata.json>",
+            "Elapsed: -",
+            "An HTTP error occurred when trying to retrieve this URL.",
+        ],
+        ['docker: Error response from daemon: could not select device driver "" with capabilities: [[gpu]].'],
+    ],
+    ids=lambda output: output[0][:30],
+)
+def test_a_step_that_ends_on_trouble_with_the_machine_or_network_is_infra(output):
+    assert job(script(*output)).cause is Cause.INFRA
+
+
+def test_a_container_that_cannot_be_pulled_is_infra():
+    refused = "Error response from daemon: received unexpected HTTP status: 503 Service Unavailable"
+    retry = "##[warning]Docker pull failed with exit code 1, back off 5 seconds before retry."
+    assert job([refused, retry, refused, "##[error]Docker pull failed with exit code 1"]).cause is Cause.INFRA
+
+
+@pytest.mark.parametrize("trouble", [NO_HOST, NO_DRIVER, NO_DEVICE, DISK_FULL, KILLED])
+def test_a_compile_error_goes_before_any_trouble_of_the_machine(trouble):
+    assert job(script(trouble, COMPILE_ERROR)).cause is Cause.COMPILE
+    assert job(script(COMPILE_ERROR, trouble)).cause is Cause.COMPILE
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        [NO_HOST, "Checking the licence headers", "2 files lack one"],
+        [NO_HOST, "Warning: Problem : timeout. Will retry in 1 seconds. 2 retries left."],
+        [NO_DRIVER, "+ ./check.sh"],
+        [NO_HOST, "curl: (22) The requested URL returned error: 404"],
+        ["curl: (7) Failed to connect to localhost port 8080"],
+        [
+            "WARNING: Retrying (Retry(total=4)) after 'Read timed out.'",
+            "ERROR: No matching distribution found",
+        ],
+        ["Warning: no CUDA-capable device is detected, so the CPU is used"],
+        ['   12 |   puts("No space left on device");'],
+        [
+            "CMake Error at a.cmake:1 (message):",
+            "  Download failed: Timeout was reached",
+            "-- Configuring done",
+        ],
+    ],
+    ids=lambda output: output[-1][:30],
+)
+def test_trouble_that_the_step_survived_or_caused_explains_nothing(output):
+    assert job(script(*output)).cause is Cause.OTHER
+
+
+def test_a_download_in_a_step_that_was_allowed_to_fail_is_not_the_root_cause():
+    assert [f.cause for f in job(script(NO_HOST), script(COMPILE_ERROR)).findings] == ["compile", "infra"]
+
+
+def test_a_fetch_that_an_action_retried_is_no_failed_step():
+    retried = action(
+        "##[error]fatal: Could not resolve host: example.org", "[command]/usr/bin/git fetch", "ok"
+    )
+    result = job(retried, script(COMPILE_ERROR))
+    assert ([f.cause for f in result.findings], result.log.findings_cut) == (["compile"], False)
+
+
+def test_errors_in_steps_that_passed_are_ignored():
+    result = job(script(f"##[error]{COMPILE_ERROR}", DISK_FULL, code=0), script("no luck"))
+    assert [(f.cause, f.generic, f.excerpt) for f in result.findings] == [("other", True, "no luck")]
+
+
+@pytest.mark.parametrize("later", [script("no luck"), action("##[error]Upload refused")])
+def test_a_later_step_that_fails_unrecognised_marks_the_findings_as_cut(later):
+    assert not job(script(COMPILE_ERROR)).log.findings_cut
+    result = job(script(COMPILE_ERROR), later)
+    assert (result.cause, result.log.findings_cut) == (Cause.COMPILE, True)
+
+
+def test_an_object_that_fails_unrecognised_marks_the_findings_as_cut():
+    assert not job(script("FAILED: g.o", COMPILE_ERROR)).log.findings_cut
+    assert job(script("FAILED: g.o", COMPILE_ERROR, "FAILED: h.o", "no luck")).log.findings_cut
+
+
+def test_a_flood_of_errors_keeps_the_first_and_says_that_it_was_cut():
+    result = job(script(*(f"g.cpp:{n}:1: error: no" for n in range(1, 1_200))))
+    assert (result.findings[0].line, len(result.findings), result.log.findings_cut) == (1, 1_000, True)
+
+
+def test_a_traceback_long_before_the_end_is_not_the_cause():
+    traceback = ["Traceback (most recent call last):", '  File "a.py", line 2, in <module>', "KeyError: 1"]
+    assert job(script(*traceback)).findings[0].file == "a.py"
+    assert job(script(*traceback, *["working"] * 1_000)).findings[0].file is None
+
+
+@pytest.mark.parametrize("output", ["ci.sh: line 1:  42 Segmentation fault  ./g", KILLED, "no luck"])
+def test_what_two_faults_could_share_is_generic(output):
+    assert job(script(output)).findings[0].generic
+
+
+def test_parallel_make_gives_each_error_its_own_target():
+    log = script(
+        "a.cpp:1:1: error: first",
+        "b.cpp:1:1: error: second",
+        "make[2]: *** [build.make:9: b.cpp.o] Error 1",
+        "make[2]: *** [build.make:7: a.cpp.o] Error 1",
+    )
+    assert [(f.builder, f.target) for f in job(log).findings] == [("make", "a.cpp.o"), ("make", "b.cpp.o")]
+
+
+@pytest.mark.parametrize(
+    ("label", "announcement"),
+    [
+        ("//a:b", "Compiling a/g.cpp failed: (Exit 1): gcc failed: error executing (from target //a:b) gcc"),
+        ("//a:b", "C++ compilation of rule '//a:b' failed (Exit 1)"),
+    ],
+)
+def test_bazel_gives_an_error_its_label(label, announcement):
+    (finding,) = job(script(f"ERROR: /src/a/BUILD:1:8: {announcement}", COMPILE_ERROR)).findings
+    assert (finding.builder, finding.target) == ("bazel", label)
