@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from bot.github.errors import OutOfRequests
 from bot.text import count
 
-_LEAST_RESERVE, _FULL_RESERVE = 4, 12
+_LEAST_RESERVE, _FULL_RESERVE = 6, 12
 
 
 class Budget:

@@ -27,9 +27,12 @@ class Transport:
         # A client serves one request at a time: httpx's own pool takes quadratic time under many threads.
         self._idle: dict[tuple[bool, str], list[httpx.Client]] = {}
         self._clients: list[httpx.Client] = []
-        self._lock = threading.Lock()
+        self._awaiting_headers: dict[httpx.Client, float] = {}
+        self._lock, self._closed = threading.Lock(), threading.Event()
+        threading.Thread(target=self._hang_up_on_slow_headers, daemon=True).start()
 
     def close(self) -> None:
+        self._closed.set()
         for client in self._clients:
             client.close()
 
@@ -39,11 +42,15 @@ class Transport:
         with self._lock:
             idle = self._idle.setdefault((to_api, url.scheme), [])
             client = idle.pop() if idle else self._new_client(to_api, url.scheme)
+            self._awaiting_headers[client] = time.monotonic()
         try:
             with _network_faults(doing), client.stream("GET", url) as response:
+                self._stop_watching(client)
                 yield response
         finally:
-            idle.append(client)
+            self._stop_watching(client)
+            if not client.is_closed:
+                idle.append(client)
 
     def body(self, response: httpx.Response, doing: str) -> Iterator[bytes]:
         """httpx times each read alone, so it would wait for ever on a slow drip."""
@@ -58,6 +65,18 @@ class Transport:
                     raise httpx.ReadTimeout("the reply came too slowly")
                 yield chunk
                 asked = time.monotonic()
+
+    def _stop_watching(self, client: httpx.Client) -> None:
+        with self._lock:
+            self._awaiting_headers.pop(client, None)
+
+    def _hang_up_on_slow_headers(self) -> None:
+        """Headers can drip too, and httpx gives no control back until it has them all."""
+        while not self._closed.wait(self._silence):
+            with self._lock:
+                for client, since in self._awaiting_headers.items():
+                    if time.monotonic() - since > 2 * self._silence:
+                        client.close()
 
     def _new_client(self, to_api: bool, scheme: str) -> httpx.Client:
         headers = self._api_headers if to_api else {"Accept-Encoding": "identity"}

@@ -20,6 +20,7 @@ class Fault(StrEnum):
     RESET_AFTER = auto()
     STALL = auto()  # No answer until the client hangs up.
     DRIP = auto()  # The body comes a byte at a time.
+    DRIP_HEADERS = auto()  # So do the headers.
     CUT = auto()  # The connection closes half way through the body.
     CUT_SILENTLY = auto()  # Half the body, with a Content-Length to match. GitHub does this to archives.
     EXPIRED_LINK = auto()  # Log host only.
@@ -27,6 +28,7 @@ class Fault(StrEnum):
 
 
 API_ONLY = (Fault.RATE_LIMIT, Fault.SECONDARY_LIMIT, Fault.SECONDARY_LIMIT_BARE)
+SLOW_FAULTS = (Fault.STALL, Fault.DRIP, Fault.DRIP_HEADERS)
 PASSING_FAULTS = tuple(fault for fault in Fault if fault not in (Fault.GONE, Fault.CUT_SILENTLY))
 _SECONDARY = "You have exceeded a secondary rate limit. Please wait a few minutes before you try again."
 
@@ -34,7 +36,7 @@ _SECONDARY = "You have exceeded a secondary rate limit. Please wait a few minute
 def reply_in_place(fault):
     """The reply of a fault that keeps the request from taking effect, else None."""
     match fault:
-        case Fault.ERROR | Fault.RESET | Fault.STALL:
+        case Fault.ERROR | Fault.RESET | Fault.STALL | Fault.DRIP_HEADERS:
             return bad_gateway()
         case Fault.RATE_LIMIT:
             return quota_spent(time.time() + 1)

@@ -52,6 +52,8 @@ class _Handler(BaseHTTPRequestHandler):
         elif request.fault is Fault.STALL:
             while self._client_waits():
                 pass
+        elif request.fault is Fault.DRIP_HEADERS:
+            self._drip(b"HTTP/1.1 502 Bad Gateway\r\nServer: " + b"." * 60_000)
         else:
             self._send(reply, request.fault)
 
@@ -67,11 +69,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.send_header("Content-Length", len(body if fault is Fault.CUT_SILENTLY else reply.body))
         self.end_headers()
-        if fault is not Fault.DRIP:
-            self.wfile.write(body)
-            return
-        for index in range(len(body)):
+        (self._drip if fault is Fault.DRIP else self.wfile.write)(body)
+
+    def _drip(self, content):
+        for index in range(len(content)):
             if not self._client_waits():
                 self.close_connection = True
                 return
-            self.wfile.write(body[index : index + 1])
+            self.wfile.write(content[index : index + 1])

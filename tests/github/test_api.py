@@ -9,6 +9,7 @@ from bot.github.errors import Denied, GitHubError, OutOfRequests, Transient, cla
 from bot.github.retry import ATTEMPTS, Patience
 from bot.github.threads import try_each
 from tests.fake_github import FakeGitHub, Fault
+from tests.fake_github.faults import SLOW_FAULTS
 from tests.fake_github.messages import Reply, json_reply
 
 PULL = "/repos/acme/widgets/pulls/7"
@@ -42,7 +43,7 @@ def test_lists_are_read_to_the_last_page(github, api):
     "fault", [fault for fault in Fault if fault not in (Fault.GONE, Fault.EXPIRED_LINK)], ids=str
 )
 def test_a_passing_fault_is_retried_and_counted(github, connect, fault):
-    api = connect(silence=0.3) if fault in (Fault.STALL, Fault.DRIP) else connect()
+    api = connect(silence=0.3) if fault in SLOW_FAULTS else connect()
     github.fail(fault)
     assert api.get(PULL, dict)["number"] == 7
     assert api.budget.used == len(github.requests) >= 2
@@ -104,7 +105,7 @@ def test_a_spent_quota_is_not_waited_for(github, api):
 
 
 @pytest.mark.parametrize(
-    ("max_requests", "remaining", "reads"), [(50, 1000, 38), (300, 100, 38), (9, 1000, 5)]
+    ("max_requests", "remaining", "reads"), [(50, 1000, 38), (300, 100, 38), (9, 1000, 3)]
 )
 def test_reading_leaves_requests_for_posting(github, connect, max_requests, remaining, reads):
     github.remaining, api = remaining, connect(max_requests)

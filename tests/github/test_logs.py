@@ -7,7 +7,7 @@ from bot.github import logs
 from bot.model.log import LogState
 from bot.model.run import Status
 from tests.fake_github import Fault, runner_log
-from tests.fake_github.faults import PASSING_FAULTS
+from tests.fake_github.faults import PASSING_FAULTS, SLOW_FAULTS
 from tests.fake_github.world import zipped
 
 
@@ -54,7 +54,7 @@ def test_logs_are_read_side_by_side(matrix, opened):
 @pytest.mark.parametrize("fault", PASSING_FAULTS, ids=str)
 def test_a_fault_at_the_log_host_restarts_the_consumer_on_a_new_link(github, matrix, connect, opened, fault):
     run = matrix(1)
-    live = opened(run, connect(silence=0.3) if fault in (Fault.STALL, Fault.DRIP) else connect())
+    live = opened(run, connect(silence=0.3) if fault in SLOW_FAULTS else connect())
     github.fail(fault, "/blob/")
     assert read_all(live).read == true_logs(run)
     assert len({request.target for request in github.requests if request.host == "blob"}) >= 2
@@ -111,10 +111,10 @@ def test_after_a_refusal_no_more_logs_are_asked_for(github, matrix, connect, ope
     ("max_requests", "remaining", "passed", "failed", "reason"),
     [
         (40, 1000, 11, 10, "raise `max_requests`"),
-        (15, 1000, 0, 8, "raise `max_requests`"),
+        (15, 1000, 0, 7, "raise `max_requests`"),
         (300, 530, 18, 10, "half of the hourly quota"),
         (300, 400, 0, 10, "half of the hourly quota"),
-        (300, 30, 0, 8, "quota is low"),
+        (300, 30, 0, 7, "quota is low"),
     ],
 )
 def test_failed_jobs_come_first_when_requests_are_short(
@@ -126,7 +126,7 @@ def test_failed_jobs_come_first_when_requests_are_short(
     assert list(fetched.read) == [job.id for job in run.jobs[50:][:failed] + run.jobs[:passed]]
     assert set(fetched.missing.values()) == {LogState.UNREAD}
     assert f"{60 - passed - failed} jobs" in fetched.notices[0] and reason in fetched.notices[0]
-    for _ in range(4):
+    for _ in range(6):
         live.api.spend()
 
 
