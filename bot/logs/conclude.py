@@ -75,15 +75,26 @@ def _findings(
         explained.sort(key=lambda group: all(error.weight is Weight.HINT for error in group))
     # Tests can fail in a step that passes, and a later step then fails the job for them.
     errors = [error for group in (*explained, *of_tests.values()) for error in group]
-    telling = [e for e in errors if not _is_bare_status(e.finding)] or errors[:1]
-    distinct: dict[object, Finding] = {}
-    for finding in (_located(error.finding, notes) for error in telling):
-        distinct.setdefault(_identity(finding), finding)
-    findings = list(distinct.values())
+    findings = _distinct(errors, notes)
     if not findings and failed_steps:
         findings = [_unrecognised(failed_steps[0], notes.cancelled)]
     whole = not failed_steps or all(any(map(_explains, group)) for group in explained)
     return findings, whole and not any(step.errors_cut for step in suspects)
+
+
+def _distinct(errors: list[Sighting], notes: Notes) -> list[Finding]:
+    # A later step may annotate a failure that is known already.
+    known = {
+        (e.finding.file, e.finding.line) for e in errors if e.finding.file and e.weight is not Weight.HINT
+    }
+    errors = [
+        e for e in errors if e.weight is not Weight.HINT or (e.finding.file, e.finding.line) not in known
+    ]
+    telling = [e for e in errors if not _is_bare_status(e.finding)] or errors[:1]
+    distinct: dict[object, Finding] = {}
+    for finding in (_located(error.finding, notes) for error in telling):
+        distinct.setdefault(_identity(finding), finding)
+    return list(distinct.values())
 
 
 def _unrecognised(step: StepNotes, cancelled: bool) -> Finding:

@@ -13,6 +13,7 @@ from bot.model.log import CacheUse, Cause, Finding, Selection, Target
 from bot.text import clean, clean_line, shorten
 
 MAX_ERRORS_A_STEP = 5_000
+MAX_HINTS_A_STEP = 1_000  # So that noise leaves room for the real error after it.
 MAX_ERRORS = 20_000
 
 _EXCERPT_LINES = 20
@@ -48,6 +49,7 @@ class StepNotes(Struct):
     # Unlike a script, an action fails with no exit code: a marked line is the last that it prints.
     is_action: bool = False
     action_failed: bool = False
+    hints: int = 0
     errors_cut: bool = False
 
 
@@ -95,6 +97,10 @@ class Notes:
         """`file` is the path as printed. Without an excerpt, the line itself is quoted."""
         if weight is not Weight.FATAL and self.overflows():
             return
+        if weight is Weight.HINT:
+            self.steps[-1].hints += 1
+            if self.steps[-1].hints > MAX_HINTS_A_STEP:
+                return
         finding = Finding(
             cause,
             one_line(message),

@@ -17,6 +17,8 @@ CUES = tuple(cue.encode() for cue in (*_OPENINGS, _CLOSING, _POST_STEP, _HEADER,
 _EXIT = re.compile(r"Process completed with exit code|The process '.*' failed with exit code")
 _ACTION = re.compile(r"##\[group\]Run (?:[\w.-]++/[\w./-]++@|docker://|\./\.github/actions/)\S++$")
 _CANCELLED = re.compile(r"(?:The operation|A task) was canceled")
+_PLACE_ALONE = r"(\S{1,500}\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp)):(\d{1,9})"
+_MESSAGE_LINES = 5
 _TAIL_LINES = 15
 _AFTERMATH_LINES = 20
 _ECHO_LINES = 2_000
@@ -64,6 +66,25 @@ def tail_before(line: Line) -> list[str]:
     return lines[::-1]
 
 
+def _note_annotation(line: Line, notes: Notes) -> None:
+    """A step that reports test results from XML prints a failure's place, and its message below."""
+    if not (place := re.fullmatch(_PLACE_ALONE, line.text)):
+        notes.error(line, Cause.OTHER, line.text, tool="actions", weight=Weight.HINT, generic=True)
+        return
+    below = takewhile(lambda later: not (later.marked or ends_step(later)), line.following(_MESSAGE_LINES))
+    message = [later.text for later in below]
+    notes.error(
+        line,
+        Cause.TEST,
+        " ".join(map(str.strip, message)) or line.text,
+        tool="actions",
+        file=place[1],
+        line=int(place[2]),
+        excerpt=[line.text, *message],
+        weight=Weight.HINT,
+    )
+
+
 def _carries_on(error: Line) -> bool:
     rest = takewhile(lambda later: not ends_step(later), error.following(_AFTERMATH_LINES))
     return any(later.text.startswith(("[command]", "##[group]")) for later in rest)
@@ -73,7 +94,7 @@ def _read_error(line: Line, notes: Notes, step: StepNotes) -> None:
     cancelled = _CANCELLED.match(line.text)
     notes.cancelled |= bool(cancelled)
     if not (cancelled or _EXIT.match(line.text)):
-        notes.error(line, Cause.OTHER, line.text, tool="actions", weight=Weight.HINT, generic=True)
+        _note_annotation(line, notes)
     elif step.exit_message is None:
         step.exit_message = one_line(line.text)
         step.exit_offset = line.offset

@@ -133,6 +133,17 @@ def test_a_flood_of_errors_keeps_the_first_and_says_that_it_was_cut():
     assert (result.findings[0].line, len(result.findings), result.log.findings_cut) == (1, 1_000, True)
 
 
+def test_a_flood_of_noise_leaves_room_for_the_real_error():
+    assert job(script(*["a.cfg:1: error: empty"] * 5_100, COMPILE_ERROR)).cause is Cause.COMPILE
+
+
+def test_a_reporters_annotation_gives_a_failure_its_place_unless_that_is_known():
+    reporter = action("##[error]src/g.cpp:3", "Value of: turns", "  Actual: false")
+    (finding,) = job(reporter).findings
+    assert (finding.file, finding.line, finding.message) == ("src/g.cpp", 3, "Value of: turns Actual: false")
+    assert len(job(script("g: src/g.cpp:3: f: Assertion `turns' failed."), reporter).findings) == 1
+
+
 def test_a_traceback_long_before_the_end_is_not_the_cause():
     traceback = ["Traceback (most recent call last):", '  File "a.py", line 2, in <module>', "KeyError: 1"]
     assert job(script(*traceback)).findings[0].file == "a.py"

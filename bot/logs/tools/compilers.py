@@ -57,13 +57,15 @@ class Compilers(Reader):
     _previous = Place()
 
     def read_line(self, line: Line) -> None:
+        if self.notes.overflows():
+            return
         text = re.sub(_EDG_PLACE, r"\1(\2)", unwrapped(line.text))
         label = re.search(_LABEL, text)
         place = label and leading_place(text[: label.start()])
         if not (label and place and place.file) or quotes_source(line.text) or is_exhaustion(text):
             return
         message = text[label.end() :]
-        if re.match(_NO_COMPILER, message) or re.search(_PROBE, place.file) or self.notes.overflows():
+        if re.match(_NO_COMPILER, message) or re.search(_PROBE, place.file):
             return
         in_source = re.search(_SOURCE, re.split(r"[\\/]", place.file)[-1])
         generic = bool(re.match(_ONLY_A_STATUS, message)) or place.file == "{standard input}"

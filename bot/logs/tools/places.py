@@ -12,7 +12,7 @@ from bot.logs.lines import Line
 from bot.logs.paths import is_absolute, repository_path
 
 # What pip, MSBuild, docker's summary, Bazel's clock, Cargo and IDEs put before a tool's line.
-_WRAPPING = r"\s*+(?:\d++>|\d++\.\d++ |\(\d\d:\d\d:\d\d\) |\[\w++\] |(?:cargo:warning=)|│)?\s*+"
+_WRAPPING = r"^\s*+(?:\d++>|\d++\.\d++ |\(\d\d:\d\d:\d\d\) |\[\w++\] |cargo:warning=|│)?\s*+"
 _PROJECT = r" \[([^\[\]]{1,500}+)(?<=proj)\]$"
 _PLACE = r"((?:[A-Za-z]:)?[^:\t\"]{1,500}?)(?::(\d{1,9})(?::\d++)?|\((\d{1,9})(?:,\d++)*+\) ?)(?=[:,]|$)"
 _QUOTED_SOURCE = r"\s*+(?:\d++|\+\+\+)? \|"
@@ -27,7 +27,7 @@ def unwrapped(text: str) -> str:
     """The line as the tool itself printed it."""
     if text.endswith("proj]"):
         text = re.sub(_PROJECT, "", text)
-    return re.sub(f"^{_WRAPPING}", "", text, count=1)
+    return re.sub(_WRAPPING, "", text, count=1)
 
 
 def msbuild_project(text: str) -> str | None:

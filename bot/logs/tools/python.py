@@ -25,7 +25,7 @@ class Python(Reader):
             return
         frames: list[str] = []
         for later in line.following():
-            if len(later.text) - len(unwrapped(later.text)) <= len(line.text) - len(_HEADER):
+            if not later.text.startswith(" ", len(line.text) - len(_HEADER)):
                 self._read_exception(later, frames)
                 return
             frames.append(later.text)
