@@ -127,4 +127,5 @@ def _unexplained(run: Invocation, claims: Sequence[Claim]) -> Sighting:
     message = one_line(f"{claim.status}: {telling}" if telling else claim.status)
     cause, weight = (Cause.COMPILE, Weight.HINT) if claim.unbuilt else (Cause.TEST, Weight.ERROR)
     finding = Finding(cause, message, excerpt=quote(claim.output), tool=run.runner, generic=True)
-    return Sighting(claim.span.start, claim.span.channel, weight, finding)
+    # A bare status goes after the tests that said something.
+    return Sighting(claim.span.start if telling else OPEN, claim.span.channel, weight, finding)

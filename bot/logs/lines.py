@@ -103,6 +103,11 @@ class Stretch(Struct, frozen=True):
         columns = [parts[group :: pattern.groups + 1] for group in range(1, pattern.groups + 1)]
         return columns if all(columns[0]) else [list(compress(column, columns[0])) for column in columns]
 
+    def cut(self, offset: int) -> tuple["Stretch", "Stretch"]:
+        """What lies before a line's offset, and the rest."""
+        middle = min(max(offset - self.window.base, self.start), self.end)
+        return Stretch(self.window, self.start, middle), Stretch(self.window, middle, self.end)
+
     def from_last(self, literal: bytes) -> "Stretch":
         """From the last line that holds the literal, or all of it if none does."""
         data = self.window.data

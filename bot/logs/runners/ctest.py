@@ -6,8 +6,8 @@ It prints a line for each result, with a failed test's output after it, or befor
 import math
 import re
 from collections import Counter, deque
-from collections.abc import Iterable
-from itertools import takewhile
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, takewhile
 
 from bot.logs.invocation import OPEN, Claim, Durations, Invocation, Memo, Span, test_name
 from bot.logs.lines import Line, Stretch
@@ -41,6 +41,7 @@ _LOST_BREAK = re.compile(
     rb"(?<=\S) (?= *+(?:Start +\d++: |\d++/\d++ Test +#\d|\d++% tests passed|Total Test time|The follow))"
     rb"|(?<=[:)]) (?=\s*+\d++ - )"
 )
+_MAX_DEPTH = 3
 _OUTPUT_LINES = 60
 _LISTED_LINES = 2_000
 _UNSEARCHED_BYTES = 2 * 1024**2
@@ -65,6 +66,8 @@ class CTest(Runner):
     mend_cues = (b" sec Start ", b" sec     Start ", b" sec       Start ")
 
     _inner: "CTest | None" = None  # A failed test's output can hold another CTest's.
+    _inner_end = OPEN
+    _depth = 0
 
     def begin(self, offset: int) -> Invocation:
         invocation = super().begin(offset)
@@ -80,11 +83,10 @@ class CTest(Runner):
 
     def read_line(self, line: Line) -> None:
         text = line.text
-        if self._inner and self._inner.current:
-            self._inner.read_line(line)
+        if inner := self._inner_at(line.offset):
+            inner.read_line(line)
         elif _OPENING.match(text):
-            self._inner = CTest(self.notes, self.channel) if self._printing_output() else None
-            (self._inner or self).begin(line.offset)
+            self._read_opening(line)
         elif summary := _SUMMARY.search(text):
             self._read_summary(line, int(summary[2]), int(summary[1] or 0))
         elif results := list(_RESULT.finditer(text)):  # A terminal's progress line comes first.
@@ -100,9 +102,9 @@ class CTest(Runner):
             self.current = None
 
     def read_bulk(self, stretch: Stretch) -> None:
-        if self._inner and self._inner.current:
-            self._inner.read_bulk(stretch)
-            return
+        if inner := self._inner_at(stretch.offset):
+            theirs, stretch = stretch.cut(self._inner_end)
+            inner.read_bulk(theirs)
         if self._printing_output():
             own = (line.offset for line in stretch.lines(_OWN_LINE) if line.channel is None)
             self._end_output(next(own, OPEN))
@@ -132,8 +134,22 @@ class CTest(Runner):
 
     def finish(self, offset: int) -> None:
         if self._inner:
-            self._inner.finish(offset)
+            self._inner.finish(min(offset, self._inner_end))
         super().finish(offset)
+
+    def _inner_at(self, offset: int) -> "CTest | None":
+        if self._inner and offset >= self._inner_end:
+            self._inner.finish(self._inner_end)
+        return self._inner if self._inner and self._inner.current else None
+
+    def _read_opening(self, line: Line) -> None:
+        if not (self.current and self._printing_output()) or self._depth == _MAX_DEPTH:
+            self.begin(line.offset)
+            return
+        self._inner = CTest(self.notes, self.channel)
+        self._inner._depth = self._depth + 1
+        self._inner.begin(line.offset)
+        self._inner_end = _end_of_killed_output(line) if self.current.claims[-1].status == "Timeout" else OPEN
 
     def _read_failure(self, line: Line, number: int, result: str) -> None:
         if not (dots := _FAILURE.search(result)):
@@ -161,7 +177,7 @@ class CTest(Runner):
 
     def _read_summary(self, line: Line, total: int, failed: int) -> None:
         invocation = self.ongoing(line.offset)
-        times = (found[1] for found in map(_TOTAL_TIME.search, line.after(_LISTED_LINES)) if found)
+        times = (found[1] for found in map(_TOTAL_TIME.search, _closing_lines(line)) if found)
         invocation.total_seconds = next(map(float, times), None)
         self.complete(line.offset)
         if (len(self._keys) - self._disabled, invocation.named.failed) == (total, failed):
@@ -174,8 +190,9 @@ class CTest(Runner):
 
     def _add_listed(self, invocation: Invocation, summary: Line) -> None:
         seen = set(map(int, self._numbers()))
-        closing = takewhile(lambda text: not _OPENING.match(text), summary.after(_LISTED_LINES))
-        for number, printed, status in (found.groups() for found in map(_LISTED.match, closing) if found):
+        for number, printed, status in (
+            found.groups() for found in map(_LISTED.match, _closing_lines(summary)) if found
+        ):
             if int(number) not in seen:
                 seen.add(int(number))
                 self._disabled += status == "Disabled"
@@ -196,6 +213,18 @@ class CTest(Runner):
     def _end_output(self, offset: int) -> None:
         if self.current and self._printing_output():
             self.current.claims[-1].span.end = offset
+
+
+def _closing_lines(summary: Line) -> Iterator[str]:
+    return takewhile(
+        lambda text: not (_OPENING.match(text) or _SUMMARY.search(text)), summary.after(_LISTED_LINES)
+    )
+
+
+def _end_of_killed_output(first: Line) -> int:
+    """CTest puts a blank line between a test's output and its own next line."""
+    pairs = pairwise(first.following(_LISTED_LINES))
+    return next((line.offset for blank, line in pairs if not blank.text and _OWN_TEXT.match(line.text)), OPEN)
 
 
 def _test_output(lines: Iterable[str]) -> list[str]:

@@ -1,10 +1,12 @@
 """GoogleTest and GoogleMock: plain, brief, sharded or repeated, in GCC's or MSVC's style.
 
 The iterations of `--gtest_repeat`, and the copies that MPI ranks print, count once: as failed if any failed.
+Brief mode does not mark iterations, so there they add up.
 """
 
 import math
 import re
+from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from bot.logs.invocation import OPEN, Claim, Durations, Invocation, Memo, Span, test_name
@@ -59,9 +61,10 @@ class GoogleTest(Runner):
         start = offset if self._launch is None else self._launch
         self._latest = super().begin(start)
         self._launch = None
-        self._opening: tuple[str, str | None] | None = None
+        self._opening: tuple[str, str] | None = None
         self._summaries_due = 1
         self._rounds = 1
+        self._skipped_all = False
         self._failed: set[str] = set()
         self._output_start = start
         self._stated = Counts()
@@ -110,13 +113,14 @@ class GoogleTest(Runner):
             invocation.settle(self._stated)
         elif self._running:
             name = test_name(self._running.text.rpartition(_RUN)[2])
-            output = _until_next_report(self._running)
+            unmarked = takewhile(lambda line: not line.marked, self._running.following(_OUTPUT_LINES))
+            output = _until_next_report(line.text for line in unmarked)
             invocation.claims.append(Claim(name, Span(self._running.end), "Did not finish", output))
         self._running = self._loose_failure = None
 
     def _read_opening(self, line: Line, banner: str) -> None:
-        starts = (text.rpartition(_RUN)[2] for text in line.after() if _RUN in text)
-        opening = banner, next(starts, None)
+        set_up = list(_through(line.after(_OUTPUT_LINES), _RUN, "] Global test environment tear-down"))
+        opening = banner, set_up[-1] if set_up else ""
         if self.current and opening == self._opening:  # Another MPI rank.
             self._summaries_due += 1
             self._rounds += 1
@@ -130,6 +134,9 @@ class GoogleTest(Runner):
             self._launch = self._loose_failure = None
             self.begin(line.offset)
             self._opening = opening
+            self._skipped_all = "tear-down" in opening[1] and any(
+                text.endswith(": Skipped") for text in set_up
+            )
         self._repeating, self._launch = False, None
 
     def _read_summary(self, line: Line, ran: int, milliseconds: str | None) -> None:
@@ -137,11 +144,14 @@ class GoogleTest(Runner):
         self._summaries_due -= 1
         if self._summaries_due:
             return
-        tallies = {found[1]: int(found[2]) for found in map(_TALLY.search, line.after(3)) if found}
+        closing = takewhile(lambda text: not _BANNER.search(text), line.after(3))
+        tallies = {found[1]: int(found[2]) for found in map(_TALLY.search, closing) if found}
         if "PASSED " not in tallies:
             self.finish(line.end)
             return
         passed, skipped = tallies["PASSED "], tallies.get("SKIPPED", 0)
+        if self._skipped_all:  # GoogleTest calls them passed, although none ran.
+            passed, skipped = 0, passed + skipped
         self._stated = Counts(passed, ran - passed - skipped, skipped)
         if milliseconds:
             invocation.total_seconds = (invocation.total_seconds or 0) + int(milliseconds) / 1000
@@ -173,7 +183,7 @@ class GoogleTest(Runner):
             self._launch = line.offset
         if not (self._running or self._loose_failure):
             self._loose_failure = Span(line.offset, line.end, self.channel)
-        report = [] if self.notes.full else _until_next_report(line)
+        report = [] if self.notes.full else _until_next_report(line.after(_OUTPUT_LINES))
         place: re.Match[str] | None = failure
         if not (
             number := failure[1] or failure[2]
@@ -191,8 +201,17 @@ class GoogleTest(Runner):
         )
 
 
-def _until_next_report(line: Line) -> list[str]:
-    return list(takewhile(lambda text: not _NEXT_REPORT.search(text), line.after(_OUTPUT_LINES)))
+def _through(lines: Iterable[str], *marks: str) -> Iterator[str]:
+    """Up to the first line with one of the marks, which is given from that mark on."""
+    for text in lines:
+        if mark := next((mark for mark in marks if mark in text), None):
+            yield text[text.index(mark) :]
+            return
+        yield text
+
+
+def _until_next_report(lines: Iterable[str]) -> list[str]:
+    return list(takewhile(lambda text: not _NEXT_REPORT.search(text), lines))
 
 
 def _message(report: list[str]) -> str:
