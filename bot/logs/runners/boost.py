@@ -1,6 +1,7 @@
 """Boost.Test's human-readable log and report, at any level, with GCC's or MSVC's form of a place.
 
 By default it counts failed assertions, so the passes are the announced test cases that printed no error.
+Its report counts the cases that a filter left out as skipped, like the disabled ones.
 """
 
 import re
@@ -12,12 +13,15 @@ from bot.logs.invocation import Claim, Span, test_name
 from bot.logs.lines import Line, Stretch
 from bot.logs.runners.expected_failures import adding_up, likeliest_first
 from bot.logs.runners.tally import Tally, add_up, joined, texts, until
-from bot.logs.tools.places import leading_place
+from bot.logs.tools.places import leading_place, own_place
 from bot.model.log import Counts, Outcome
 
 _OPENING = r"Running (\d{1,9}) test cases?\.\.\.$"
-_FAILURE = r'(?:fatal )?error:? in "([^"]*+)": '
-_DETAIL_END = r"(?!Failure occurred in a following context|    \S|Mismatch (?:at|in) |Collections size)"
+_FAILURE = r'(?<=[\d)]): (?:fatal )?error:? in "([^"]*+)": '
+_DETAIL_END = (
+    r"(?!Failure occurred in a following context|    \S|Mismatch (?:at|in) |Collections size"
+    r"|Dynamic exception type: |std::exception::what: )"
+)
 _CONFIRMATION = r"\*\*\* (?:No errors|\d++ failures? (?:is|are)|Errors were) detected"
 _REPORT = r'Test (?:module|suite) ".*" (?:has passed|has failed|was aborted|was skipped|has timed out)'
 _REPORTED_COUNT = r"  (\d{1,9}) test cases? out of \d++ (.+)"
@@ -27,8 +31,8 @@ _WORDS = {
     Outcome.FAILED: ("failed", "timed-out"),
     Outcome.SKIPPED: ("skipped",),
 }
-_PROGRESS = rb'(Entering|Leaving) test (suite|case) "(.*)"(?:; testing time: (\d{1,15})([um])k?s)?'
-_SKIPPED = rb'Test case "(.*)" is skipped because (?!disabled)'
+_PROGRESS = rb'(Entering|Leaving) test (suite|case) "([^"\n]*+)"(?:; testing time: (\d{1,15})([um])k?s)?'
+_SKIPPED = rb'Test case "([^"\n]*+)" is skipped because (?!disabled)'
 _SECONDS = {b"u": 1e-6, b"m": 1e-3}
 _ENDS_THE_RUN = r"memory access violation|(?:signal: )?illegal "
 _REPORT_LINES = 20_000
@@ -86,16 +90,29 @@ class Boost(Tally):
 
     def _read_failure(self, line: Line, name: str, message: str) -> None:
         body = [line, *until(_DETAIL_END, line.following(12))]
-        place = leading_place(line.text.lstrip("*"))  # The progress bar shares its line.
-        if place and not place.line:  # An exception or a signal: the last checkpoint is the nearest place.
-            place = next((leading_place(text) for text in line.after(3) if "last checkpoint" in text), None)
+        # An exception or a signal has no place of the project's, so the last checkpoint is the nearest.
+        checkpoint = next((text for text in body[-1].after(2) if ": last checkpoint" in text), "")
+        places = map(leading_place, (line.text.lstrip("*"), checkpoint))  # The progress bar shares its line.
+        place = own_place((place for place in places if place and place.line), self.notes.checkouts)
+        if "(" in name:
+            name = self._thrower(name, checkpoint)
         if "fatal error" in line.text.removesuffix(message):
             self._fatal.add(name)
         self._aborted |= bool(re.match(_ENDS_THE_RUN, message))
         self._failed_assertions[name] += 1
         aborts = message.startswith("signal: SIGABRT")
         self.fail(name, self.crash_span(line, body[-1]) if aborts else self.span(line, body[-1]))
-        self.error(line, joined([message, *texts(body[1:])]), place, texts(body))
+        told = [text for text in (message, *texts(body[1:])) if ": Throw in function " not in text]
+        self.error(line, joined(told) or message, place, texts(body))
+
+    def _thrower(self, function: str, checkpoint: str) -> str:
+        """`BOOST_THROW_EXCEPTION` puts its function where the test case's name belongs."""
+        if self._entered:
+            return self._entered[0]
+        if case := re.fullmatch(r"void (\S+)::test_method\(\)", function):
+            return test_name(case[1].replace("::", "/"))
+        entry = re.search(r'last checkpoint: "([^"]++)" (?:test|fixture) ', checkpoint)
+        return test_name(entry[1]) if entry else function
 
     def _excuse_expected_failures(self, summary: str) -> None:
         if re.match(r"\*\*\* No errors|Test .*\" has passed", summary):
@@ -116,7 +133,7 @@ class Boost(Tally):
         return Counts(max(self._announced - failed, 0), failed)
 
     def _read_report(self, line: Line) -> None:
-        report = texts(until("(?!  )", line.following(_REPORT_LINES)))
+        report = texts(until("(?!  |$)", line.following(_REPORT_LINES)))
         numbers = texts(until(r"(?!  \d)", line.following()))
         self._excuse_expected_failures(" ".join([line.text, *numbers]))
         for case in filter(None, map(re.compile(_REPORTED_CASE).match, report)):

@@ -8,7 +8,7 @@ from itertools import pairwise
 from bot.logs.invocation import Claim, Span, test_name
 from bot.logs.lines import Line, Stretch
 from bot.logs.runners.expected_failures import adding_up, likeliest_first
-from bot.logs.runners.tally import Tally, add_up, columns, joined, texts, until
+from bot.logs.runners.tally import DURATION_CUES, Tally, add_up, columns, joined, texts, until
 from bot.logs.tools.places import leading_place
 from bot.model.log import Counts, Outcome
 
@@ -32,12 +32,12 @@ class Catch2(Tally):
     name = "catch2"
     cues = (
         *(b"Randomness seeded to: ", b"Run with -? for options", b"." * 40 + b"\n"),
-        *(b": FAILED:\n", b": SKIPPED:\n", b": failed: "),
+        *(b": FAILED:\n", b": SKIPPED:\n", b": failed: ", b"No assertions in "),
         *(b"test cases: ", b"All tests passed (", b"No tests ran"),
         *(b" test case with ", b" test cases with ", b" test case, failed ", b" test cases, failed "),
         *(b" test case (no assertions", b" test cases (no assertions"),
     )
-    bulk_cues = (b" s: ",)
+    bulk_cues = DURATION_CUES
 
     def reset(self) -> None:
         super().reset()
@@ -56,6 +56,12 @@ class Catch2(Tally):
 
     def read_line(self, line: Line) -> None:
         text = line.text
+        if (
+            self.channel
+            and text.startswith(("Randomness seeded to: ", "All tests passed"))
+            and not self.current
+        ):
+            return  # Inside `ctest -V` only failures matter, and there may be thousands of these.
         if text.startswith("Randomness seeded to: "):
             if "Run with -? for options" not in line.before(3):  # v2 prints the seed second.
                 self.begin(line.offset)
@@ -67,6 +73,9 @@ class Catch2(Tally):
             self._read_failure(line, *self._case)
         elif text.endswith(": SKIPPED:") and self._case:
             self.outcomes[self._case[0]] = Outcome.SKIPPED
+        elif text.startswith("No assertions in ") and self._case:
+            self._failed_assertions[self._case[0]] += 1
+            self.fail(self._case[0], self.span(line, line), text)
         elif compact := re.match(_COMPACT_FAILURE, text):
             self.ongoing(line.offset)
             self.error(line, text[compact.end() :], leading_place(text))

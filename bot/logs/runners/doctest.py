@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from bot.logs.invocation import Claim, Span, test_name
 from bot.logs.lines import Line, Stretch
-from bot.logs.runners.tally import Tally, add_up, columns, joined, texts, until
+from bot.logs.runners.tally import DURATION_CUES, Tally, add_up, columns, joined, texts, until
 from bot.logs.tools.places import leading_place
 from bot.model.log import Outcome
 
@@ -26,7 +26,7 @@ class Doctest(Tally):
         *(b": ERROR: ", b": FATAL ERROR: "),
         *map(str.encode, (_EXCUSED, *_VERDICTS)),
     )
-    bulk_cues = (b" s: ",)
+    bulk_cues = DURATION_CUES
 
     def reset(self) -> None:
         super().reset()

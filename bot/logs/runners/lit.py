@@ -40,7 +40,8 @@ _SHARD = r"/\d++/\d++$"
 _BLOCK = r"\*{20} TEST '(.+)' FAILED \*{20}"
 _LIST = r"([A-Z][\w ]{1,30}?) Tests \(\d++\):$"
 _COUNT = r"  ([A-Z][A-Za-z ]{1,30}?)(?: Tests)? *+: *+(\d{1,9})(?: \(.*%\))?$"
-_SUMMARY_END = rf"(?!$|  |\*{{20}}$|Testing Time: |Total Discovered Tests: |{_LIST})"
+_TIME_TABLE = r"Slowest Tests|Tests? Times|-{20}|\[|\d++\.\d++s: "
+_SUMMARY_END = rf"(?!$|  |\*{{20}}$|Testing Time: |Total Discovered Tests: |{_LIST}|{_TIME_TABLE})"
 _SUMMARY_LINES = 20_000
 _ERROR = r"(?:^|(?<=[\d)]): )(?:fatal )?error: (?!command (?:failed|reached))"
 _GOOGLETEST_CASE = r".* --gtest_filter=([^.\s]++)\.(\S++)$"
@@ -72,7 +73,7 @@ class Lit(Tally):
         if found := columns(stretch, _RESULT):
             statuses, names = found
             self.record(names, map(_OUTCOMES.__getitem__, statuses))
-        if found := columns(stretch, _TIME):
+        if found := columns(stretch, _TIME, b"Slowest Tests"):
             seconds, names = found
             self.record_times(names, seconds)
 
@@ -117,7 +118,7 @@ class Lit(Tally):
         self.ongoing(first.offset)
         counts, heading = [], ""
         for line in lines:
-            if " :: " in line.text and heading in _WORDS[Outcome.FAILED]:
+            if line.text.startswith("  ") and " :: " in line.text and heading in _WORDS[Outcome.FAILED]:
                 self._listed[name := test_name(line.text)] = None
                 self.fail(name, self.span(line, line), heading)
             elif count := re.match(_COUNT, line.text):

@@ -49,7 +49,7 @@ class Meson(Tally):
         ]
 
     def read_bulk(self, stretch: Stretch) -> None:
-        if started := columns(stretch, _RUNNING):
+        if started := columns(stretch, _RUNNING, b" RUNNING"):
             self.ongoing(first_line(stretch, _RUNNING).offset)
             self._started |= dict.fromkeys(map(test_name, started[1]), stretch.offset)
         if results := columns(stretch, _UNFAILED):
@@ -62,7 +62,7 @@ class Meson(Tally):
         if failed := re.match(_FAILED, line.text):
             self._read_failure(line, test_name(failed[2]), " ".join([failed[3], *failed[5].split()]))
             self.seconds[test_name(failed[2])] = float(failed[4])
-        elif re.match(r"Ok: ++\d", line.text):
+        elif re.match(r"Ok: ++\d", line.text) and any(text.startswith("Fail: ") for text in line.after(2)):
             counts = (re.match(_COUNT, text) for text in (line.text, *line.after(6)))
             self.conclude(line, add_up(((count[1].lower(), count[2]) for count in counts if count), _WORDS))
         elif re.fullmatch(r"No (?:suitable )?tests defined\.", line.text):

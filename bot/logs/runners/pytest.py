@@ -6,30 +6,33 @@ Its totals count reports. Here a test counts once: as failed if its teardown or 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import compress, dropwhile, takewhile
+from itertools import compress
 
 from bot.logs.invocation import Claim, Invocation, test_name
 from bot.logs.lines import Line, Stretch
 from bot.logs.paths import is_absolute, repository_path
-from bot.logs.runners.pytest_failures import Report, dumped_frames, owners, rebuilt_id, split_entry
+from bot.logs.runners.pytest_failures import Report, owners, rebuilt_id, split_entry
 from bot.logs.runners.pytest_progress import Progress, first_result
 from bot.logs.runners.tally import BLOCK_LINES, Tally, add_up, at_line_start, texts, until
-from bot.logs.runners.tracebacks import frames_in, last_exception
-from bot.logs.tools.places import Place, leading_place, own_place
+from bot.logs.runners.tracebacks import CRASH_CUES, Crash, crash_at, frames_in, last_exception
+from bot.logs.tools.places import Place, leading_place
 from bot.model.log import Counts, Outcome
 
 _OPENING = "test session starts"
 _SUMMARY = "short test summary info"
+_RERUNS = "rerun test summary info"
+_CONFTEST = "ImportError while loading conftest "
 _SECTIONS = (
     *(_OPENING, _SUMMARY, "FAILURES", "ERRORS", "PASSES", "XPASSES", "XFAILURES", "RERUNS"),
-    *("warnings summary", "rerun test summary info"),
+    *("warnings summary", _RERUNS),
 )
 _BANNER = rf"=++ ({'|'.join(_SECTIONS)}) =++$"
 _TITLE = r"(?=.{39})_++ (?!_ )(.+) _++$"
 _TOTALS = (
-    r"(?:=++ )?((?:\d{1,9} [a-z][a-z -]{0,30}, )*+\d{1,9} (?:subtests )?[a-z-]++|no tests ran)"
+    r"(?:=++ )?((?:\d{1,9} [a-z][a-z -]{0,30}+, )*+\d{1,9} (?:subtests )?[a-z-]++|no tests ran)"
     r" in (\d++\.\d++)(?:s| seconds)(?: \([^()]*+\))?(?: =++)?$"
 )
+_ONLY_COLLECTED = r"=++ (?:[\d/]++|no) tests? collected(?: \([^()]*+\))? in "
 _WORDS = {
     Outcome.PASSED: ("passed", "xfailed", "xpassed"),
     Outcome.FAILED: ("failed", "error", "errors"),
@@ -37,8 +40,6 @@ _WORDS = {
 }
 _SUBTEST = r"SUBFAIL.{0,500}?|[(\[].{0,500}? SUBFAIL"
 _ENTRY = rf"(?:(FAILED|ERROR) |(?:{_SUBTEST}) (?=[^\s:]++::))(\S.*)"
-_CRASHES = ("Fatal Python error: ", "Windows fatal exception: ", "+ Timeout +")
-_CRASHED_THREAD = r"Current thread |~++ Stack of MainThread"
 
 
 class Pytest(Tally):
@@ -48,7 +49,7 @@ class Pytest(Tally):
         *(b"__\n", b" _\n", b"s ===", b") ===", b"no tests ran in "),
         *(b"passed in ", b"failed in ", b"skipped in ", b"deselected in ", b"rerun in "),
         *(b" error in ", b" errors in ", b" warning in ", b" warnings in "),
-        *map(str.encode, _CRASHES),
+        *(_CONFTEST.encode(), *CRASH_CUES),
     )
     bulk_cues = (b".py::", b"%]\n", _SUMMARY.encode())
 
@@ -76,7 +77,8 @@ class Pytest(Tally):
         if self._section == _SUMMARY:
             for line in stretch.lines(at_line_start(_ENTRY.encode())):
                 self._read_entry(line)
-        if self.current:
+        # The list of reruns repeats what `-v` said, with ids that may start at another folder.
+        if self.current and not (self._section == _RERUNS and self._progress.rerun):
             self._progress.read(stretch)
 
     def read_line(self, line: Line) -> None:
@@ -85,14 +87,21 @@ class Pytest(Tally):
             return
         if totals := re.match(_TOTALS, text):
             self._read_totals(line, totals[1], float(totals[2]))
+        elif re.match(_ONLY_COLLECTED, text) and self.current:
+            self.notes.invocations.remove(self.current)
+            self.finish(line.offset)
         elif banner := re.match(_BANNER, text):
             self._read_banner(line, banner[1])
         elif self._section in ("FAILURES", "ERRORS") and (title := re.match(_TITLE, text)):
             self._read_report(line, title[1])
         elif self._section == _SUMMARY:
             self._read_entry(line)
-        elif crash := next((words for words in _CRASHES if words in text), None):
-            self._read_crash(line, "Timeout" if "Timeout" in crash else text[text.index(crash) :])
+        elif text.startswith(_CONFTEST):
+            traceback = texts(until(f"{_CONFTEST}|##\\[", line.following()))
+            if raised := last_exception(traceback, self.notes.checkouts):
+                self.error(line, *raised)
+        elif crash := crash_at(line, self.notes.checkouts):
+            self._read_crash(line, crash)
 
     def close(self, invocation: Invocation) -> None:
         if not invocation.finished:
@@ -124,7 +133,7 @@ class Pytest(Tally):
         lines = [header, *_report_after(header)]
         self._read_to = lines[-1].end
         traceback = texts(until(r"-{3,}+ .+ -++$", iter(lines[1:])))
-        file = next((frame.file for frame in frames_in(traceback)), None)
+        file = next((self._as_in_ids(frame.file) for frame in frames_in(traceback) if frame.file), None)
         self._reports.append(Report(title, self.span(header, lines[-1]), file, traceback[:20]))
         if not self.notes.overflows() and (raised := last_exception(traceback, self.notes.checkouts)):
             self.error(header, raised.message, self._from_root(raised.place), raised.excerpt)
@@ -142,31 +151,22 @@ class Pytest(Tally):
             # A message cut to the terminal's width may hide what sets it apart.
             self.error(line, whole, self._one_liners.get(whole), generic=whole.endswith("..."))
 
-    def _read_crash(self, line: Line, message: str) -> None:
-        dump = list(dropwhile(lambda text: not re.match(_CRASHED_THREAD, text), line.after(500)))
-        frames = dumped_frames(takewhile(lambda text: text.startswith("  "), dump[1:]))
-        if not any("_pytest" in (place.file or "") for place, _ in frames):
+    def _read_crash(self, line: Line, crash: Crash) -> None:
+        if not any("_pytest" in file for file, _ in crash.calls):
             return
-        if message == "Timeout":
-            frames.reverse()
-        place = own_place((place for place, _ in frames), self.notes.checkouts)
-        tests = (
-            f"{path.removeprefix(self._folder)}::{function}"
-            for (file, _), function in reversed(frames)
-            if function.startswith("test") and (path := repository_path(file or "", self.notes.checkouts))
-        )
+        invocation = self.ongoing(line.offset)
+        self.error(line, *crash.raised)
+        tests = (f"{self._as_in_ids(file)}::{call}" for file, call in crash.calls if call.startswith("test"))
         started = re.match(r"[^\s:]++::[^\s\[]++(?:\[.*\])?", line.text)
-        self.ongoing(line.offset)
-        self.error(line, message, place, [line.text, *dump[:12]])
         if name := started[0] if started else next(tests, None):
             self._crash = Claim(test_name(name), self.span(line, line))
-            self.ongoing(line.offset).claims.append(self._crash)
+            invocation.claims.append(self._crash)  # Under xdist the run goes on, and reports this test.
 
     def _read_totals(self, line: Line, words: str, seconds: float) -> None:
         counted = (part.partition(" ") for part in words.split(", "))
         stated = add_up(((word, number) for number, _, word in counted if number.isdigit()), _WORDS)
-        # Other tools close with such words too, but neither in a banner nor after pytest's progress.
-        if self.current or line.text.startswith("=") or words == "no tests ran" or stated.skipped:
+        # Other tools close with a count of errors or warnings in these words too.
+        if self.current or re.search("^=|passed|failed|skipped|deselected|no tests ran", line.text):
             self.ongoing(line.offset)
             if stated.failed and not self._entries:  # An excerpt, or a run inside `ctest -V`.
                 for earlier in reversed(until(rf"(?!{_ENTRY}|!!!)", line.preceding(BLOCK_LINES))):
@@ -185,7 +185,9 @@ class Pytest(Tally):
         repeats = max(len(self._entries), len(self._reports), len(self.failed)) - len(self.failed)
         failed = max(reports.failed - repeats, len(self.failed))
 
-        mended = progress.rerun - self.failed.keys()
+        mended = (
+            progress.rerun - self.failed.keys() - {name.removeprefix(self._folder) for name in self.failed}
+        )
         interleaved = any(text.startswith("[gw") for report in self._reports for text in report.output[:1])
         flaky = len(mended) if progress.rerun or interleaved else progress.passes_after_reruns()
         self.outcomes = progress.outcomes | dict.fromkeys(mended, Outcome.FLAKY)
@@ -201,6 +203,9 @@ class Pytest(Tally):
                 self.fail(name, report.span, output=report.output)
                 phases[report.phase].add(name)
         return phases
+
+    def _as_in_ids(self, file: str) -> str:
+        return (is_absolute(file) and repository_path(file, self.notes.checkouts)) or file
 
     def _from_root(self, place: Place) -> Place:
         """Paths start at the working folder: the repository's root, or else most likely pytest's own."""

@@ -7,10 +7,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from bot.logs.invocation import Span, test_name
-from bot.logs.tools.places import Place
 
 _PHASE = r"ERROR (?:at (setup|teardown) of|(collect)ing) "
-_DUMPED_FRAME = r'  File "([^"]++)", line (\d{1,9}),? in (\S++)'
 
 
 class Report(NamedTuple):
@@ -64,12 +62,6 @@ def rebuilt_id(report: Report) -> str:
 def without_subtest(headline: str) -> str:
     """`test_a [label] (i=1)` is a subtest of `test_a`."""
     return re.sub(r"^([^\s\[]++(?:\[.{0,500}?\])?) [(\[].*", r"\1", headline)
-
-
-def dumped_frames(dump: Iterable[str]) -> list[tuple[Place, str]]:
-    """Places and functions from faulthandler's or pytest-timeout's stack."""
-    found = filter(None, map(re.compile(_DUMPED_FRAME).match, dump))
-    return [(Place(frame[1], int(frame[2])), frame[3]) for frame in found]
 
 
 def _headline(name: str) -> str:

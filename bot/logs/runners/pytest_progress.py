@@ -28,7 +28,7 @@ _STATUS_FIRST = rb"(?:\[gw\d++\] (?:\[[ \d/%%]++\] )?|(?=PASSED|RERUN))%b (%b(?:
     _FUNCTION,
 )
 _STARTED = rb"([^\s:]+\.py::[^\s\[]++(?:\[.{0,1000}?\](?= |$))?)"
-_MARKS = rb"(?:\S+\.py )?([.FEsxXRuy,-]++) ++\[ *+(\d++)%\]$"
+_MARKS = rb"(?:[^\s:]++(?<=\.py) )?([.FEsxXRuy,-]++) ++\[ *+(\d++)%\]$"
 _DURATION = rb"(\d++\.\d++)s call ++(.+)"
 _REMEMBERED_STRETCHES = 6
 
@@ -51,12 +51,12 @@ class Progress:
 
     def read(self, stretch: Stretch) -> None:
         self._recent.append(stretch)
-        if found := columns(stretch, _SERIAL):
+        if found := columns(stretch, _SERIAL, b"::"):
             self._record(*found)
-        if found := columns(stretch, _STATUS_FIRST):
+        if found := columns(stretch, _STATUS_FIRST, b"::"):
             self._parallel = True
             self._record(*reversed(found))
-        if found := columns(stretch, _DURATION):
+        if found := columns(stretch, _DURATION, b"s call "):
             self.seconds.update(zip(map(test_name, found[1]), map(float, found[0]), strict=True))
         if found := columns(stretch, _MARKS):
             self.marks += b"".join(found[0])

@@ -19,9 +19,11 @@ from bot.logs.reader import Runner
 from bot.logs.tools.places import Place
 from bot.model.log import Cause, Counts, Outcome
 
+DURATION_CUES = tuple(b"%d s: " % digit for digit in range(10))  # As in `0.012 s: name`.
 BLOCK_LINES = 3_000  # How far one failure's report is followed.
 # A line's framing, for bulk patterns. It leaves out `ctest -V`'s numbers: those lines are a test's own.
-_FRAMING = rb"(?:(?:[^\t\n]*+\t[^\t\n]*+\t)?[^ \n]{19,40}+(?<=Z) )?+(?:#\d++ [\d.]++ )?+"
+_STAMP = rb"[^ \n]{19,40}+(?<=Z) "
+_FRAMING = rb"(?:%b|[^\t\n]*+\t[^\t\n]*+\t%b)?+(?:#\d++ [\d.]++ )?+" % (_STAMP, _STAMP)
 
 _LINES_BEFORE_A_CRASH = 20
 
@@ -114,9 +116,14 @@ def at_line_start(pattern: bytes) -> re.Pattern[bytes]:
     return re.compile(b"(?m)^" + _FRAMING + pattern)
 
 
-def columns(stretch: Stretch, pattern: bytes) -> list[tuple[Any, ...]]:
-    """For each group of the pattern, its values on the lines that match. Empty if none does."""
-    return list(zip(*stretch.findall(at_line_start(pattern)), strict=True))
+def columns(stretch: Stretch, pattern: bytes, hint: bytes = b"") -> list[tuple[Any, ...]]:
+    """For each group of the pattern, its values on the lines that match, all of which hold the hint."""
+    data, start, end = stretch.window.data, stretch.start, stretch.end
+    if data.find(hint, start, end) < 0:
+        return []
+    # A literal line feed is found several times quicker than `^`.
+    found = re.findall(b"(?m)\n" + _FRAMING + pattern, b"\n" + data[start:end])
+    return list(zip(*found, strict=True))
 
 
 def first_line(stretch: Stretch, pattern: bytes) -> Line:

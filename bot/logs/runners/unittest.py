@@ -7,7 +7,7 @@ from itertools import compress
 from bot.logs.invocation import Claim, Span, test_name
 from bot.logs.lines import Line, Stretch
 from bot.logs.runners.tally import BLOCK_LINES, Tally, columns, first_line, texts, until
-from bot.logs.runners.tracebacks import last_exception
+from bot.logs.runners.tracebacks import CRASH_CUES, Crash, crash_at, last_exception
 from bot.model.log import Counts, Outcome
 
 _OUTCOMES = {
@@ -16,9 +16,11 @@ _OUTCOMES = {
     b"skipped": Outcome.SKIPPED,
     b"unexpected success": Outcome.FAILED,
 }
+_TEST = r"(test\w*+ \([\w.]++\))"
 # A docstring takes a line of its own. The outcome is missing where the test printed something first.
-_VERBOSE = rb"(test\w*+ \([\w.]++\))(?:\n.*)? \.\.\.(?: (%b)(?=$| ['\"(]))?" % b"|".join(_OUTCOMES)
+_VERBOSE = _TEST.encode() + rb"(?:\n.*)? \.\.\.(?: (%b)(?=$| ['\"(]))?" % b"|".join(_OUTCOMES)
 _RULE = "=" * 70
+_UNDERLINE = "-" * 70
 _HEADING = r"(FAIL|ERROR|UNEXPECTED SUCCESS)(?: \[[\d.]++s\])?: (\S++ \([^()]*+\)|.+)"
 _REPORT_END = r"={70}$|Ran \d++ tests? in "
 _RAN = r"Ran (\d{1,9}) tests? in (\d++\.\d++)s$"
@@ -28,12 +30,13 @@ _FIXTURES = ("setUpClass ", "tearDownClass ", "setUpModule ", "tearDownModule ")
 
 class Unittest(Tally):
     name = "unittest"
-    cues = (_RULE.encode() + b"\n", b" test in ", b" tests in ")
+    cues = (_RULE.encode() + b"\n", b" test in ", b" tests in ", *CRASH_CUES)
     bulk_cues = (b") ... ", b" ... ok\n")
 
     def reset(self) -> None:
         super().reset()
         self._unended: Claim | None = None
+        self._started: set[bytes] = set()
 
     def running(self) -> Iterable[Claim]:
         return [self._unended] if self._unended else []
@@ -42,6 +45,7 @@ class Unittest(Tally):
         if not (found := columns(stretch, _VERBOSE)):
             return
         names, statuses = found
+        self._started.update(names)
         self.ongoing(first_line(stretch, _VERBOSE).offset)
         self.record(list(compress(names, statuses)), map(_OUTCOMES.__getitem__, filter(None, statuses)))
         self._unended = None
@@ -50,16 +54,29 @@ class Unittest(Tally):
             self._unended = Claim(test_name(names[-1]), Span(start), "Still running")
 
     def read_line(self, line: Line) -> None:
-        if line.text == _RULE:
-            self._read_report(line)
+        if line.text.startswith(_RULE):
+            if line.text == _RULE:  # Other runners draw longer ones.
+                self._read_report(line)
         elif ran := re.match(_RAN, line.text):
             verdict = next(filter(re.compile(_VERDICT).match, line.after(20)), None)
             if verdict:
-                self.conclude(line, self._totals_from(int(ran[1]), verdict), float(ran[2]))
+                totals = self._totals_from(int(ran[1]), verdict, self.ongoing(line.offset).claims)
+                self.conclude(line, totals, float(ran[2]))
+        elif crash := crash_at(line, self.notes.checkouts):
+            self._read_crash(line, crash)
+
+    def _read_crash(self, line: Line, crash: Crash) -> None:
+        if not any(re.search(r"unittest.(?:main|runner)\.py$", file) for file, _ in crash.calls):
+            return
+        self.ongoing(line.offset)
+        self.error(line, *crash.raised)
+        if started := re.match(_TEST, line.text):
+            self._unended = Claim(test_name(started[0]), self.span(line, line))
 
     def _read_report(self, rule: Line) -> None:
         report = until(_REPORT_END, rule.following(BLOCK_LINES))
-        if not (report and re.match(_HEADING, report[0].text)):
+        first = texts(report[:4]) or [""]
+        if not (re.match(_HEADING, first[0]) and (_UNDERLINE in first or first[0].startswith("UNEXPECTED"))):
             return
         self._unended = None
         # Unexpected successes share one rule.
@@ -69,14 +86,16 @@ class Unittest(Tally):
         traceback = texts(until("Stdout:$|Stderr:$", iter(report)))
         if not self.notes.overflows() and (raised := last_exception(traceback, self.notes.checkouts)):
             self.error(report[0], *raised)
+        elif _UNDERLINE in traceback[:-2]:  # An exception with no frames, as from a name that cannot load.
+            self.error(report[0], traceback[traceback.index(_UNDERLINE) + 1] or traceback[0], None)
 
-    def _totals_from(self, ran: int, verdict: str) -> Counts:
+    def _totals_from(self, ran: int, verdict: str, claims: Iterable[Claim]) -> Counts:
         stated = {word: int(number) for word, number in re.findall(r"(?:\(|, )([a-z ]++)=(\d{1,9})", verdict)}
         lucky, skipped = stated.get("unexpected successes", 0), stated.get("skipped", 0)
-        statuses = (claim for claim in (self.current.claims if self.current else ()))
-        broken = {claim.test for claim in statuses if claim.status != "Unexpected success"}
+        broken = {claim.test for claim in claims if claim.status != "Unexpected success"}
         failed = (len(broken) or stated.get("failures", 0) + stated.get("errors", 0)) + lucky
         # A class's or module's fixture fails outside any test that ran.
         failed_in_run = failed - sum(name.startswith(_FIXTURES) for name in broken)
-        named_passes = list(self.outcomes.values()).count(Outcome.PASSED)
+        ran = max(ran, len(self._started))  # Python 3.12.1 leaves skipped tests out.
+        named_passes = list(self.outcomes.values()).count(Outcome.PASSED)  # A skipped class never ran.
         return Counts(max(ran - failed_in_run - skipped, named_passes), failed, skipped)
