@@ -25,6 +25,12 @@ SEARCH = f"""async (box, query) => {{
 }}"""
 
 
+def busy_milliseconds(profiler):
+    """CPU time of the page's main thread, which other work on the machine does not inflate."""
+    metrics = profiler.send("Performance.getMetrics")["metrics"]
+    return 1000 * next(metric["value"] for metric in metrics if metric["name"] == "TaskDuration")
+
+
 def main():
     if not CHROMIUM:
         raise SystemExit("Put chromium on PATH to run this benchmark.")
@@ -32,19 +38,22 @@ def main():
     start = time.process_time()
     html = render_html(report).encode()
     rendering = time.process_time() - start
-    openings, searches = [], []
+    openings, searches, work = [], [], []
     with tempfile.TemporaryDirectory() as folder, launch() as browser:
         path = Path(folder, "report.html")
         path.write_bytes(html)
         for _ in range(REPEATS):
             with browser.new_page() as page:
+                profiler = page.context.new_cdp_session(page)
+                profiler.send("Performance.enable", {"timeDomain": "threadTicks"})
                 load(page, path)
                 openings.append(page.evaluate(SINCE_OPENING))
+                work.append(busy_milliseconds(profiler))
                 searches += [page.get_by_label("Search tests").evaluate(SEARCH, query) for query in QUERIES]
     print(f"Results    {report.tests.total:,}")
     print(f"Page size  {len(html) / 1e6:.2f} MB")
     print(f"Rendering  {rendering * 1000:.0f} ms of CPU")
-    for name, times in (("Usable", openings), ("Search", searches)):
+    for name, times in (("Usable", openings), ("Page CPU", work), ("Search", searches)):
         print(f"{name:10} {median(times):.0f} ms median, {max(times):.0f} ms worst of {len(times)}")
 
 

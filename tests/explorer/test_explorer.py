@@ -22,9 +22,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def tab(browser):
-    page = browser.new_page()
-    page.set_default_timeout(15_000)
-    return page
+    return browser.new_page()
 
 
 @pytest.fixture
