@@ -17,6 +17,7 @@ _FRAME = (
     + rb"(?:%b|\xef\xbb\xbf)?" % _STAMP
     + rb"(?P<marked>##\[error\])?"
     + rb"(?:#\d{1,4} \d++\.\d++ )?"  # docker build
+    + rb"(?:[^ :\n]{0,200}cmCTest\w*+\.cxx:\d++ )?"  # ctest --debug
 )
 _CHANNEL = rb"(?P<channel>\d{1,6}):(?: |(?=\n))"  # ctest --verbose
 _PREFIX = re.compile(rb"%b(?:%b)?" % (_FRAME, _CHANNEL))

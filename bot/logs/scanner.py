@@ -1,5 +1,6 @@
 """Reads a log in one pass: cues pick the lines that matter, and the readers that get them."""
 
+from collections import deque
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from functools import cache
@@ -67,21 +68,25 @@ class _Reading:
         self._readers: dict[tuple[Format, int | None], Reader] = {}
         self._bulk_read_to: dict[Format, int] = {}
         self._echo_end = 0
+        self._searched_to = 0
+        self._hits: deque[tuple[int, Format]] = deque()
+        self._seen_before: dict[tuple[_Use, Format], int] = {}
 
     def read(self, window: Window) -> None:
-        hits = _finder().find(window.data, window.start, window.end)
-        for form in dict.fromkeys(form for _, (use, form) in hits if use is _Use.MEND):
+        self._search(window)
+        near = [cue for cue, seen_before in self._seen_before.items() if seen_before > window.base]
+        for form in (form for use, form in near if use is _Use.MEND):
             window = replace(window, data=form.mend(window.data))
-        self._bulk_read_to = {form: window.start for _, (use, form) in hits if use is _Use.BULK}
+        self._bulk_read_to = {form: window.start for use, form in near if use is _Use.BULK}
 
         line: Line | None = None
         served: set[Format] = set()
-        for position, (use, form) in hits:
-            offset = window.base + position
-            if use in (_Use.BULK, _Use.MEND) or offset < self._echo_end:
+        while self._hits and self._hits[0][0] < window.base + window.end:
+            offset, form = self._hits.popleft()
+            if offset < self._echo_end:
                 continue
             if line is None or offset >= line.end:
-                line, served = Line(window, position), set()
+                line, served = Line(window, offset - window.base), set()
             if form not in served:
                 served.add(form)
                 self._read_line(window, line, form)
@@ -95,6 +100,15 @@ class _Reading:
             line = Line(last, len(last.data) - 1)
             step.tail = quote([*steps.tail_before(line), line.text])
         return self._notes
+
+    def _search(self, window: Window) -> None:
+        """Find the cues in what is new, context included: a bulk cue there counts as near."""
+        start, self._searched_to = self._searched_to - window.base, window.base + len(window.data)
+        for position, (use, form) in _finder().find(window.data, start, len(window.data)):
+            if use in (_Use.BULK, _Use.MEND):
+                self._seen_before[use, form] = self._searched_to
+            else:
+                self._hits.append((window.base + position, form))
 
     def _read_line(self, window: Window, line: Line, form: Format) -> None:
         if form is Reader:

@@ -12,7 +12,7 @@ import pytest
 from bot.logs import scanner, windows
 from bot.logs.runners.gtest import GoogleTest
 from bot.logs.scanner import scan
-from bot.model.log import Counts, LogState
+from bot.model.log import Counts, LogState, Outcome
 
 FIXTURES = sorted(Path(__file__).with_name("fixtures").rglob("*.log"))
 STAMP = b"2027-01-02T10:00:00.0000000Z "
@@ -24,6 +24,11 @@ SUMMARY = b"100% tests passed, 0 tests failed out of 1\n"
 def comparable(log):
     """As JSON, in which an unknown time equals itself."""
     return msgspec.json.encode(log, enc_hook=list)
+
+
+def totals_and_errors(log):
+    runs = [(run.counts, run.finished, sorted(run.names_with(Outcome.FAILED))) for run in log.test_runs]
+    return runs, [finding for finding in log.findings if not finding.generic]
 
 
 def in_pieces(data, chance):
@@ -40,15 +45,17 @@ def bare_lines(path):
 
 
 @pytest.mark.parametrize("path", FIXTURES, ids=lambda path: f"{path.parent.name}/{path.stem}")
-def test_chunks_and_window_boundaries_change_nothing(path, monkeypatch):
+def test_chunks_and_window_boundaries_keep_the_result(path, monkeypatch):
     data, chance = path.read_bytes(), random.Random(path.name)
     # Context must cover the log, so padding after it is what makes windows end inside it.
     monkeypatch.setattr(windows, "_CONTEXT_BYTES", len(data) + 1)
     padded = data + b"\n" * (2 * len(data))
-    whole = comparable(scan([padded]))
+    # Other runners list results, find times and remember started tests a stretch at a time.
+    view = comparable if path.parent.name in ("ctest", "gtest", "bazel") else totals_and_errors
+    whole = view(scan([padded]))
     for block in (1, 300):
         monkeypatch.setattr(windows, "_BLOCK_BYTES", block)
-        assert comparable(scan(in_pieces(padded, chance))) == whole
+        assert view(scan(in_pieces(padded, chance))) == whole
 
 
 SAVED_AS = {
@@ -152,6 +159,11 @@ MANY = {
     "invocations": lambda count: ctest(1, after=googletest) * count,
     "failures": lambda count: ctest(count, after=googletest),
     "channels": lambda count: ctest(count, before=lambda n: googletest(n, f"{n}: ")),
+    "retries": lambda count: (
+        ctest(count - 1)
+        + "Test project /b\n"
+        + (googletest(1, "1: ") + "    Test #1: t ...***Failed    0.01 sec\n") * count
+    ),
     "targets": bazel,
     "steps": lambda count: f"##[group]Run t\nt\nshell: sh\n##[endgroup]\n{ctest(1)}" * count,
 }

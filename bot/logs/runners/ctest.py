@@ -34,6 +34,7 @@ _OWN_TEXT = re.compile(
     r" *+(?:Start +\d+: |test \d+$|(?:\d+/\d+ )?(?:Test|MemCheck) +#\d+: |\d+% tests passed|##\["
     r"|The following tests passed:)"
 )
+_MSBUILD_NODE = re.compile(r"^\d+>")
 _SUMMARY = re.compile(r"\d% tests passed(?:, (\d+) tests? failed)? out of (\d+)")
 _TOTAL_TIME = re.compile(r"Total Test time \(real\) = +(\d+(?:\.\d+)?) sec")
 _LISTED = re.compile(r"(?:\d+>)?\s*+(\d++) - (.+) \(([^()]++)\)[^()]*+$")
@@ -41,6 +42,7 @@ _LOST_BREAK = re.compile(
     rb"(?<=\S) (?= *+(?:Start +\d++: |\d++/\d++ Test +#\d|\d++% tests passed|Total Test time|The follow))"
     rb"|(?<=[:)]) (?=\s*+\d++ - )"
 )
+_LISTINGS = ("Total Tests: ", "All Labels:", "No Labels Exist")
 _MAX_DEPTH = 3
 _OUTPUT_LINES = 60
 _LISTED_LINES = 2_000
@@ -55,7 +57,7 @@ class CTest(Runner):
         b"Memory check project ",
         b"% tests passed",
         b"No tests were found!!!",
-        b"Total Tests: ",
+        *(b"Total Tests: ", b"All Labels:", b"No Labels Exist"),
         b"***Failed",
         b"***Exception",
         b"***Timeout",
@@ -73,6 +75,7 @@ class CTest(Runner):
         invocation = super().begin(offset)
         self._keys: list[bytes] = []  # Each result's number, and perhaps a colon and more.
         self._disabled = 0
+        self._failed_at: dict[int, int] = {}  # A retry's verbose output begins there.
         self._starts: Counter[tuple[bytes, bytes]] = Counter()
         self._unsearched: deque[Stretch] = deque()  # Starts matter only if CTest is stopped, so they wait.
         return invocation
@@ -97,8 +100,8 @@ class CTest(Runner):
             self.complete(line.offset)
             if "Errors while running CTest" in next(line.after(), ""):
                 self.notes.error(line, Cause.TEST, text, tool=self.name)
-        elif text.startswith("Total Tests: ") and self.notes.invocations[-1:] == [self.current]:
-            self.notes.invocations.pop()  # It only listed them.
+        elif text.startswith(_LISTINGS) and self.notes.invocations[-1:] == [self.current]:
+            self.notes.invocations.pop()  # It ran nothing.
             self.current = None
 
     def read_bulk(self, stretch: Stretch) -> None:
@@ -160,7 +163,7 @@ class CTest(Runner):
         last = line
         if not _SECONDS.search(rest):  # A Windows exit code ends with a line break, and so does a regex.
             for last in line.following(10):
-                rest += " " + last.text
+                rest += " " + _MSBUILD_NODE.sub("", last.text)
                 if _SECONDS.search(rest):
                     break
         seconds = _SECONDS.search(rest)
@@ -172,7 +175,9 @@ class CTest(Runner):
         else:
             output = _test_output(last.after(_OUTPUT_LINES)) or _verbose_output(line, number)
         if self.channel is None:
-            invocation.claims.append(Claim(name, Span(invocation.span.start, line.offset, number), status))
+            start = self._failed_at.get(number, invocation.span.start)
+            invocation.claims.append(Claim(name, Span(start, line.offset, number), status))
+            self._failed_at[number] = line.offset
         invocation.claims.append(Claim(name, Span(last.end, channel=self.channel), status, output))
 
     def _read_summary(self, line: Line, total: int, failed: int) -> None:
@@ -198,7 +203,8 @@ class CTest(Runner):
                 self._disabled += status == "Disabled"
                 skipped = status in ("Skipped", "Disabled")
                 invocation.add(name := test_name(printed), Outcome.SKIPPED if skipped else Outcome.FAILED)
-                invocation.claims.append(Claim(name, Span(summary.end, summary.end), status))
+                verbose = Span(invocation.span.start, summary.offset, int(number))
+                invocation.claims.append(Claim(name, verbose, status))
 
     def _numbers(self) -> list[bytes]:
         return [key.partition(b":")[0] for key in self._keys]
@@ -228,7 +234,8 @@ def _end_of_killed_output(first: Line) -> int:
 
 
 def _test_output(lines: Iterable[str]) -> list[str]:
-    output = list(takewhile(lambda text: not _OWN_TEXT.match(text), lines))
+    bare = (_MSBUILD_NODE.sub("", text) for text in lines)
+    output = list(takewhile(lambda text: not _OWN_TEXT.match(text), bare))
     return output if any(output) else []
 
 

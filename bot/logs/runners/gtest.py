@@ -28,6 +28,7 @@ _TIME = re.compile(r" \((\d+) ms\)$")
 _DISABLED = re.compile(r"YOU HAVE (\d+) DISABLED TEST")
 _REPEAT = re.compile(r"Repeating all tests \(iteration (\d+)\)")
 _FAILURE = re.compile(r"(?::(\d++)|unknown file): Failure$|(?:\((\d++)\)|unknown file): error: (.*)")
+_HALTED = re.compile(r": (?:Skipped$|Failure$|error: )")
 _LEAKED_MOCK = re.compile(r"[:(](\d++)\)?: ERROR: (this mock object .*)")
 _EXPECTATION = re.compile(r"[:(](\d++)\)?: (?:tried expectation #\d+: )?EXPECT_CALL\(")
 _ABSOLUTE = re.compile(r" *+(?:/|[A-Za-z]:[\\/])")
@@ -134,9 +135,7 @@ class GoogleTest(Runner):
             self._launch = self._loose_failure = None
             self.begin(line.offset)
             self._opening = opening
-            self._skipped_all = "tear-down" in opening[1] and any(
-                text.endswith(": Skipped") for text in set_up
-            )
+            self._skipped_all = "tear-down" in opening[1] and any(map(_HALTED.search, set_up))
         self._repeating, self._launch = False, None
 
     def _read_summary(self, line: Line, ran: int, milliseconds: str | None) -> None:
