@@ -133,7 +133,7 @@ def _add_report_arguments(report: argparse.ArgumentParser) -> None:
     add("--base", metavar="SOURCE", help="what to compare with: a source, a run id, auto or off (auto)")
     add("--logs", metavar="WHICH", help="which logs to read: auto, failed or none (auto)")
     add("--fail-on", metavar="WHAT", help="also say how the check would end under: any, new or never")
-    add("--wait-seconds", metavar="N", default="0", help="how long to wait for unfinished jobs (0)")
+    add("--wait-seconds", metavar="N", help="how long to wait for unfinished jobs (0)")
     add("--report-dir", metavar="DIR", help="also write report.json and report.html there")
     for flag, metavar, meaning in (
         ("--files", "GLOB", "logs or JUnit XML that add to the run"),

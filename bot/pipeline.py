@@ -12,7 +12,7 @@ from bot.logs.scanner import scan
 from bot.model.log import Log
 from bot.model.report import Report
 from bot.model.result import RunResult
-from bot.model.run import Job, PullRequest, Status
+from bot.model.run import Job, PullRequest
 from bot.model.source import Source
 from bot.settings import Options
 from bot.sources.pages import Page
@@ -32,16 +32,17 @@ class Surroundings(Struct, frozen=True):
 def make_report(source: Source | Page, look_around: Callable[[], Surroundings], options: Options) -> Report:
     """Requests can run out at any point, so what matters most is fetched first."""
     head = _Reading(source, options)
-    # A finished run's logs come in one archive. A running one's cost a request each.
-    head.fetch(only_failed=source.run.status is Status.RUNNING)
+    head.fetch(thrifty=True)
     around = look_around()
+    older = _Reading(around.base, options) if around.base else None
+    if older:
+        older.fetch(thrifty=True)
+    head.fetch(thrifty=False)
     base, notices = None, [*around.notices]
-    if around.base:
-        reading = _Reading(around.base, options)
-        reading.fetch()
-        base = reading.result()
-        notices += [f"On the base: {notice}" for notice in (*base.run.notices, *reading.notices)]
-    head.fetch()
+    if older:
+        older.fetch(thrifty=False)
+        base = older.result()
+        notices += [f"On the base: {notice}" for notice in (*base.run.notices, *older.notices)]
     result = head.result(around.files, around.owners)
     return build_report(result, base, around.pull, options.runner_prices, [*head.notices, *notices])
 
@@ -53,16 +54,11 @@ class _Reading:
         self._logs: dict[int, Log] = {}
         self.notices: list[str] = []
 
-    def fetch(self, only_failed: bool = False) -> None:
+    def fetch(self, thrifty: bool) -> None:
         if isinstance(self._source, Page):
             self._logs = self._source.logs
-            return
-        wanted = logs_to_read(self._run, self._options.logs)
-        jobs = [
-            j for j in wanted if j.id not in self._logs and (j.status is Status.FAILED or not only_failed)
-        ]
-        if jobs:
-            fetched = self._source.read_logs(jobs, _scan)
+        elif jobs := [job for job in logs_to_read(self._run, self._options.logs) if job.id not in self._logs]:
+            fetched = self._source.read_logs(jobs, _scan, thrifty)
             self._logs |= fetched.read | {job_id: Log(state) for job_id, state in fetched.missing.items()}
             self.notices += fetched.notices
 

@@ -49,9 +49,16 @@ def _choice(value: str) -> str:
     return {"false": "off"}.get(value.lower(), value.lower())
 
 
+def _base(value: str) -> str:
+    if not re.fullmatch(r"auto|off|[1-9][0-9]{0,18}", choice := _choice(value)):
+        raise ValueError(f"{value!r} is not auto, off or a run id")
+    return choice
+
+
 Lines = Annotated[tuple[str, ...], NoDecode, BeforeValidator(_lines)]
-Token = Annotated[str, BeforeValidator(_token), Field(repr=False)]
+Token = Annotated[str, BeforeValidator(_token)]
 Id = Annotated[int, Field(gt=0)]
+Seconds = Annotated[float, Field(ge=0, le=3600)]
 Choice = BeforeValidator(_choice)
 FailOn = Literal["any", "new", "never"]
 
@@ -74,7 +81,7 @@ class Options(_Trimmed):
     fail_on: Annotated[FailOn, Choice] = "any"
     logs: Annotated[Literal["auto", "failed", "none"], Choice] = "auto"
     max_requests: Annotated[int, Field(ge=1)] = 300
-    wait_seconds: Annotated[float, Field(ge=0, le=3600)] = 30
+    wait_seconds: Seconds = 0
     base: str = "auto"
     files: Lines = ()
     artifacts: Lines = ()
@@ -88,7 +95,7 @@ class Options(_Trimmed):
 class Inputs(Options, BaseSettings):
     model_config = _CONFIG | SettingsConfigDict(env_prefix="INPUT_")
 
-    github_token: Token | None = None
+    github_token: Token | None = Field(None, repr=False)
     run_id: Id | None = None
     job_id: Id | None = None
     job_status: str = "success"
@@ -96,8 +103,9 @@ class Inputs(Options, BaseSettings):
     comment: Annotated[Literal["always", "failures", "off"], Choice] = "always"
     comment_author: str = "github-actions[bot]"
     check: bool = True
+    wait_seconds: Seconds = 30
     check_name: Annotated[str, Field(max_length=200)] | None = None
-    base: Annotated[str, Choice, Field(pattern=r"^(auto|off|[1-9]\d{0,18})$")] = "auto"
+    base: Annotated[str, BeforeValidator(_base)] = "auto"
 
 
 class Access(_Trimmed, BaseSettings):
@@ -105,7 +113,7 @@ class Access(_Trimmed, BaseSettings):
 
     model_config = _CONFIG | SettingsConfigDict(env_prefix="GITHUB_", env_ignore_empty=True)
 
-    token: Token | None = Field(None, validation_alias=AliasChoices("GH_TOKEN", "GITHUB_TOKEN"))
+    token: Token | None = Field(None, repr=False, validation_alias=AliasChoices("GH_TOKEN", "GITHUB_TOKEN"))
     api_url: Annotated[str, Field(pattern=r"^https?://[^\s/]+\S*$")] = "https://api.github.com"
     # Multiplies every pause and deadline.
     patience: float = Field(1, gt=0, le=100, validation_alias="CI_VERDICT_PATIENCE")

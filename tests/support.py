@@ -24,14 +24,17 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference dat
 _job_ids = itertools.count(1)
 
 
+def environment(added=None):
+    """This process's, with none of its GitHub settings."""
+    theirs = ("GITHUB_", "GH_", "INPUT_", "RUNNER_")
+    return {name: value for name, value in os.environ.items() if not name.startswith(theirs)} | (added or {})
+
+
 def ci_verdict(*arguments, env=None, **options):
-    """Run the installed command, with none of this machine's GitHub settings."""
-    inherited = {
-        k: v for k, v in os.environ.items() if not k.startswith(("GITHUB_", "GH_", "INPUT_", "RUNNER_"))
-    }
+    """Run the installed command."""
     return subprocess.run(
         [COMMAND, *map(str, arguments)],
-        env=inherited | (env or {}),
+        env=environment(env),
         capture_output=True,
         encoding="utf-8",
         timeout=120,

@@ -8,6 +8,7 @@ from functools import lru_cache
 from bot.model.log import Counts, Log, Outcome, TestRun
 from bot.model.result import JobResult
 
+_FAILED_OR_NOT = bytes(code == Outcome.FAILED for code in range(256))
 _SPELLING = re.compile(r"\.py\b|[./:]")
 
 
@@ -31,7 +32,7 @@ class _Printed:
     """The logs' results. Each can stand for one result in a report."""
 
     def __init__(self, runs: Sequence[TestRun]) -> None:
-        self._quiet = Counter(_settled(run.counts) for run in runs if run.unnamed.total)
+        self._quiet = Counter(_printed_outline(run) for run in runs if run.unnamed.total)
         self._targets = {name for run in runs if run.runner == "bazel" for name in run.names}
         self._named: Counter[tuple[str, int]] = Counter()
         for run in runs:
@@ -41,9 +42,9 @@ class _Printed:
         """What this report adds."""
         if log.targets and all(target.label in self._targets for target in log.targets):
             return Counts()
-        # A quiet runner names no passes, so its totals are all there is to go by.
-        if self._quiet[totals := _settled(report.counts)] > 0:
-            self._quiet[totals] -= 1
+        # A quiet runner names no passes, so the number of its tests is all there is to go by.
+        if self._quiet and self._quiet[outline := _reported_outline(report)] > 0:
+            self._quiet[outline] -= 1
             return Counts()
         added = Counter[int]()
         for result, outcome in zip(_results(report), report.outcomes, strict=True):
@@ -55,13 +56,20 @@ class _Printed:
 
 
 def _results(run: TestRun) -> Iterable[tuple[str, int]]:
-    # Most reports keep only a test's last attempt.
-    outcomes = run.outcomes.replace(bytes([Outcome.FLAKY]), bytes([Outcome.PASSED]))
-    return zip(map(plain_name, run.names), outcomes, strict=True)
+    """Names, and whether each failed. Reports and consoles differ on retries and expected failures."""
+    return zip(map(plain_name, run.names), run.outcomes.translate(_FAILED_OR_NOT), strict=True)
 
 
-def _settled(counts: Counts) -> Counts:
-    return Counts(counts.passed + counts.flaky, counts.failed, counts.skipped)
+def _printed_outline(run: TestRun) -> tuple[int, bool]:
+    # doctest's report leaves skipped tests out.
+    return run.counts.total - run.counts.skipped * (run.runner == "doctest"), run.counts.failed > 0
+
+
+def _reported_outline(report: TestRun) -> tuple[int, bool]:
+    """A report lists a test again for each section, and for an error in its teardown."""
+    sections = report.runner in ("catch2", "doctest")
+    tests = {name.partition("/")[0] for name in report.names} if sections else set(report.names)
+    return len(tests), Outcome.FAILED in report.outcomes
 
 
 @lru_cache(1 << 15)

@@ -65,7 +65,8 @@ def _failures(
         if cause.novelty is Novelty.FLAKY or cause.finding.cause is Cause.INFRA:
             rerun = rerun_command(head.run, None if cause.blocking else latest[results[0].configuration])
         tests = failure.tests if cause.finding.cause is Cause.TEST else ()
-        condition = peers.condition(results, tests, cause.elsewhere)
+        chance = cause.finding.cause is Cause.INFRA and len(results) == 1  # It could have hit any job.
+        condition = None if chance else peers.condition(results, tests, cause.elsewhere)
         yield replace(failure, condition=condition, machine=peers.machine(results), rerun=rerun)
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from bot.analysis.causes import family
 from bot.analysis.causes.folding import RootCause, gravity
-from bot.analysis.causes.paths import is_in_repository
+from bot.analysis.causes.paths import is_in_repository, same_file
 from bot.analysis.occurrences import Occurrence, failed_steps
 from bot.analysis.reproduce import reproduce_command
 from bot.model.diagnosis import Failure, Novelty
@@ -37,6 +37,7 @@ def describe(cause: RootCause, run: Run, pull: PullRequest | None = None) -> Fai
     # One job's log may show where the repository starts while another's does not.
     paths = dict.fromkeys(occurrence.finding.file for occurrence in ordered)
     file = next((path for path in paths if path and is_in_repository(path)), None)
+    file = file or _among_changed(finding.file, pull)
     if file and file != finding.file:
         finding = replace(finding, file=file)
     base = next((o.base for o in ordered if o.base), None) if cause.novelty is Novelty.ON_BASE else None
@@ -54,6 +55,12 @@ def describe(cause: RootCause, run: Run, pull: PullRequest | None = None) -> Fai
         reproduce=None if finding.cause is Cause.INFRA else reproduce_command(finding),
         more_errors=len(cause.folded),
     )
+
+
+def _among_changed(path: str | None, pull: PullRequest | None) -> str | None:
+    """Where the log does not tell where the checkout is, a changed file can."""
+    changed = pull.changed_files if pull and path else None
+    return max((file for file in changed or () if same_file(file, path)), key=len, default=None)
 
 
 def _quickest_first(occurrence: Occurrence) -> tuple[float, int]:

@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from bot.analysis.counting import count_once
 from bot.logs.scanner import scan
 from bot.logs.tools.actions import Actions
 from bot.matrix import complete_axes, configurations, infer_axes
-from bot.model.log import Cause, Counts, Ending, Finding, Log, LogState, Outcome
+from bot.model.log import Cause, Ending, Finding, Log, LogState, Outcome
 from bot.model.result import Axes, JobResult, RunResult
 from bot.model.run import Job, Run, Status
 
@@ -46,7 +47,7 @@ def explain(job: Job, log: Log | None, configuration: str, axes: Axes) -> JobRes
         configuration,
         complete_axes(axes, log.toolchain, job.labels),
         log,
-        tests=sum((run.counts for run in log.test_runs), Counts()) if counted else None,
+        tests=count_once([log]) if counted else None,
         failed_tests=tuple(dict.fromkeys(failed_tests)),
         findings=findings,
     )

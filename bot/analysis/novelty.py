@@ -64,7 +64,7 @@ def _against_base(
     red = result.job.status is Status.FAILED
     blocking = red and not result.job.allowed_to_fail
     if red and namesakes and all(other.job.status is Status.PASSED for other in namesakes):
-        yield from (Occurrence(result, finding, blocking, Novelty.NEW) for finding in errors)
+        yield from (Occurrence(result, finding, blocking, _new(finding)) for finding in errors)
     elif repeated or not namesakes or not _can_testify(namesakes[0]):
         yield from (Occurrence(result, finding, blocking) for finding in errors)
     else:
@@ -74,6 +74,11 @@ def _against_base(
             yield Occurrence(
                 result, finding, blocking, novelty, namesakes[0] if novelty is Novelty.ON_BASE else None
             )
+
+
+def _new(finding: Finding) -> Novelty:
+    """A green base does not make a lost runner or a full disk this change's doing."""
+    return Novelty.UNKNOWN if finding.cause is Cause.INFRA else Novelty.NEW
 
 
 def _can_testify(base: JobResult) -> bool:
@@ -98,7 +103,7 @@ class _Comparison:
 
     def novelty(self, finding: Finding) -> Novelty:
         if finding.test in self._passed:
-            return Novelty.NEW
+            return _new(finding)
         if finding.test and finding.test in self._vague_tests:
             return Novelty.UNKNOWN
         if not _is_telling(finding):

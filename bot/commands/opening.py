@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from bot.errors import UserError
 from bot.github.urls import parse_url
 from bot.model.run import PullRequest
-from bot.settings import Access, load
+from bot.settings import Access, Options, load
 from bot.text import clean_line
 
 if TYPE_CHECKING:
@@ -48,9 +48,9 @@ def expand_folders(sources: Sequence[str]) -> list[str]:
 class Connection(ExitStack):
     """The way to GitHub. Its libraries load only when a URL needs them."""
 
-    def __init__(self, max_requests: int) -> None:
+    def __init__(self, options: Options) -> None:
         super().__init__()
-        self._max_requests = max_requests
+        self._options = options
 
     @cached_property
     def api(self) -> "Api":
@@ -59,7 +59,11 @@ class Connection(ExitStack):
 
         access = load(Access)
         patience = Patience().scaled(access.patience)
-        return self.enter_context(Api(access.api_url, access.token, self._max_requests, patience))
+        return self.enter_context(Api(access.api_url, access.token, self._options.max_requests, patience))
+
+    @cached_property
+    def _bar(self) -> "_Bar":
+        return self.enter_context(_Bar())
 
     def open(self, url: str) -> tuple["LiveRun", PullRequest | None]:
         from bot.github.live import open_link
@@ -74,7 +78,8 @@ class Connection(ExitStack):
             raise UserError(
                 f"{clean_line(link.host)} is not github.com. Set GITHUB_API_URL to that server's API."
             )
-        return open_link(self.api, link, self.enter_context(_Bar()).show if sys.stderr.isatty() else None)
+        progress = self._bar.show if sys.stderr.isatty() else None
+        return open_link(self.api, link, progress, self._options.wait_seconds)
 
 
 class _Bar(ExitStack):

@@ -24,7 +24,7 @@ _FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".md": "markdown"}
 
 
 def run_report(sources: Sequence[str], form: str | None, output: Path | None, options: Options) -> int:
-    with Connection(options.max_requests) as github:
+    with Connection(options) as github:
         report = _report(github, sources, options)
     if options.report_dir:
         write_report_files(report, Path(), options.report_dir)

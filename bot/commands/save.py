@@ -10,7 +10,7 @@ from bot.text import count
 
 
 def run_save(url: str, folder: Path, options: Options) -> int:
-    with Connection(options.max_requests) as github:
+    with Connection(options) as github:
         live, _ = github.open(url)
         notices = save_run(live, folder)
     for notice in notices:

@@ -73,7 +73,9 @@ def post_check(writer: Writer, name: str, commit: str, stamp: Stamp, check: Chec
             (run for theirs, run in ours().values() if theirs == stamp and run.id not in before), None
         )
 
-    before = ours()
+    before = {}
+    with suppress(GitHubError):  # Better a check that may be out of date than none.
+        before = ours()
     if any(theirs.is_newer_than(stamp) for theirs, _ in before.values()):
         raise Superseded
     return writer.create(create, find, "posting the check", "checks: write").html_url

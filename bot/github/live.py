@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from msgspec import Raw, Struct
@@ -50,16 +51,17 @@ class LiveRun(Struct):
     repository: str
     run: Run
     own_job: Job | None  # Left out of `run`.
-    newest_attempt: int  # Above `run.attempt` when the run has been re-run since.
     payload: RunPayload
     raw_run: Raw
     listing: Listing
     raw_annotations: dict[int, list[Raw]]
     progress: Progress | None
+    archives_tried: set[int] = set()  # By attempt. Each gets one try.
 
-    def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
+    def read_logs(self, jobs: Sequence[Job], consume: Consume[T], thrifty: bool = False) -> Fetched[T]:
         reader = LogReader(self.api, self.repository, self.run, consume, self.progress)
-        return reader.read(jobs, list(self.listing.jobs.values()))
+        reader.read_archives(jobs, list(self.listing.jobs.values()), self.archives_tried)
+        return reader.read_rest(jobs, thrifty)
 
 
 def open_run(
@@ -76,8 +78,7 @@ def open_run(
         raise UserError(f"`{clean_line(repository)}` is not a repository. Write it as owner/name.")
     path = f"/repos/{repository}/actions/runs/{run_id}"
     raw, payload = _get_run(api, path)
-    newest_attempt = payload.run_attempt
-    if attempt and attempt != newest_attempt:
+    if attempt and attempt != payload.run_attempt:
         raw, payload = _get_run(api, f"{path}/attempts/{attempt}")
     listing = list_attempt(api, path, payload.run_attempt, essential=True)
     if to_status(payload) is Status.RUNNING:
@@ -92,7 +93,6 @@ def open_run(
         repository=repository,
         run=with_notices(with_annotations(run, annotations), (*listing.notices, *notices)),
         own_job=to_job(Execution(own, own, payload.run_attempt)) if own else None,
-        newest_attempt=newest_attempt,
         payload=payload,
         raw_run=raw,
         listing=listing,
@@ -101,18 +101,21 @@ def open_run(
     )
 
 
-def open_link(api: Api, link: Link, progress: Progress | None = None) -> tuple[LiveRun, PullRequest | None]:
+def open_link(
+    api: Api, link: Link, progress: Progress | None = None, wait_seconds: float = 0
+) -> tuple[LiveRun, PullRequest | None]:
+    open_linked = partial(open_run, api, link.repository, progress=progress, wait_seconds=wait_seconds)
     if link.pull is not None:
         pull = get_pull(api, link.repository, link.pull)
         chosen, *others = _runs_of(api, link.repository, pull)
-        live = open_run(api, link.repository, chosen.id, progress=progress)
+        live = open_linked(chosen.id)
         live.run = with_notices(live.run, [_name_others(others)] if others else [])
         return live, pull
     run_id, attempt = link.run_id, link.attempt
     if run_id is None:
         job = api.get(f"/repos/{link.repository}/actions/jobs/{link.job_id}", JobPayload, essential=True)
         run_id, attempt = job.run_id or 0, job.run_attempt
-    live = open_run(api, link.repository, run_id, attempt=attempt, progress=progress)
+    live = open_linked(run_id, attempt=attempt)
     try:
         return live, find_pull(api, live)
     except GitHubError as error:

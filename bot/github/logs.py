@@ -55,15 +55,21 @@ class LogReader(Generic[T]):
         self._denial: Denied | None = None
         self._lock, self._streams = threading.Lock(), threading.Semaphore(_STREAMS)
 
-    def read(self, jobs: Sequence[Job], listed: Sequence[JobPayload]) -> Fetched[T]:
-        served = [job for job in jobs if job.started and job.status is not Status.RUNNING]
+    def read_archives(self, jobs: Sequence[Job], listed: Sequence[JobPayload], tried: set[int]) -> None:
+        served = _served(jobs)
         self._total = len(served)
-        for attempt in sorted({job.attempt for job in served}, reverse=True):
+        for attempt in sorted({job.attempt for job in served} - tried, reverse=True):
             wanted = [job for job in served if job.attempt == attempt]
             finished = attempt < self._run.attempt or self._run.status is not Status.RUNNING
             if finished and len(wanted) > ARCHIVE_ABOVE:
+                tried.add(attempt)
                 namesakes = [job for job in listed if (job.run_attempt or attempt) == attempt]
                 self._read_archive(attempt, wanted, namesakes)
+
+    def read_rest(self, jobs: Sequence[Job], thrifty: bool) -> Fetched[T]:
+        if thrifty:
+            jobs = [job for job in jobs if job.id in self._read or job.status is Status.FAILED]
+        served = _served(jobs)
         affordable = self._affordable([job for job in served if job.id not in self._read])
         try_each(self._read_by_id, affordable, _CONNECTIONS)
         return Fetched(
@@ -151,6 +157,10 @@ class LogReader(Generic[T]):
     def _late_retries(self, job: Job) -> int:
         recent = job.completed_at is not None and datetime.now(UTC) - job.completed_at < _JUST_FINISHED
         return _LATE_LOG_RETRIES if recent or self._run.status is Status.RUNNING else 0
+
+
+def _served(jobs: Sequence[Job]) -> list[Job]:
+    return [job for job in jobs if job.started and job.status is not Status.RUNNING]
 
 
 def _explain(errors: Sequence[GitHubError]) -> list[str]:

@@ -27,5 +27,8 @@ class Source(Protocol):
     @property
     def run(self) -> Run: ...
 
-    def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
-        """Read these jobs' logs. They come most important first, in case not all can be had."""
+    def read_logs(self, jobs: Sequence[Job], consume: Consume[T], thrifty: bool = False) -> Fetched[T]:
+        """Read these jobs' logs. They come most important first, in case not all can be had.
+
+        When thrifty, only a failed job's log is worth a request of its own. The others may be left out.
+        """

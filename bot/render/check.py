@@ -1,7 +1,6 @@
 """The check run: a title, the full report, and one annotation for each cause."""
 
-import re
-
+from bot.analysis.causes.paths import is_in_repository
 from bot.model.diagnosis import Failure, Novelty
 from bot.model.report import Annotation, Check, Conclusion, Report
 from bot.model.run import Status
@@ -19,8 +18,6 @@ _LONGEST_TITLE = 255
 _LONGEST_MESSAGE = 4000
 _LAST_LINE = 2**31 - 1
 _ROOM = Room(items=5, excerpt_lines=12, grid_rows=0, characters=200)
-# Absolute, on a drive, above the repository, or made up by a compiler, as `<stdin>` is.
-_NOT_IN_REPOSITORY = re.compile(r"^[/~<]|^[A-Za-z]:|\\|(?:^|/)\.\.(?:/|$)|^.{1000}")
 
 
 def render_check(report: Report, conclusion: Conclusion) -> Check:
@@ -78,7 +75,7 @@ def _untested(view: View) -> list[Block]:
 
 def _annotate(report: Report, failure: Failure) -> Annotation | None:
     path, line = failure.finding.file, failure.finding.line
-    if not path or _NOT_IN_REPOSITORY.search(path):
+    if not path or not is_in_repository(path):
         return None
     where = count(len(failure.jobs), "job")
     if failure.condition:
@@ -90,7 +87,7 @@ def _annotate(report: Report, failure: Failure) -> Annotation | None:
     ]
     ours = failure.blocking and failure.novelty in (Novelty.NEW, Novelty.UNKNOWN)
     return Annotation(
-        path.removeprefix("./"),
+        path,
         line if line and 1 <= line <= _LAST_LINE else 1,
         level="failure" if ours else "warning",
         title=shorten(failure.title, _LONGEST_TITLE),

@@ -61,10 +61,13 @@ def status_of(log: Log) -> Status:
         Outcome.FAILED in run.outcomes or run.unnamed.failed for run in log.test_runs
     ):
         return Status.FAILED
+    if any(target.outcome is Outcome.FAILED for target in log.targets):
+        return Status.FAILED
     if log.ending is Ending.CLEAN:
         return Status.PASSED
     causes = {finding.cause for finding in log.findings if not finding.generic}
-    tested = any(run.counts.total for run in log.test_runs) and all(run.finished for run in log.test_runs)
+    ran = log.targets or any(run.counts.total for run in log.test_runs)
+    tested = ran and all(run.finished for run in log.test_runs)
     if causes - {Cause.INFRA} or (causes and not tested):
         return Status.FAILED
     return Status.PASSED if tested and not log.findings and log.ending is Ending.BARE else Status.UNKNOWN
@@ -91,8 +94,7 @@ def _read(head: bytes, rest: Iterator[bytes], name: str) -> Log | Page:
     text = head.decode(encoding, errors="replace")
     chunks = chain([head], rest)
     if name.lower().endswith(".xml") or _XML.match(text[:1000].encode()):
-        log = read_junit(chunks, name)
-        return replace(log, test_runs=tuple(replace(run, from_xml=True) for run in log.test_runs))
+        return read_junit(chunks, name)
     if len(head) < _MAX_PAGE_BYTES and (page := read_page(text)):
         return page
     if encoding.startswith("utf-8"):

@@ -51,7 +51,7 @@ class SavedRun:
         run = with_annotations(to_run(payload, listing.jobs.values(), listing.unlisted), annotations)
         self.run = msgspec.structs.replace(run, id=run.id or None)
 
-    def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
+    def read_logs(self, jobs: Sequence[Job], consume: Consume[T], thrifty: bool = False) -> Fetched[T]:
         read: dict[int, T] = {}
 
         def read_one(job: Job) -> None:

@@ -153,7 +153,7 @@ def test_an_older_attempt_can_be_opened(github, opened):
     run.rerun(run.add_job("test", "failure"))
     run.add_job("test")
     live = opened(run, attempt=1)
-    assert (statuses(live.run.jobs), live.run.attempt, live.newest_attempt) == ([("test", "failed", 1)], 1, 2)
+    assert (statuses(live.run.jobs), live.run.attempt) == ([("test", "failed", 1)], 1)
 
 
 def test_only_the_last_few_attempts_are_listed(github, matrix, opened):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 # Absolute, or relative to some build folder: the log did not tell where the repository starts.
-_UNROOTED = re.compile(r"/|[A-Za-z]:|\.\./|~")
+_UNROOTED = re.compile(r"[/~<]|[A-Za-z]:|\.\./")
 _DEEPEST = 40
 
 

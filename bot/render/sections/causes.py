@@ -144,9 +144,8 @@ def _facts(view: View, failure: Failure) -> list[str]:
     if missing := _missing_log(view, failure):
         facts.append(missing)
     # That there is no base at all is said once.
-    if failure.novelty is Novelty.UNKNOWN and (
-        view.report.base or failure is view.report.diagnosis.failures[0]
-    ):
+    said = failure is not view.report.diagnosis.failures[0] and not view.report.base
+    if failure.novelty is Novelty.UNKNOWN and failure.finding.cause is not Cause.INFRA and not said:
         facts.append(f"{wording.novelty_label(view.report, failure)}.")
     if not failure.blocking:
         facts.append("It does not fail the run.")

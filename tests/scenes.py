@@ -1,0 +1,99 @@
+"""Logs and runs that the end-to-end tests share, and a way to run the action on them."""
+
+import itertools
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.fake_github import read_outputs
+from tests.support import ci_verdict
+
+CHECKOUT = "/home/runner/work/widgets/widgets"
+QUICK = {"CI_VERDICT_PATIENCE": "0.05"}
+
+_folders = itertools.count()
+
+
+def compile_error(message="'span' is not a member of 'std'", file="include/view.h", line=12, root=CHECKOUT):
+    return f"FAILED: CMakeFiles/w.dir/src/a.cpp.o\n{root}/{file}:{line}:5: error: {message}\n"
+
+
+def ctest(passed=(), failed=(), skipped=(), disabled=()):
+    """CTest's output. `failed` maps each name to what the test printed."""
+    results = [(name, "   Passed", "") for name in passed]
+    results += [(name, "***Failed", output) for name, output in dict(failed).items()]
+    results += [(name, "***Skipped", "") for name in skipped]
+    results += [(name, "***Not Run (Disabled)", "") for name in disabled]
+    lines = [f"Test project {CHECKOUT}/build"]
+    for number, (name, status, output) in enumerate(results, 1):
+        lines.append(f"    Start {number}: {name}")
+        lines.append(f"{number}/{len(results)} Test #{number}: {name} ........{status}    0.10 sec")
+        lines += output.splitlines()
+    total = len(results) - len(disabled)
+    share = round(100 * (total - len(failed)) / max(total, 1))
+    return "\n".join([*lines, "", f"{share}% tests passed, {len(failed)} tests failed out of {total}", ""])
+
+
+def assertion(line=7, text="area(3, 4)"):
+    return f"{CHECKOUT}/tests/a_test.cpp:{line}: Failure\nValue of: {text}\n  Actual: false\nExpected: true\n"
+
+
+def junit(passed=(), failed=()):
+    cases = [f'<testcase name="{name}" time="0.1"/>' for name in passed]
+    cases += [
+        f'<testcase name="{n}"><failure message="{why}"/></testcase>' for n, why in dict(failed).items()
+    ]
+    return f'<?xml version="1.0"?>\n<testsuite name="all">{"".join(cases)}</testsuite>'
+
+
+def red_run(github, pull=None, **fields):
+    run = github.add_run(pull, **fields)
+    run.add_job("build (gcc-9, 17)", "failure", output=compile_error())
+    run.add_job("build (gcc-12, 17)", output=ctest(["a", "b"]))
+    return run
+
+
+def green_run(github, pull=None, **fields):
+    run = github.add_run(pull, **fields)
+    for name in ("build (gcc-9, 17)", "build (gcc-12, 17)"):
+        run.add_job(name, output=ctest(["a", "b"]))
+    return run
+
+
+@dataclass
+class Step:
+    """What one run of the action left behind."""
+
+    done: subprocess.CompletedProcess
+    env: dict
+
+    @property
+    def outputs(self):
+        return read_outputs(self.env)
+
+    @property
+    def summary(self):
+        return Path(self.env["GITHUB_STEP_SUMMARY"]).read_text(encoding="utf-8")
+
+    @property
+    def report(self):
+        return json.loads(
+            (Path(self.env["GITHUB_WORKSPACE"]) / "out/report.json").read_text(encoding="utf-8")
+        )
+
+    @property
+    def notices(self):
+        return " ".join(self.report["notices"])
+
+
+def step_env(github, run, folder, **inputs):
+    inputs = {"report_dir": "out", "wait_seconds": 0} | inputs
+    return github.action_env(run, folder / f"step-{next(_folders)}", **inputs) | QUICK
+
+
+def run_step(env, status=0):
+    done = ci_verdict("action", env=env, cwd=env["GITHUB_WORKSPACE"])
+    assert done.returncode == status or status is None, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return Step(done, env)
