@@ -24,7 +24,7 @@ def render(report: Report, form: str, width: int = 100, colour: bool = False) ->
     if form == "comment":
         from bot.render.comment import render_comment
 
-        return render_comment(report, report.run.url)
+        return render_comment(report, report.run.url) + "\n"
     from bot.render.terminal import render_terminal
 
     return render_terminal(report, width, colour)

@@ -25,8 +25,8 @@ _job_ids = itertools.count(1)
 
 
 def environment(added=None):
-    """This process's, with none of its GitHub settings."""
-    theirs = ("GITHUB_", "GH_", "INPUT_", "RUNNER_")
+    """This process's, with none of its GitHub settings. Bytecode is cached, as in an installed package."""
+    theirs = ("GITHUB_", "GH_", "INPUT_", "RUNNER_", "PYTHONDONTWRITEBYTECODE")
     return {name: value for name, value in os.environ.items() if not name.startswith(theirs)} | (added or {})
 
 

@@ -31,7 +31,7 @@ MAX_ARCHIVE_BYTES = 2048 * zips.MIB
 MAX_INFLATED_BYTES = 32 * 1024 * zips.MIB
 
 _CONNECTIONS = 48  # They mostly wait for answers. GitHub allows 100.
-_STREAMS = 16  # Consumers at once, each with its buffers.
+_STREAMS = 12  # Consumers at once, each with its buffers.
 _INFLATERS = min(os.cpu_count() or 1, 4)
 _KEPT_FOR_RETRIES = 5
 _LATE_LOG_RETRIES = 2

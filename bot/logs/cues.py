@@ -19,7 +19,8 @@ class Cue(Struct, Generic[Owner], frozen=True):
 class CueFinder(Generic[Owner]):
     def __init__(self, cues: Sequence[Cue[Owner]]) -> None:
         self._owners = [cue.owner for cue in cues]
-        self._database = hyperscan.Database()
+        # Block mode also builds an engine for tiny inputs, which takes 0.1 s and 55 MiB.
+        self._database = hyperscan.Database(mode=hyperscan.HS_MODE_VECTORED)
         self._database.compile(
             expressions=[cue.literal for cue in cues],
             ids=list(range(len(cues))),
@@ -38,6 +39,6 @@ class CueFinder(Generic[Owner]):
             found.append((start + stop - 1, self._owners[cue]))
 
         if start < end:
-            view = memoryview(data)[start:end]
-            self._database.scan(view, match_event_handler=keep, scratch=self._thread.scratch)  # type: ignore[type-var]
+            blocks = [memoryview(data)[start:end]]
+            self._database.scan(blocks, match_event_handler=keep, scratch=self._thread.scratch)  # type: ignore[type-var]
         return found

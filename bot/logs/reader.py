@@ -15,7 +15,8 @@ class Reader:
     cues: ClassVar[tuple[bytes, ...]] = ()
     # Where one of these is near, the lines between the cues go to `read_bulk`, in order with them.
     bulk_cues: ClassVar[tuple[bytes, ...]] = ()
-    # Where one of these is near, the output lost its line breaks in a paste, and goes through `mend`.
+    # Where one of these is near, the output lost its line breaks in a paste, and goes through `mend`
+    # and then to `read_bulk`.
     mend_cues: ClassVar[tuple[bytes, ...]] = ()
 
     def __init__(self, notes: Notes, channel: int | None) -> None:

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
-from functools import cache
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -49,14 +48,16 @@ def first_error(text: str) -> Finding | None:
     return next((finding for finding in findings if not finding.generic), None)
 
 
-@cache
-def _finder() -> CueFinder[tuple[_Use, Format]]:
+def _all_cues() -> list[Cue[tuple[_Use, Format]]]:
     cues = [Cue(literal, (_Use.STEP, Reader)) for literal in steps.CUES]
     for form in (*RUNNERS, *TOOLS):
         cues += [Cue(literal, (_Use.LINE, form)) for literal in form.cues]
         cues += [Cue(literal, (_Use.BULK, form), once=True) for literal in form.bulk_cues]
         cues += [Cue(literal, (_Use.MEND, form), once=True) for literal in form.mend_cues]
-    return CueFinder(cues)
+    return cues
+
+
+_FINDER = CueFinder(_all_cues())
 
 
 class _Reading:
@@ -77,7 +78,7 @@ class _Reading:
         near = [cue for cue, seen_before in self._seen_before.items() if seen_before > window.base]
         for form in (form for use, form in near if use is _Use.MEND):
             window = replace(window, data=form.mend(window.data))
-        self._bulk_read_to = {form: window.start for use, form in near if use is _Use.BULK}
+        self._bulk_read_to = {form: window.start for _, form in near}
 
         line: Line | None = None
         served: set[Format] = set()
@@ -104,7 +105,7 @@ class _Reading:
     def _search(self, window: Window) -> None:
         """Find the cues in what is new, context included: a bulk cue there counts as near."""
         start, self._searched_to = self._searched_to - window.base, window.base + len(window.data)
-        for position, (use, form) in _finder().find(window.data, start, len(window.data)):
+        for position, (use, form) in _FINDER.find(window.data, start, len(window.data)):
             if use in (_Use.BULK, _Use.MEND):
                 self._seen_before[use, form] = self._searched_to
             else:

@@ -54,10 +54,10 @@ def test_462_jobs_become_one_short_comment_and_one_check(github, act, page_jobs)
 
 def test_dozens_of_red_jobs_from_one_header_are_told_in_five_lines(github, act, page_jobs):
     def old_gcc(axes):
-        return axes["compiler"] == "gcc" and int(axes["compiler_version"]) <= 8
+        return axes["compiler"] == "gcc" and int(axes["compiler_version"]) <= 9
 
     fill(github.add_run(), page_jobs, ctest(["a"]))
     step = act(fill(github.add_run(github.add_pull()), page_jobs, ctest(["a"]), old_gcc))
     opening = "\n".join(github.comments[0]["body"].splitlines()[:5])
     assert int(step.outputs["failed_jobs"]) >= 60 and len(github.check_runs[0]["annotations"]) == 1
-    assert "include/view.h:12" in opening and "gcc ≤ 8" in opening and "New" in opening
+    assert "include/view.h:12" in opening and "gcc ≤ 9" in opening and "New" in opening

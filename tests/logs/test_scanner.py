@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from bot.logs import scanner, windows
+from bot.logs import windows
 from bot.logs.runners.gtest import GoogleTest
 from bot.logs.scanner import scan
 from bot.model.log import Counts, LogState, Outcome
@@ -116,7 +116,6 @@ def test_a_crashing_reader_costs_only_its_own_detail(monkeypatch):
 )
 def test_memory_does_not_grow_with_the_log(opening):
     chunk = (STAMP + b"step took 0.1 sec\n" + (STAMP + b"[12/90] Building CXX object a.o\n") * 999) * 2
-    scanner._finder()
     tracemalloc.start()
     scan([opening, *[chunk] * 400])
     peak = tracemalloc.get_traced_memory()[1]
@@ -188,7 +187,6 @@ def lines_executed(action):
 
 @pytest.mark.parametrize("shape", MANY)
 def test_work_grows_no_faster_than_the_log(shape):
-    scanner._finder()
     few, _ = lines_executed(lambda: scan([MANY[shape](25).encode()]))
     many, log = lines_executed(lambda: scan([MANY[shape](200).encode()]))
     assert sum(run.counts.failed for run in log.test_runs) == 200

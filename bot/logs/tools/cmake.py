@@ -61,7 +61,7 @@ class CMake(Reader):
             self.notes.error(line, Cause.INFRA, message, tool=self.name, excerpt=excerpt, weight=Weight.HINT)
             return
         first = Place(header["at"] or header["in"], int(header["line"]) if header["line"] else None)
-        frames = chain([first], places_in(_FRAME, texts[len(body) :]))
+        frames: Iterator[Place] = chain([first], places_in(_FRAME, texts[len(body) :]))
         if "-subbuild/" in (first.file or "") or "-populate" in (first.file or ""):
             frames = places_in(_FRAME, map(unwrapped, line.after(_REACH)))  # The next error has the stack.
         place = own_place(frames, self.notes.checkouts)
