@@ -23,7 +23,7 @@ from bot.text import clean_line
 STDIN = "-"
 
 _CHUNK_BYTES = 512 * 1024
-_MAX_PAGE_BYTES = 2 * 1024**2
+_MAX_PASTE_BYTES = 2 * 1024**2
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!--|!DOCTYPE (?!html)|testsuites?\b)")
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b")
 
@@ -45,7 +45,7 @@ def read_files(paths: Sequence[str]) -> Page:
 def read_file(path: str, name: str) -> Log | Page:
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as file:
-            head = file.read(_MAX_PAGE_BYTES)
+            head = file.read(_MAX_PASTE_BYTES)
             return _read(head, iter(partial(file.read, _CHUNK_BYTES), b""), name)
     except FileNotFoundError:
         raise UserError(f"There is no file {name}. Give a file, a saved run, or a run's URL.") from None
@@ -95,8 +95,10 @@ def _read(head: bytes, rest: Iterator[bytes], name: str) -> Log | Page:
     chunks = chain([head], rest)
     if name.lower().endswith(".xml") or _XML.match(text[:1000].encode()):
         return read_junit(chunks, name)
-    if len(head) < _MAX_PAGE_BYTES and (page := read_page(text)):
-        return page
+    if len(head) < _MAX_PASTE_BYTES:
+        # Copying from a terminal or a browser pads lines, and turns spaces into non-breaking ones.
+        text = "\n".join(line.rstrip(" \r") for line in text.replace("\xa0", " ").split("\n"))
+        return read_page(text) or scan([text.encode()])
     if encoding.startswith("utf-8"):
         return scan(chunks)
     return scan(map(str.encode, codecs.iterdecode(chunks, encoding, errors="replace")))

@@ -33,6 +33,11 @@ def test_a_log_saved_on_windows_reads_like_one_on_standard_input(tmp_path, encod
     assert piped[:3] == ("failed", {"passed": 1, "failed": 1, "skipped": 1, "flaky": 0}, ["b"])
 
 
+def test_a_log_copied_from_a_screen_reads_like_a_clean_one():
+    copied = LOG.replace("\n", "  \n").replace("    ", "\xa0" * 4)
+    assert essence(json_report("-", input=copied)) == essence(json_report("-", input=LOG))
+
+
 @pytest.mark.parametrize(
     ("log", "verdict"),
     [
