@@ -48,7 +48,6 @@ def test_an_error_of_the_base_is_fixed(report):
     assert sum(len(fixed["jobs"]) for fixed in report["fixed"]) == 6
 
 
-@pytest.mark.xfail(strict=True, reason="Clang 19 rewords it, and that is taken for another error")
 def test_two_clangs_wordings_of_the_fixed_error_are_one_cause(report):
     assert len(report["fixed"]) == 1
 

@@ -14,6 +14,7 @@ from bot.analysis.novelty import identity, judge
 from bot.analysis.occurrences import Occurrence, errors_of, unique_pairs
 from bot.analysis.passes import Passes
 from bot.analysis.peers import Peers
+from bot.analysis.phases import got_past, stopped_before
 from bot.analysis.reproduce import rerun_command
 from bot.analysis.roles import failed_gates, stopped_by_fail_fast
 from bot.model.diagnosis import Diagnosis, Failure, Novelty
@@ -64,9 +65,7 @@ def _failures(
         rerun = None
         if cause.novelty is Novelty.FLAKY or cause.finding.cause is Cause.INFRA:
             rerun = rerun_command(head.run, None if cause.blocking else latest[results[0].configuration])
-        tests = failure.tests if cause.finding.cause is Cause.TEST else ()
-        chance = cause.finding.cause is Cause.INFRA and len(results) == 1  # It could have hit any job.
-        condition = None if chance else peers.condition(results, tests, cause.elsewhere)
+        condition = peers.condition(cause, results, failure.tests)
         yield replace(failure, condition=condition, machine=peers.machine(results), rerun=rerun)
 
 
@@ -82,7 +81,7 @@ def _by_weight(error: Sequence[Occurrence]) -> Iterator[RootCause]:
 def _fixed(
     head: RunResult, base: RunResult, current: Sequence[Occurrence], passes: Passes
 ) -> Iterator[Failure]:
-    """The base's errors that are nowhere in this run, and whose own jobs or tests now pass."""
+    """The base's errors that are nowhere in this run, and that each job which got that far is rid of."""
     gates = {gate.job.id for gate in failed_gates(base.jobs)}
     before = [
         Occurrence(result, finding, blocking=False)
@@ -95,13 +94,16 @@ def _fixed(
     ]
     successors = {theirs.job.id: ours for ours, theirs in unique_pairs(head.jobs, base.jobs)}
     remaining = {identity(o.finding) for o in current if before and not o.finding.generic}
-    cured = {
-        id(o)
-        for o in before
-        if (now := successors.get(o.result.job.id)) and passes.cleared(now, o.finding.test)
-        if identity(o.finding) not in remaining
-    }
-    errors = merge([*before, *current]) if cured else []
+    cured, untried = set(), set()
+    for o in before:
+        now, finding = successors.get(o.result.job.id), o.finding
+        if not now or identity(finding) in remaining:
+            continue
+        if passes.cleared(now, finding.test) or got_past(now, finding.cause):
+            cured.add(id(o))
+        elif stopped_before(now, finding.cause):
+            untried.add(id(o))
+    errors = merge([*(o for o in before if id(o) not in untried), *current]) if cured else []
     for cause in fold(RootCause(error) for error in errors if all(id(o) in cured for o in error)):
         yield describe(cause, base.run)
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from bot.analysis.novelty import is_whole
 from bot.analysis.occurrences import Occurrence, failed_steps
+from bot.analysis.phases import is_whole
 from bot.model.diagnosis import Novelty
 from bot.model.result import JobResult, RunResult
 from bot.model.run import Status

@@ -17,6 +17,7 @@ from bot.model.run import Job, PullRequest, Run, Status
 from bot.text import count, shorten
 
 _LONGEST_TITLE = 160
+_VERBS = {"timeout": "times out", "exception": "crashes", "subprocess": "crashes"}
 _NOUNS = {
     Cause.COMPILE: "Compile error",
     Cause.LINK: "Link error",
@@ -75,7 +76,7 @@ def _title(
     if finding.cause is Cause.TEST and tests:
         if len(tests) == 1:
             inner = finding.case and finding.case not in tests[0] and len({f.case for f in findings}) == 1
-            return f"Test {tests[0]} fails" + (f" in {finding.case}" if inner else "")
+            return f"Test {tests[0]} {_verb(finding)}" + (f" in {finding.case}" if inner else "")
         first = family(finding)[:1]
         if first and all(family(other)[:1] == first for other in findings):
             return f"{count(len(tests), 'case')} of {first[0]} fail"
@@ -89,6 +90,11 @@ def _title(
         steps = failed_steps(occurrence.result)
         return "Unrecognised failure in " + (f"step “{steps[0]}”" if steps else occurrence.result.job.name)
     return f"{noun}: {finding.message}"
+
+
+def _verb(finding: Finding) -> str:
+    status = finding.message.lower() if finding.generic else ""
+    return next((verb for opening, verb in _VERBS.items() if status.startswith(opening)), "fails")
 
 
 def _source_url(run: Run, file: str | None, line: int | None) -> str | None:

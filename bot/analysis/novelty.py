@@ -12,13 +12,12 @@ from bot.analysis.causes.paths import same_file
 from bot.analysis.causes.text import without_noise
 from bot.analysis.occurrences import Occurrence, by_configuration, errors_of, retried_tests
 from bot.analysis.passes import Passes
+from bot.analysis.phases import PHASES, is_whole
 from bot.model.diagnosis import Novelty
-from bot.model.log import Cause, Finding, LogState
+from bot.model.log import Cause, Finding
 from bot.model.result import JobResult, RunResult
 from bot.model.run import Status
 
-# A job that stopped in one phase says nothing about the errors of a later one.
-_PHASE = {Cause.CONFIGURE: 1, Cause.COMPILE: 2, Cause.LINK: 3, Cause.TEST: 4, Cause.OTHER: 0}
 # Where test frameworks print the values, and compilers the source line, below the message.
 _VALUES = re.compile(
     r"^[ \t]*+(?:(?:Which is|Actual|Expected|values):|E {3}|with expansion:\n)(.*)", re.MULTILINE
@@ -41,11 +40,6 @@ def judge(head: RunResult, base: RunResult | None, passes: Passes) -> Iterator[O
     for result in head.earlier_jobs:
         if result.job.status is Status.FAILED and result.configuration in current:
             yield from _against_rerun(result, current[result.configuration], passes)
-
-
-def is_whole(result: JobResult) -> bool:
-    """Whether the findings can vouch that nothing else went wrong."""
-    return result.log.state is LogState.READ and not result.log.findings_cut
 
 
 def _against_rerun(result: JobResult, later: Sequence[JobResult], passes: Passes) -> Iterator[Occurrence]:
@@ -96,8 +90,8 @@ class _Comparison:
         self._green = base.job.status is Status.PASSED
         self._vague_tests = {finding.test for finding in theirs if not _is_telling(finding)}
         # How far it got. A job that was stopped, or failed for no known reason, may hide anything.
-        reached = [_PHASE[f.cause] for f in theirs if _is_telling(f) or f.cause is Cause.TEST]
-        stopped = any(finding.cause not in _PHASE for finding in theirs)
+        reached = [PHASES[f.cause] for f in theirs if _is_telling(f) or f.cause is Cause.TEST]
+        stopped = any(finding.cause not in PHASES for finding in theirs)
         self._phase = -1 if stopped else max(reached, default=-1)
         self._failed_tests = {finding.test for finding in theirs}
 
@@ -111,7 +105,7 @@ class _Comparison:
                 return Novelty.UNKNOWN
         elif theirs := _matches(finding, self._theirs):
             return _among_equals(finding, _matches(finding, self._ours), theirs)
-        return Novelty.NEW if self._green or self._phase >= _PHASE[finding.cause] else Novelty.UNKNOWN
+        return Novelty.NEW if self._green or self._phase >= PHASES[finding.cause] else Novelty.UNKNOWN
 
 
 def _among_equals(finding: Finding, ours: Sequence[Finding], theirs: Sequence[Finding]) -> Novelty:
@@ -127,7 +121,7 @@ def _among_equals(finding: Finding, ours: Sequence[Finding], theirs: Sequence[Fi
 
 def _is_telling(finding: Finding) -> bool:
     """Two timeouts or two lost runners are worded alike whatever caused them."""
-    return not finding.generic and finding.cause in _PHASE
+    return not finding.generic and finding.cause in PHASES
 
 
 def _by_identity(findings: Sequence[Finding]) -> dict[_Identity, list[Finding]]:

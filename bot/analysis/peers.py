@@ -1,4 +1,4 @@
-"""Sets a cause's jobs against the comparable jobs that passed."""
+"""Sets a cause's jobs against the comparable jobs that do not have it."""
 
 import re
 from collections import defaultdict
@@ -7,11 +7,14 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.analysis.causes.folding import RootCause
 from bot.analysis.conditions import EVERYWHERE, Matrix
 from bot.analysis.conditions.space import union
 from bot.analysis.passes import Passes, names_too_few
+from bot.analysis.phases import BUILDING, got_past
 from bot.analysis.roles import CHORE, GATE, role_of
-from bot.model.diagnosis import Condition
+from bot.model.diagnosis import Condition, Novelty
+from bot.model.log import Cause
 from bot.model.result import JobResult
 from bot.model.run import Status
 
@@ -54,6 +57,7 @@ class Peers:
         self._passed_tests: dict[frozenset[str], int] = defaultdict(int)
         self._stating: dict[str, int] = defaultdict(int)
         self._logged: dict[str, int] = defaultdict(int)
+        self._past: dict[Cause, int] = defaultdict(int)
         self._green = self._green_unseen = 0
         for index, result in enumerate(jobs):
             bit = 1 << index
@@ -67,30 +71,38 @@ class Peers:
             )
             self._kinds[kind] |= bit
             self._machines[result.job.runner_name] |= bit
+            if result.job.status in (Status.PASSED, Status.FAILED):
+                self._passed_tests[passes.seen(result)] |= bit
             if result.job.status is Status.PASSED:
                 self._green |= bit
-                self._passed_tests[passes.seen(result)] |= bit
                 self._green_unseen |= bit if names_too_few(result) else 0
+            for cause in BUILDING:
+                self._past[cause] |= bit if got_past(result, cause) else 0
 
     def condition(
-        self, failing: Iterable[JobResult], tests: Sequence[str], elsewhere: Iterable[JobResult]
+        self, cause: RootCause, failing: Sequence[JobResult], tests: Sequence[str]
     ) -> Condition | None:
-        """Jobs that have the error `elsewhere`, such as green ones that retried it, are no evidence."""
-        having = self._mask(failing)
+        """Jobs that have the error elsewhere, such as green ones that retried it, are no evidence."""
+        kind, having = cause.finding.cause, self._mask(failing)
+        if kind is Cause.INFRA and len(failing) == 1:  # It could have hit any job.
+            return None
         alike = self._alike(having)
-        lacking = alike & self._green
-        if tests:
+        lacking = alike & (self._green | self._past[kind])
+        if of_tests := kind is Cause.TEST and bool(tests):
             shown = union(jobs for passed, jobs in self._passed_tests.items() if not passed.isdisjoint(tests))
             lacking = shown | alike & self._green_unseen
-        lacking &= ~having & ~self._mask(elsewhere)
+        lacking &= ~having & ~self._mask(cause.elsewhere)
         # Failed jobs' logs are read first, so a compiler known only from them would seem to be at fault.
         unfair = {
             axis for axis, jobs in self._logged.items() if jobs & having and lacking & ~self._stating[axis]
         }
-        condition = self._matrix.condition(having, lacking, ignored=unfair)
+        erratic = kind in (Cause.INFRA, Cause.TIMEOUT) or cause.novelty is Novelty.FLAKY
+        condition = self._matrix.condition(
+            having, lacking, alike & ~having & ~lacking, frozenset(unfair), erratic
+        )
         if condition and condition.text == EVERYWHERE and alike & ~having:
-            return replace(condition, text=f"{EVERYWHERE} that {'ran it' if tests else 'got this far'}")
-        return condition
+            return replace(condition, text=f"{EVERYWHERE} that {'ran it' if of_tests else 'got this far'}")
+        return condition and replace(condition, others_pass=of_tests or not lacking & ~self._green)
 
     def machine(self, failing: Sequence[JobResult]) -> str | None:
         """The one machine that had all these jobs, passed fewer than it failed, and was not the only one."""

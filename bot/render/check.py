@@ -1,11 +1,12 @@
 """The check run: a title, the full report, and one annotation for each cause."""
 
 from bot.analysis.causes.paths import is_in_repository
+from bot.analysis.verdict import failed_outside_its_jobs
 from bot.model.diagnosis import Failure, Novelty
 from bot.model.report import Annotation, Check, Conclusion, Report
 from bot.model.run import Status
 from bot.render import wording
-from bot.render.document import Block, Code, Line, Strong, sentence
+from bot.render.document import Block, Code, Line, Strong, link, sentence
 from bot.render.excerpt import excerpt
 from bot.render.full import render_full
 from bot.render.markdown import write_markdown
@@ -63,6 +64,12 @@ def _next_step(view: View) -> Line:
         ]
     if run.unlisted_jobs:
         return [f"GitHub did not list {count(run.unlisted_jobs, 'job')}. Run the reporting job again."]
+    if failed_outside_its_jobs(run):
+        return [
+            "the run failed outside its jobs, as when a matrix is empty or a called workflow is invalid. ",
+            link("The run's page", run.url),
+            " has the error. Fix the workflow, and run it again.",
+        ]
     return ["the outcome of this run is not known. Run the reporting job again once the run has finished."]
 
 

@@ -1,32 +1,62 @@
 """Chooses the lines of an error to quote."""
 
+import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from itertools import accumulate
 
+from bot.analysis.causes.paths import is_in_repository
+from bot.logs.paths import repository_path, workspace_name
 from bot.model.log import Finding
 from bot.text import shorten
 
 _EXCERPT_WIDTH = 300
+_RECOGNISABLE = 60  # This much of a message is enough to find it.
+_ABSOLUTE = r"(?<![^\s'\"(\[=>‘])(?:[A-Za-z]:)?[/\\]"
 
 
 def excerpt(finding: Finding, most_lines: int) -> str:
     """The lines around the error. However few they are, the error itself is among them."""
     lines = [line.rstrip() for line in finding.excerpt.split("\n") if line.strip()]
-    at = next((index for index, line in enumerate(lines) if finding.message[:60] in line), None)
+    place = _lines_of(finding.message, lines)
     if finding.generic and lines:
         lines = lines[-most_lines:]  # The end of the failed step says more than its exit code.
-    elif at is None:
+    elif not place:
         lines = [finding.message, *lines][:most_lines]
+    elif len(place) > most_lines:
+        lines = [finding.message]
     else:
-        start = max(0, min(at - (most_lines > 4), len(lines) - most_lines))
+        lead = most_lines > max(4, len(place))
+        start = max(0, min(place.start - lead, len(lines) - most_lines))
         lines = lines[start : start + most_lines]
-    return "\n".join(_narrow(lines, finding.message))
+    return "\n".join(_narrow(_without_checkout(line, finding.file), finding.message) for line in lines)
 
 
-def _narrow(lines: Sequence[str], message: str) -> list[str]:
+def _lines_of(message: str, lines: Sequence[str]) -> range:
+    """Where the message stands. It is one line, though the tool may have printed it as several."""
+    sought = "".join(message.split())
+    squeezed = ["".join(line.split()) for line in lines]
+    if (start := "".join(squeezed).find(sought[:_RECOGNISABLE])) < 0:
+        return range(0)
+    ends = list(accumulate(map(len, squeezed)))
+    return range(bisect_right(ends, start), min(bisect_left(ends, start + len(sought)) + 1, len(lines)))
+
+
+def _without_checkout(line: str, file: str | None) -> str:
+    """The folder that the runner happened to use would push the message out of view."""
+    if file and is_in_repository(file):
+        own = r"[/\\]".join(map(re.escape, file.split("/")))
+        line = re.sub(rf"{_ABSOLUTE}(?:[^\s:'\"]| (?=\w)){{0,200}}?[/\\](?={own}\b)", "", line)
+    return re.sub(rf"{_ABSOLUTE}[\w.+@/\\-]++", lambda path: _relative(path[0]), line)
+
+
+def _relative(path: str) -> str:
+    found = repository_path(path) if workspace_name(path) else None
+    return found if found and is_in_repository(found) else path
+
+
+def _narrow(line: str, message: str) -> str:
     """A line too wide to show loses its start if that would push the error out of sight."""
-    narrowed = []
-    for line in lines:
-        at = line.find(message[:60])
-        kept = "…" + line[at - 20 :] if len(line) > _EXCERPT_WIDTH and at > _EXCERPT_WIDTH // 2 else line
-        narrowed.append(shorten(kept, _EXCERPT_WIDTH))
-    return narrowed
+    at = line.find(message[:_RECOGNISABLE])
+    kept = "…" + line[at - 20 :] if len(line) > _EXCERPT_WIDTH and at > _EXCERPT_WIDTH // 2 else line
+    return shorten(kept, _EXCERPT_WIDTH)

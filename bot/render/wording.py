@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from math import isfinite
 
 from bot.model.diagnosis import Failure, Novelty
-from bot.model.log import CacheUse, Counts, Finding
+from bot.model.log import CacheUse, Cause, Counts, Finding
 from bot.model.report import Report, Verdict
 from bot.model.run import Status
 from bot.text import count, shorten
 
 _AXIS_TITLES = {"std": "C++ standard", "cuda": "CUDA", "rocm": "ROCm", "os": "OS", "gpu": "GPU"}
+_NOT_COMPARED = "not compared"
 STATUS_WORDS = {status: str(status) for status in Status} | {
     Status.RUNNING: "unfinished",
     Status.UNKNOWN: "of unknown outcome",
@@ -47,22 +48,22 @@ def _passed(report: Report) -> str:
 
 
 def _causes(report: Report) -> str:
-    novelties = Counter(failure.novelty for failure in report.diagnosis.failures if failure.blocking)
-    total = novelties.total()
+    kinds = Counter(_kind(report, failure) for failure in report.diagnosis.failures if failure.blocking)
+    total = kinds.total()
     if not total:
         return ""
     phrase = f", from {count(total, 'cause')}"
-    if novelties[Novelty.UNKNOWN] == total:
+    if kinds[_NOT_COMPARED] == total:
         return phrase
-    words = {
-        Novelty.NEW: "new",
-        Novelty.ON_BASE: f"already on {base_name(report)}",
-        Novelty.FLAKY: "flaky",
-        Novelty.UNKNOWN: "not compared",
-    }
-    if len(novelties) == 1:
-        return f"{phrase}: {({1: '', 2: 'both '}).get(total, 'all ')}{words[next(iter(novelties))]}"
-    return f"{phrase}: " + ", ".join(f"{novelties[n]:,} {word}" for n, word in words.items() if novelties[n])
+    if len(kinds) == 1:
+        return f"{phrase}: {({1: '', 2: 'both '}).get(total, 'all ')}{next(iter(kinds))}"
+    return f"{phrase}: " + ", ".join(f"{number:,} {kind}" for kind, number in kinds.items())
+
+
+def _kind(report: Report, failure: Failure) -> str:
+    if failure.novelty is Novelty.UNKNOWN:
+        return "infrastructure" if failure.finding.cause is Cause.INFRA else _NOT_COMPARED
+    return f"already on {base_name(report)}" if failure.novelty is Novelty.ON_BASE else failure.novelty
 
 
 def base_name(report: Report) -> str:
@@ -80,6 +81,8 @@ def commit(report: Report) -> str | None:
 
 def novelty_label(report: Report, failure: Failure) -> str:
     """`New`, `Already on main`, `Flaky`, or why it is unknown."""
+    if failure.novelty is Novelty.UNKNOWN and failure.finding.cause is Cause.INFRA:
+        return "Infrastructure failure"
     if failure.novelty is Novelty.UNKNOWN:
         return f"Not comparable with {base_name(report)}" if report.base else "No base to compare with"
     if failure.novelty is Novelty.ON_BASE:

@@ -90,6 +90,10 @@ def test_different_errors_at_one_line_stay_apart_in_any_two_compilers():
             compile_error("invalid use of 'Box<int, Pair<a, b> >'"),
             compile_error("invalid use of 'Box<char>'"),
         ),
+        (
+            compile_error("-1 is out of range for this enumeration [-Wenum-conversion]"),
+            compile_error("-1 is out of range for the enumeration 'Unit' [-Werror,-Wenum-conversion]"),
+        ),
         (failed_test("Sizes/Sort.Stable/0", "got 1"), failed_test("Sizes/Sort.Stable/big", "got none")),
         (
             failed_test("Sort.A", "heap-buffer-overflow at 0x6020000000f4"),
@@ -121,6 +125,7 @@ def test_one_error_is_one_cause(one, other):
         (compile_error(file="cub/config.h"), compile_error(file="thrust/config.h")),
         (compile_error("expected ';' before 'x'"), compile_error("expected ')' before 'y'")),
         (compile_error("cannot convert 'A' to 'int'"), compile_error("cannot convert 'B' to 'char'")),
+        (compile_error("'a' is shadowed [-Wshadow]"), compile_error("'b' is shadowed [-Wshadow]")),
         (failed_test("Sort.A", line=10), failed_test("Sort.B", line=20)),
         (bare_failure("sort"), bare_failure("map")),
         (bare_failure("sort", "Timeout"), bare_failure("sort", "SegFault")),
@@ -146,23 +151,62 @@ def test_unrecognised_failures_merge_only_by_step_and_last_words():
     assert [len(failure.jobs) for failure in diagnose_jobs(jobs).failures] == [2, 1, 1]
 
 
-def test_follow_on_errors_fold_into_the_first():
-    first = compile_error()
-    cascade = [compile_error(f"'v{n}' was not declared in this scope", line=20 + n) for n in range(40)]
-    stumble = compile_error("expected primary-expression before 'int'")
-    (failure,) = causes([first, stumble, *cascade], [first, *cascade])
-    assert (failure.finding, failure.more_errors) == (first, 41)
+def in_unit(message, line, file="src/view.h", code="", target="main.o"):
+    return compile_error(message, file, line, excerpt=f"error: {message}\n {line} | {code}", target=target)
+
+
+TYPENAME = in_unit("need 'typename' before 'T::size'", 8, code="using Size = T::size;")
+CASCADE = [
+    in_unit("'Size' does not name a type", 20, code="Size total = 0;"),
+    in_unit("expected ';' before 'return'", 23),
+    in_unit("'total' was not declared in this scope", 40),
+    in_unit("invalid use of 'void'", 90, "src/main.cpp"),
+]
+
+
+def test_follow_on_errors_fold_into_the_first_across_a_translation_unit():
+    (failure,) = causes([TYPENAME], [TYPENAME, *CASCADE])
+    assert (failure.finding, failure.more_errors) == (TYPENAME, 4)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        in_unit("'typo' was not declared in this scope", 200),
+        in_unit("static assertion failed: too big", 5, "src/main.cpp"),
+        in_unit("invalid use of 'void'", 7, "src/io.cpp", target="io.o"),
+    ],
+)
+def test_an_error_of_its_own_stays_apart_from_a_cascade(other):
+    assert [failure.finding for failure in causes([TYPENAME, *CASCADE, other])] == [TYPENAME, other]
+
+
+def test_an_error_that_another_compiler_reports_unprovoked_is_no_follow_on():
+    assert len(causes([TYPENAME, *CASCADE], [TYPENAME, CASCADE[-1]])) == 2
+
+
+def test_a_dozen_different_errors_in_one_job_are_a_dozen_causes():
+    assert len(causes([in_unit(f"'v{n}' was not declared in this scope", n) for n in range(1, 13)])) == 12
+    assert len(causes([failed_test(f"Sort.Case{n}", line=n) for n in range(1, 13)])) == 12
+
+
+def test_one_mistake_repeated_in_a_file_is_one_cause():
+    assert len(causes([compile_error(line=line) for line in (12, 50, 90)])) == 1
 
 
 def test_a_job_can_have_several_causes():
-    everywhere, elsewhere, narrower = compile_error(), compile_error(file="src/io.h"), compile_error(line=200)
+    everywhere, elsewhere, narrower = (
+        compile_error(),
+        compile_error(file="src/io.h"),
+        compile_error("no 'x'", line=200),
+    )
     found = causes([everywhere, elsewhere, narrower], [everywhere, elsewhere])
     assert [failure.finding for failure in found] == [everywhere, elsewhere, narrower]
 
 
 def test_a_new_error_never_folds_into_an_old_one():
-    old = [compile_error(f"'v{n}' was not declared in this scope", line=n) for n in range(1, 30)]
-    new = compile_error("'typo' was not declared in this scope", line=2)
+    old = [TYPENAME, *CASCADE]
+    new = in_unit("expected ')' before 'x'", 24)
     diagnosis = diagnose_jobs([make_job("a", findings=[*old, new])], [make_job("a", findings=old)])
     assert [(f.finding, f.novelty) for f in diagnosis.failures] == [
         (new, Novelty.NEW),
@@ -208,10 +252,10 @@ def test_tests_that_were_never_built_follow_from_the_compile_error():
 
 
 def test_failed_tests_past_the_limit_on_findings_still_count():
-    run = make_test_run({f"t{n}": Outcome.FAILED for n in range(50)})
+    run = make_test_run({f"t{n}": Outcome.FAILED for n in range(500)})
     log = Log(LogState.READ, test_runs=(run,), findings_cut=True)
     (failure,) = causes([bare_failure(f"t{n}") for n in range(20)], log=log)
-    assert failure.title == "50 tests fail, such as t0"
+    assert failure.title == "500 tests fail, such as t0"
 
 
 def test_the_symbols_that_one_program_lacks_are_one_cause():

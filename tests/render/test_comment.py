@@ -32,7 +32,7 @@ def test_skipped_tests_in_idle_suites_are_a_share_only_of_one_jobs_total():
     one = first_five_lines(make_report([job_with_skips()], gaps=gaps))
     two = first_five_lines(make_report([job_with_skips(), job_with_skips()], gaps=gaps))
     assert "3 skipped, 2 of them in suites that ran nothing" in one
-    assert "6 skipped, with 2 distinct tests in suites that ran nothing" in two
+    assert "6 skipped · 1 suite (2 tests) ran nothing" in two
 
 
 def test_unread_logs_are_never_zero_tests():

@@ -30,8 +30,8 @@ def merge(occurrences: Sequence[Occurrence]) -> list[list[Occurrence]]:
         finding = occurrence.finding
         place = (files[finding.file], finding.line) if finding.file else None
         if place and finding.cause is Cause.COMPILE and not finding.generic:
-            tool = (finding.tool, occurrence.result.axes.get("compiler"))
-            keys: list[Hashable] = [(place, lines[place].error((meaning_of(finding.message), tool)))]
+            wording = (meaning_of(finding.message), _speaker(occurrence))
+            keys: list[Hashable] = [(place, lines[place].error(wording))]
         else:
             keys = [(finding.cause, key) for key in _keys(occurrence, place)]
         index = next((known[key] for key in keys if key in known), len(groups))
@@ -46,6 +46,13 @@ def merge(occurrences: Sequence[Occurrence]) -> list[list[Occurrence]]:
 def family(finding: Finding) -> tuple[str, ...]:
     """The test, and the case inside it, without their parameters."""
     return tuple(family_of(finding.runner or "", name) for name in (finding.test, finding.case) if name)
+
+
+def _speaker(occurrence: Occurrence) -> Hashable:
+    """Which compiler spoke. A job may run two, or name none, and each has its own quotation marks."""
+    axes, message = occurrence.result.axes, occurrence.finding.message
+    edg = '"' in message and "'" not in message
+    return axes.get("compiler") or (axes.get("os"), "‘" in message), edg, occurrence.finding.tool
 
 
 class _Line:

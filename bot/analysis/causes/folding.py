@@ -3,18 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
-from bot.analysis.causes.meaning import SYNTAX, meaning_of
+from bot.analysis.causes.cascades import follow_ons
 from bot.analysis.causes.text import without_values
 from bot.analysis.occurrences import Occurrence
 from bot.analysis.suites import suite_of
 from bot.model.diagnosis import Novelty
-from bot.model.log import Cause, Finding
+from bot.model.log import Cause
 from bot.model.result import JobResult
 
-_NEARBY_LINES = 3
 # More causes than this in the very same jobs are a crowd, which nobody reads one by one.
-_CROWD = 8
-_MOST_CANDIDATES = 50
+_CROWD = 100
 # A cause is excused only if each of its occurrences is.
 _GRAVEST_FIRST = (Novelty.NEW, Novelty.UNKNOWN, Novelty.ON_BASE, Novelty.FLAKY)
 
@@ -39,43 +37,50 @@ class RootCause:
 
 
 def fold(errors: Iterable[RootCause]) -> list[RootCause]:
-    causes = _without_follow_ons(errors)
+    causes = _without_follow_ons(list(errors))
     for likeness in (_message, _suite, lambda _: None):
         causes = _without_crowds(causes, likeness)
     return causes
 
 
-def _without_follow_ons(errors: Iterable[RootCause]) -> list[RootCause]:
-    causes = []
-    # By job and unit: the errors that came first there.
-    earlier: dict[Hashable, list[RootCause]] = defaultdict(list)
+def _without_follow_ons(errors: Sequence[RootCause]) -> list[RootCause]:
+    """An error folds only if it follows from another in every job that has it."""
+    leaders = _leaders(errors)
+    heads: dict[RootCause, RootCause] = {}
     for error in errors:
-        if not _unit(error.finding):
-            causes.append(error)
-            continue
-        units = list(dict.fromkeys((o.result.job.id, _unit(o.finding)) for o in error.occurrences))
-        if first := next((c for c in earlier[units[0]][:_MOST_CANDIDATES] if _follows(error, c)), None):
+        found = [leaders.get(id(occurrence)) for occurrence in error.occurrences]
+        # Compilers may report in different orders, so only an error already seen can lead.
+        first = heads.get(found[0]) if found[0] and all(found) else None
+        if first and _belongs_with(error, first):
             first.absorb(error)
-            continue
-        causes.append(error)
-        for unit in units:
-            earlier[unit].append(error)
-    return causes
+            heads[error] = first
+        else:
+            heads[error] = error
+    return [error for error in errors if heads[error] is error]
 
 
-def _unit(finding: Finding) -> str | None:
-    """Within which one error brings on others: a source file, or a program being linked."""
-    return {Cause.COMPILE: finding.file, Cause.LINK: finding.target}.get(finding.cause)
+def _leaders(errors: Sequence[RootCause]) -> dict[int, RootCause]:
+    """By an occurrence's identity: the error of its job that brought it about."""
+    compiling: dict[int, list[tuple[Occurrence, RootCause]]] = defaultdict(list)
+    programs: dict[Hashable, RootCause] = {}
+    leaders = {}
+    for error in errors:
+        for occurrence in error.occurrences:
+            job, finding = occurrence.result.job.id, occurrence.finding
+            if finding.cause is Cause.COMPILE:
+                compiling[job].append((occurrence, error))
+            elif finding.cause is Cause.LINK and finding.target:  # One missing library, many symbols.
+                leaders[id(occurrence)] = programs.setdefault((job, finding.target, error.jobs), error)
+    for found in (found for found in compiling.values() if len(found) > 1):
+        printed = {id(finding): index for index, finding in enumerate(found[0][0].result.findings)}
+        found.sort(key=lambda pair: printed[id(pair[0].finding)])
+        for index, root in follow_ons(tuple(occurrence.finding for occurrence, _ in found)).items():
+            leaders[id(found[index][0])] = found[root][1]
+    return leaders
 
 
-def _follows(error: RootCause, first: RootCause) -> bool:
-    if (error.novelty, error.blocking) != (first.novelty, first.blocking) or not error.jobs <= first.jobs:
-        return False
-    if error.jobs == first.jobs or error.finding.cause is Cause.LINK:
-        return error.jobs == first.jobs
-    # Each compiler stumbles on in its own way, so what follows may show in only some of the jobs.
-    distance = (error.finding.line or 0) - (first.finding.line or 0)
-    return 0 <= distance <= _NEARBY_LINES or meaning_of(error.finding.message).kind == SYNTAX
+def _belongs_with(error: RootCause, first: RootCause) -> bool:
+    return (error.novelty, error.blocking) == (first.novelty, first.blocking) and error.jobs <= first.jobs
 
 
 def _without_crowds(causes: list[RootCause], likeness: Callable[[RootCause], Hashable]) -> list[RootCause]:

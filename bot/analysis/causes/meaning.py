@@ -8,12 +8,13 @@ from msgspec import Struct
 from bot.analysis.causes.text import without_particulars
 
 SYNTAX = "syntax"
+UNDECLARED = "undeclared"
 
 # Each kind's wordings by GCC, Clang, nvcc, MSVC and the linkers. `@` stands for the name at fault.
 _WORDINGS = {
     "assertion": r"static[ _]assert(?:ion)? failed",
     "header": r"@: No such file|'@' file not found|[Cc]annot open (?:source|include) file:? '@'",
-    "undeclared": (
+    UNDECLARED: (
         r"'@':? (?:is not a member of|was not declared|has not been declared|undeclared|does not name a"
         r"|in namespace '[^']*+' does not name|in '[^']*+' does not name|identifier not found|is not a class)"
         r"|(?:no (?:member|type|template) named|has no member|undeclared identifier|unknown type name"
@@ -54,6 +55,7 @@ _WORDINGS = {
 }
 _NAME = r"(?<![\w:./+~-])([\w:./+~-]{0,300}\w)"
 _QUOTED = re.compile(r"'([^']*+)'")
+_WARNING = re.compile(r"\[(?:-Werror,)?-W(?:error=)?([\w+#-]++)=?\]")
 _WORD = re.compile(r"[A-Za-z_]\w*+")
 
 
@@ -62,25 +64,33 @@ class Meaning(Struct, frozen=True):
     kind: str | None
     subject: str | None  # The name at fault, or an assertion's own message.
     names: frozenset[str]  # Every word in quotes.
+    warning: str | None  # The name of its -W flag.
 
 
 @lru_cache(maxsize=4096)
 def meaning_of(message: str) -> Meaning:
     text = without_particulars(message)
     names = frozenset(_WORD.findall(" ".join(_QUOTED.findall(text)))) - {"std", "const"}
+    warning = flag[1] if (flag := _WARNING.search(message)) else None
     for kind, pattern in _patterns().items():
         if found := pattern.search(text):
             subject = _assertion(text[found.end() :]) if kind == "assertion" else _subject(kind, found)
-            return Meaning(text, kind, subject, names)
-    return Meaning(text, None, None, names)
+            return Meaning(text, kind, subject, names, warning)
+    return Meaning(text, None, None, names, warning)
 
 
 def agree(one: Meaning, other: Meaning, same_tool: bool) -> bool:
-    """Whether two messages about one line report one error. A tool words each error in one way."""
+    """Whether two messages about one line report one error."""
     if one.text == other.text:
         return True
     if one.subject and other.subject:
         return (one.kind, one.subject) == (other.kind, other.subject)
+    if (
+        one.warning
+        and one.warning == other.warning
+        and (one.names <= other.names or other.names <= one.names)
+    ):
+        return True
     if same_tool:  # Its versions may add or drop a few words.
         alike = one.kind == "assertion" or (bool(one.names) and one.names == other.names)
         return one.kind is not None and one.kind == other.kind and alike
@@ -88,12 +98,12 @@ def agree(one: Meaning, other: Meaning, same_tool: bool) -> bool:
         return one.kind == other.kind
     # A wording that the table lacks, perhaps a translated one.
     if subject := one.subject or other.subject:
-        return all(_words(subject) <= _words(meaning.text) for meaning in (one, other))
-    shared = _words(one.text) & _words(other.text)
+        return all(words_of(subject) <= words_of(meaning.text) for meaning in (one, other))
+    shared = words_of(one.text) & words_of(other.text)
     return not (one.names and other.names) or any(word in one.names or len(word) > 4 for word in shared)
 
 
-def _words(text: str) -> set[str]:
+def words_of(text: str) -> set[str]:
     return set(_WORD.findall(text))
 
 

@@ -1,6 +1,7 @@
 """The shortest description, over the axes, of the jobs that have some trait."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from bot.analysis.conditions import wording
 from bot.analysis.conditions.evidence import Evidence
@@ -12,6 +13,7 @@ from bot.model.result import Axes
 EVERYWHERE = "every configuration"
 # Where a longer exact formula spells out one stray job, a short inexact one says more.
 _MOST_TRUSTED_TESTS = 4
+_MOST_PASSING_TERMS = 2
 
 
 def find_condition(having: Sequence[Axes], lacking: Sequence[Axes]) -> Condition | None:
@@ -25,13 +27,22 @@ class Matrix:
 
     def __init__(self, configurations: Sequence[Axes]) -> None:
         self._dimensions = dimensions_of(configurations)
+        self.condition = cache(self._condition)  # Many causes share their jobs.
 
-    def condition(self, having: int, lacking: int, ignored: Container[str] = ()) -> Condition | None:
+    def _condition(
+        self,
+        having: int,
+        lacking: int,
+        untold: int = 0,
+        ignored: frozenset[str] = frozenset(),
+        erratic: bool = False,
+    ) -> Condition | None:
+        """`untold` jobs are comparable but gave no evidence. An `erratic` trait often comes by chance."""
         count, jobs = having.bit_count(), having | lacking
         if not having or not lacking:
             return Condition(EVERYWHERE, True, ({},), count, count) if count > 1 else None
         dimensions = [d for d in self._dimensions if d.axis not in ignored and _varies(d, jobs)]
-        formula = _best_formula(dimensions, having, lacking)
+        formula = _best_formula(dimensions, having, lacking, erratic)
         if not formula:
             return None
         formula = [_opened(term) for term in formula]
@@ -42,24 +53,33 @@ class Matrix:
             any_of=wording.any_of(formula),
             failing=(matching & having).bit_count(),
             matching=matching.bit_count(),
-            passing_text=wording.passing_text(formula, dimensions, having, lacking),
+            passing_text=self._passing_text(formula, lacking & ~matching, matching | having | untold),
         )
+
+    def _passing_text(self, formula: Sequence[Term], passing: int, others: int) -> str | None:
+        """Covers all the passing jobs and none of the others: by values, then by terms, then by count."""
+        dimensions = [d for d in self._dimensions if _varies(d, passing | others)]
+        values = wording.clear_values(formula, dimensions, passing, others)
+        rest = passing & ~union(test.jobs for test in values)
+        formulas = ExactSearch(dimensions, rest, others).shortest(_MOST_PASSING_TERMS) if rest else []
+        terms = min(map(_merged, formulas), key=_clumsiness, default=[])
+        return wording.passing_text(values, list(map(_opened, terms)), 0 if terms else rest.bit_count())
 
 
 def _varies(dimension: Dimension, jobs: int) -> bool:
     return bool(dimension.stated & jobs) and all(jobs & ~mask for mask in dimension.masks)
 
 
-def _best_formula(dimensions: Sequence[Dimension], having: int, lacking: int) -> list[Term]:
-    evidence = Evidence(dimensions, having, lacking)
+def _clumsiness(formula: Sequence[Term]) -> tuple[int, int]:
+    return sum(map(len, formula)), sum(test.is_vague for term in formula for test in term)
+
+
+def _best_formula(dimensions: Sequence[Dimension], having: int, lacking: int, erratic: bool) -> list[Term]:
+    evidence = Evidence(dimensions, having, lacking, erratic)
     shortest = (_merged(_trimmed(f, having)) for f in ExactSearch(dimensions, having, lacking).shortest())
     exact = min(
         filter(evidence.supports, shortest),
-        key=lambda formula: (
-            sum(map(len, formula)),
-            sum(test.is_vague for term in formula for test in term),
-            -evidence.saving(formula),
-        ),
+        key=lambda formula: (_clumsiness(formula), -evidence.saving(formula)),
         default=[],
     )
     has_stray = any((selected(term) & having).bit_count() == 1 for term in exact)

@@ -9,9 +9,9 @@ from math import factorial, lgamma, log, log2
 
 from bot.analysis.conditions.space import Dimension, Term, Test, selected, union
 
-# Bits that a union, and an inexact formula, must save.
+# Bits to be saved by a union or a formula for an erratic failure, and by an inexact formula.
 # Each one halves the share of random sets that get through.
-_UNION_MARGIN = 4
+_DOUBT_MARGIN = 4
 _NEAR_MARGIN = 10
 # A formula with exceptions must still be mostly right, in both directions.
 _LEAST_COVERED = 0.9
@@ -36,7 +36,8 @@ def _test_bits(test: Test) -> float:
 
 
 class Evidence:
-    def __init__(self, dimensions: Sequence[Dimension], having: int, lacking: int) -> None:
+    def __init__(self, dimensions: Sequence[Dimension], having: int, lacking: int, erratic: bool) -> None:
+        self._erratic = erratic
         self._dimensions = dimensions
         self._having = having
         self._jobs = having | lacking
@@ -54,7 +55,7 @@ class Evidence:
     def supports(self, exact: Sequence[Term]) -> bool:
         """One value or range is always worth saying: small matrices could never prove even that."""
         first, *others = (test for term in exact for test in term)
-        margin = _UNION_MARGIN if len(exact) > 1 else 0
+        margin = _DOUBT_MARGIN if len(exact) > 1 or self._erratic else 0
         return (first.is_simple and not others) or self.saving(exact) > margin
 
     def near_term(self) -> Term | None:

@@ -40,16 +40,16 @@ class ExactSearch:
         self._boxes: dict[int, list[_Box]] = {}
         self._steps = 0
 
-    def shortest(self) -> list[list[Term]]:
+    def shortest(self, most_terms: int = _MOST_TERMS) -> list[list[Term]]:
         """The formulas that name the fewest axes; none if there is no short one."""
-        if self._is_scattered():
+        if self._is_scattered(most_terms):
             return []
         for length in range(1, _MOST_AXES + 1):
-            if covers := list(self._covers(self._having, length, _MOST_TERMS)):
+            if covers := list(self._covers(self._having, length, most_terms)):
                 return [[self._term(box) for box in cover] for cover in covers]
         return []
 
-    def _is_scattered(self) -> bool:
+    def _is_scattered(self, most_terms: int) -> bool:
         """Whether too many failing jobs each need a term of their own. It saves the search."""
         apart: list[int] = []
         rest = self._having
@@ -59,7 +59,7 @@ class ExactSearch:
             rest ^= (job := lowest(rest))
             if all(self._hull(job, other) & self._lacking for other in apart):
                 apart.append(job)
-        return len(apart) > _MOST_TERMS
+        return len(apart) > most_terms
 
     def _hull(self, job: int, other: int) -> int:
         """The jobs that any conjunction selects if it selects these two."""

@@ -5,6 +5,7 @@ from itertools import groupby
 
 from bot.analysis.conditions.space import COMPILER, VERSION, Dimension, Term, Test, selected
 from bot.matrix.values import value_label
+from bot.text import count
 
 _MOST_LISTED = 6
 
@@ -17,19 +18,25 @@ def formula_text(formula: Sequence[Term], dimensions: Sequence[Dimension], jobs:
     return ", or ".join(_term_text(term, dimensions, jobs) for term in formula)
 
 
-def passing_text(
-    formula: Sequence[Term], dimensions: Sequence[Dimension], having: int, lacking: int
-) -> str | None:
-    """The values, on the formula's own axes, that passed and never had the failure."""
+def clear_values(
+    formula: Sequence[Term], dimensions: Sequence[Dimension], passing: int, others: int
+) -> list[Test]:
+    """The values, on the formula's own axes, that only passing jobs have."""
     tested = {test.dimension for term in formula for test in term}
     versioned = any(dimension.compiler for dimension in tested)
-    phrases = []
-    for dimension in sorted(dimensions, key=lambda d: (d.axis != VERSION, d.axis != COMPILER)):
-        if dimension in tested or (versioned and dimension.axis == COMPILER):
-            clear = sorted(set(dimension.positions(lacking)) - set(dimension.positions(having)))
-            if len(words := _phrases(Test(dimension, tuple(clear)))) <= _MOST_LISTED:
-                phrases += words
-    return _listed(phrases, "and") if phrases else None
+    tests = [
+        Test(dimension, tuple(sorted({*dimension.positions(passing)} - {*dimension.positions(others)})))
+        for dimension in sorted(dimensions, key=lambda d: (d.axis != VERSION, d.axis != COMPILER))
+        if dimension in tested or (versioned and dimension.axis == COMPILER)
+    ]
+    return [test for test in tests if 0 < len(_phrases(test)) <= _MOST_LISTED]
+
+
+def passing_text(values: Sequence[Test], terms: Sequence[Term], more_jobs: int) -> str | None:
+    phrases = [phrase for test in values for phrase in _phrases(test)]
+    phrases += [count(more_jobs, "other job")] if more_jobs else []
+    parts = [_listed(phrases, "and")] if phrases else []
+    return ", and on ".join([*parts, *(_term_text(term, (), 0) for term in terms)]) or None
 
 
 def _axis_values(test: Test) -> Iterator[tuple[str, tuple[str, ...]]]:

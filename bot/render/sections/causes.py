@@ -124,7 +124,8 @@ def _where(view: View, failure: Failure) -> Line:
         line += [", in ", view.job_link(failure.jobs[0]), "."]
     else:
         line.append(f" ({condition.failing:,} of {count(condition.matching, 'job')}).")
-    return [*line, " Passes on ", condition.passing_text, "."] if condition.passing_text else line
+    opening = " Passes on " if condition.others_pass else " Absent on "
+    return [*line, opening, condition.passing_text, "."] if condition.passing_text else line
 
 
 def _tests(view: View, failure: Failure) -> Line:

@@ -54,7 +54,7 @@ def _idle_suites(report: Report) -> str:
     # The totals count a test once for each job; the suites count it once.
     if sum(1 for job in (*report.jobs, *report.files) if job.tests and job.tests.skipped) == 1:
         return f", {tests:,} of them in suites that ran nothing"
-    return f", with {count(tests, 'distinct test')} in suites that ran nothing"
+    return f" · {count(len(suites), 'suite')} ({count(tests, 'test')}) ran nothing"
 
 
 def _time(report: Report) -> str:
