@@ -76,8 +76,10 @@ def _findings(
     # Tests can fail in a step that passes, and a later step then fails the job for them.
     errors = [error for group in (*explained, *of_tests.values()) for error in group]
     findings = _distinct(errors, notes)
-    if not findings and failed_steps:
-        findings = [_unrecognised(failed_steps[0], notes.cancelled)]
+    if not findings and (failed_steps or not notes.opened):
+        findings = _unrecognised(suspects[0], notes.cancelled)
+    if failed_steps and not notes.cancelled and all(map(_is_bare_status, findings)):
+        findings = _distinct(_swallowed(notes.steps, failed_steps[0], attribution), notes) + findings
     whole = not failed_steps or all(any(map(_explains, group)) for group in explained)
     return findings, whole and not any(step.errors_cut for step in suspects)
 
@@ -91,16 +93,29 @@ def _distinct(errors: list[Sighting], notes: Notes) -> list[Finding]:
         e for e in errors if e.weight is not Weight.HINT or (e.finding.file, e.finding.line) not in known
     ]
     telling = [e for e in errors if not _is_bare_status(e.finding)] or errors[:1]
+    # `ctest || ctest --rerun-failed --output-on-failure` shows the output only the second time.
+    shown = {e.finding.test for e in telling if e.finding.test and e.finding.excerpt}
+    telling = [
+        e for e in telling if e.finding.excerpt or not e.finding.generic or e.finding.test not in shown
+    ]
     distinct: dict[object, Finding] = {}
     for finding in (_located(error.finding, notes) for error in telling):
         distinct.setdefault(_identity(finding), finding)
     return list(distinct.values())
 
 
-def _unrecognised(step: StepNotes, cancelled: bool) -> Finding:
+def _unrecognised(step: StepNotes, cancelled: bool) -> list[Finding]:
     complaint = None if cancelled else last_complaint(step.tail.split("\n"))
-    message = complaint or step.exit_message or "A step failed"
-    return Finding(Cause.OTHER, message, excerpt=step.tail, generic=True)
+    message = complaint or step.exit_message or (step.marked and "A step failed")
+    return [Finding(Cause.OTHER, message, excerpt=step.tail, generic=True)] if message else []
+
+
+def _swallowed(steps: Sequence[StepNotes], failed: StepNotes, attribution: Attribution) -> list[Sighting]:
+    """The errors of an earlier build whose status was lost, as in `ninja | tee`."""
+    errors = (
+        error for step in steps if step.start < failed.start for error in _own_errors(step, attribution)
+    )
+    return [error for error in errors if error.finding.builder and error.weight is Weight.ERROR]
 
 
 def _own_errors(step: StepNotes, attribution: Attribution) -> Iterator[Sighting]:

@@ -15,6 +15,7 @@ from bot.text import clean, clean_line, shorten
 MAX_ERRORS_A_STEP = 5_000
 MAX_HINTS_A_STEP = 1_000  # So that noise leaves room for the real error after it.
 MAX_ERRORS = 20_000
+MAX_LINES_A_TOOL = 15_000  # In one step.
 
 _EXCERPT_LINES = 20
 _LINE_CHARS = 400
@@ -51,6 +52,7 @@ class StepNotes(Struct):
     action_failed: bool = False
     hints: int = 0
     errors_cut: bool = False
+    lines_read: dict[str, int] = {}  # By each tool's reader.
 
 
 class Notes:
@@ -73,6 +75,13 @@ class Notes:
         """For a reader that has one more error, before any costly work on it. If so, the loss is noted."""
         self.steps[-1].errors_cut |= self.full
         return self.full
+
+    def admits(self, tool: str) -> bool:
+        """Counts one more line for a tool's reader. Past the limit, the loss is noted."""
+        step = self.steps[-1]
+        count = step.lines_read[tool] = step.lines_read.get(tool, 0) + 1
+        step.errors_cut |= count > MAX_LINES_A_TOOL
+        return count <= MAX_LINES_A_TOOL
 
     def forget_hints(self, tool: str) -> None:
         """The tool was run again in this step, and succeeded."""

@@ -13,8 +13,9 @@ _WORKSPACE = (
 _MOUNT = r"/(?:var/lib/jenkins/workspace|workspace|project|repo|source|src|code|work|app|io)/"
 _DEPENDENCY = (
     r"(?:^|/)(?:(?:site|dist)-packages|_deps|vcpkg_installed|vcpkg/(?:installed|buildtrees|scripts)"
-    r"|\.conan2?|\.pixi|include/c\+\+|lib/(?:gcc|clang|python3[.\d]*+)|libsanitizer|compiler-rt/lib"
-    r"|share/cmake-[\d.]++)/|^[<{]"
+    r"|\.conan2?|\.pixi|(?i:(?:mini|ana)conda3?|miniforge3?|micromamba)/envs"
+    r"|include/c\+\+|lib/(?:gcc|clang|python3[.\d]*+)|libsanitizer|compiler-rt/lib"
+    r"|share/cmake(?:-[\d.]++)?)/|^[<{]"
 )
 _BAZEL_DEPENDENCY = r"(?:^|/execroot/[^/]++/|^/proc/self/cwd/)(?:bazel-out/[^/]++/bin/)?external/"
 _SYSTEM = (

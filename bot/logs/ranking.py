@@ -8,8 +8,10 @@ from bot.model.log import Cause
 
 _TROUBLE = re.compile(r"error|fail|assert|mismatch|expected|exception|abort|fatal|cannot|could not", re.I)
 _COMPLAINT = (
-    r"(?:E|ERROR|[Ee]rror|FATAL|fatal|curl): (.+)"
-    r"|(?:.*: )?([^:\s]++: (?:command not found|Permission denied|No such file or directory))$"
+    r"[\s|]*+(?:(?:\S++ )?(?:E|(?i:error|fatal|fatal (?:internal )?error)|curl|dyld|[\w.]++(?<=Error)"
+    r"|Error response from daemon)[:,] (.+)"
+    r"|(?:.*: )?([^:\s]++: (?:(?:command )?not found|Permission denied|No such file or directory)$"
+    r"|(?:The term )?'[^']++' is not recognized as.*))"
 )
 _LAST_LINES = 5
 
@@ -50,10 +52,15 @@ def _follows_from(root: Sighting, error: Sighting) -> bool:
     return root.finding.cause is Cause.CONFIGURE and error.finding.cause in (Cause.COMPILE, Cause.LINK)
 
 
-def last_complaint(tail: Sequence[str]) -> str | None:
-    """The first of a step's last few lines that calls itself an error."""
-    found = next(filter(None, (re.match(_COMPLAINT, line) for line in tail[-_LAST_LINES:])), None)
+def complaint(text: str) -> str | None:
+    """The message of a line that calls itself an error, whichever program printed it."""
+    found = re.match(_COMPLAINT, text)
     return (found[1] or found[2]) if found else None
+
+
+def last_complaint(output: Sequence[str]) -> str | None:
+    """The first among the last few lines."""
+    return next(filter(None, map(complaint, output[-_LAST_LINES:])), None)
 
 
 def most_telling_line(output: Sequence[str]) -> str | None:

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from bot.logs import steps
 from bot.logs.conclude import conclude
 from bot.logs.cues import Cue, CueFinder
-from bot.logs.lines import Line, Stretch
+from bot.logs.lines import Line
 from bot.logs.notes import Notes, StepNotes, quote
 from bot.logs.reader import Reader
 from bot.logs.runners import RUNNERS
+from bot.logs.stretches import Stretch
 from bot.logs.tools import TOOLS
 from bot.logs.windows import MAX_LINE_BYTES, MAX_LOG_BYTES, Window, Windows
 from bot.model.log import Finding, Log, LogState
@@ -68,6 +69,7 @@ class _Reading:
         self._notes = Notes()
         self._readers: dict[tuple[Format, int | None], Reader] = {}
         self._bulk_read_to: dict[Format, int] = {}
+        self._flooded: set[Format] = set()
         self._echo_end = 0
         self._searched_to = 0
         self._hits: deque[tuple[int, Format]] = deque()
@@ -84,7 +86,7 @@ class _Reading:
         served: set[Format] = set()
         while self._hits and self._hits[0][0] < window.base + window.end:
             offset, form = self._hits.popleft()
-            if offset < self._echo_end:
+            if offset < self._echo_end or form in self._flooded:
                 continue
             if line is None or offset >= line.end:
                 line, served = Line(window, offset - window.base), set()
@@ -97,7 +99,7 @@ class _Reading:
     def finish(self, last: Window) -> Notes:
         self._end_step(last.base + last.end)
         step = self._notes.steps[-1]
-        if last.data and not step.tail:
+        if last.end > last.start and not step.tail:
             line = Line(last, len(last.data) - 1)
             step.tail = quote([*steps.tail_before(line), line.text])
         return self._notes
@@ -115,6 +117,9 @@ class _Reading:
         if form is Reader:
             self._read_runner_line(window, line)
             return
+        if form in TOOLS and not self._notes.admits(form.name):
+            self._flooded.add(form)
+            return
         if form in self._bulk_read_to and line.channel is None:
             self._read_bulk(window, form, line.offset - window.base)
             self._bulk_read_to[form] = line.end - window.base
@@ -125,7 +130,8 @@ class _Reading:
             for form in self._bulk_read_to:
                 self._read_bulk(window, form, line.offset - window.base)
             self._end_step(line.offset)
-            self._notes.steps.append(StepNotes(line.offset))
+            if line.offset:  # Otherwise it is the step that every log opens with.
+                self._notes.steps.append(StepNotes(line.offset))
             self._echo_end = output_start
         steps.read_runner_line(line, self._notes)
 
@@ -139,6 +145,7 @@ class _Reading:
         for (form, _), reader in self._readers.items():
             self._guard(form, reader.finish, offset)
         self._readers.clear()
+        self._flooded.clear()
 
     def _reader(self, form: Format, channel: int | None) -> Reader:
         if (form, channel) not in self._readers:

@@ -14,7 +14,8 @@ _HEADER = "##[group]Run "
 
 CUES = tuple(cue.encode() for cue in (*_OPENINGS, _CLOSING, _POST_STEP, _HEADER, "##[error]"))
 
-_EXIT = re.compile(r"Process completed with exit code|The process '.*' failed with exit code")
+# With a colon in it, the line is a tool's own error that a problem matcher marked.
+_EXIT = re.compile(r"(?:The process '.*'|[^:]{1,60}) (?:(?:completed|failed) with exit|exited with) code")
 _ACTION = re.compile(r"##\[group\]Run (?:[\w.-]++/[\w./-]++@|docker://|\./\.github/actions/)\S++$")
 _CANCELLED = re.compile(r"(?:The operation|A task) was canceled")
 _PLACE_ALONE = r"(\S{1,500}\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp)):(\d{1,9})"

@@ -2,6 +2,7 @@
 
 import pytest
 
+from bot.logs.notes import MAX_LINES_A_TOOL
 from bot.model.log import Cause
 from tests.logs.reading import read
 
@@ -53,12 +54,97 @@ def job(*steps):
             "Elapsed: -",
             "An HTTP error occurred when trying to retrieve this URL.",
         ],
+        ["Unable to open /dev/kfd read-write: Invalid argument", "ci is member of video group"],
+        ['{"message": "API rate limit exceeded",', '  "status": "403"}'],
+        [
+            "sccache: error: failed to execute compile",
+            "caused by: error reading compile response from server",
+        ],
+        [
+            "ERROR: Error 503 downloading file a.tgz",
+            "CMake Error at a.cmake:1 (message):",
+            "  Conan install failed",
+        ],
+        ["fatal: CONNECT tunnel failed, response 503", "Failed to recurse into submodule path 'a'"],
         ['docker: Error response from daemon: could not select device driver "" with capabilities: [[gpu]].'],
     ],
     ids=lambda output: output[0][:30],
 )
 def test_a_step_that_ends_on_trouble_with_the_machine_or_network_is_infra(output):
     assert job(script(*output)).cause is Cause.INFRA
+
+
+EPILOGUE = ["Compile requests  12", "Cache size  1 GiB"]
+
+
+@pytest.mark.parametrize(
+    ("output", "code", "cause"),
+    [
+        ([NO_HOST, *EPILOGUE], 6, "infra"),
+        ([NO_HOST, *EPILOGUE], 1, "other"),
+        ([NO_HOST, "+ cleanup", "+ ccache -s", *EPILOGUE], 1, "infra"),
+        ([NO_HOST, "+ cleanup", "./check.sh: Permission denied"], 1, "other"),
+        ([NO_HOST, "Will retry in 1 seconds", *EPILOGUE], 6, "other"),
+        (["fatal: Could not resolve host: example.org", *EPILOGUE], 128, "infra"),
+        (["fatal: Could not resolve host: example.org", *EPILOGUE, "fatal: bad revision"], 128, "other"),
+        (["E: Failed to fetch a.deb  503  Service Unavailable", *EPILOGUE], 100, "infra"),
+        (["W: Failed to fetch a.gz  503  Service Unavailable", *EPILOGUE], 100, "other"),
+    ],
+)
+def test_a_download_before_an_epilogue_counts_only_if_the_step_ended_on_it(output, code, cause):
+    assert job(script(*output, code=code)).cause == cause
+
+
+@pytest.mark.parametrize(
+    ("output", "message"),
+    [
+        (
+            ["Error response from daemon: no such tag", "##[error]Docker pull failed with exit code 1"],
+            "no such tag",
+        ),
+        (["solver.LockError: nothing provides gears"], "nothing provides gears"),
+        (
+            ["   | The term 'gears' is not recognized as a name"],
+            "The term 'gears' is not recognized as a name",
+        ),
+        (["sh: 1: gears: not found", "make: *** [a.h] Error 127"], "Building a.h failed: gears: not found"),
+    ],
+)
+def test_an_unknown_programs_last_complaint_is_the_message(output, message):
+    for result in (job(script(*output)), read("\n".join(output))):
+        assert (result.cause, result.findings[0].message) == ("other", message)
+
+
+def test_a_build_whose_status_was_lost_explains_only_a_step_that_nothing_else_does():
+    build = script("FAILED: g.o", COMPILE_ERROR, code=0)
+    result = job(build, script("./g: No such file or directory"))
+    assert ([f.cause for f in result.findings], result.log.findings_cut) == (["compile", "other"], True)
+    assert [f.cause for f in job(build, script(DISK_FULL)).findings] == ["infra"]
+
+
+def test_a_test_that_is_run_again_to_show_its_output_is_told_once():
+    def run(*output):
+        result = "1/1 Test #1: turns ......***Failed    0.01 sec"
+        return [
+            "Test project /b",
+            "    Start 1: turns",
+            result,
+            *output,
+            "",
+            "0% tests passed, 1 tests failed out of 1",
+        ]
+
+    (finding,) = job(script(*run(), *run("error: jammed"))).findings
+    assert "jammed" in finding.message
+
+
+def test_a_flood_of_one_kind_ends_that_kind_for_its_step_alone():
+    flood = ["error: no luck"] * (MAX_LINES_A_TOOL + 1)
+    result = job(script(*flood, COMPILE_ERROR), script("gcc: error: unknown option"))
+    assert ([f.tool for f in result.findings], result.log.findings_cut) == (
+        ["compiler", "compiler driver"],
+        True,
+    )
 
 
 def test_a_container_that_cannot_be_pulled_is_infra():

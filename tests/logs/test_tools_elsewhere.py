@@ -88,6 +88,43 @@ clang: error: linker command failed with exit code 1 (use -v to see invocation)"
         "ld: warning: search path 'x' not found\nld: library 'omp' not found",
         ("link", None, None, "library 'omp' not found"),
     ),
+    "clang-cl with a wide gap": (
+        rf"{WINDOWS}\g.cpp(3,10):  fatal error: 'a.h' file not found",
+        ("compile", "g.cpp", 3, "'a.h' file not found"),
+    ),
+    "msvc option in another language": (
+        "cl: Befehlszeile error D8021 : /Wextra",
+        ("compile", None, None, "D8021 : /Wextra"),
+    ),
+    "msbuild post-build step": (
+        rf'{MSVC}\Cpp.targets(1,5): error MSB3073: The command "setlocal{PROJECT}',
+        ("other", None, None, 'MSB3073: The command "setlocal'),
+    ),
+    "msbuild compiler crash": (
+        rf'{MSVC}\Cpp.targets(1,5): error MSB6006: "CL.exe" exited with code 2.{PROJECT}',
+        ("compile", None, None, 'MSB6006: "CL.exe" exited with code 2.'),
+    ),
+    "mingw assembler": (
+        "C:/mingw64/bin/as.exe: g.obj: too many sections (40000)\ng.s: Fatal error: g.obj: file too big",
+        ("compile", None, None, "g.obj: too many sections (40000)"),
+    ),
+    "clang cannot run its linker": (
+        "clang: error: unable to execute command: Aborted\nclang: error: linker command failed due to signal",
+        ("link", None, None, "unable to execute command: Aborted"),
+    ),
+    "nvhpc with a wrapped message": (
+        '"g.cpp", line 8: error: \n          expected a ";"',
+        ("compile", "g.cpp", 8, 'expected a ";"'),
+    ),
+    "a very long line": (
+        f"""/usr/include/sort.h(90): error: no order
+          detected during instantiation of "{"T" * 100_000}" at line 12 of {LINUX}/k.cu""",
+        ("compile", "k.cu", 12, "no order"),
+    ),
+    "nested msbuild and a conda header": (
+        rf"C:\Miniconda3\envs\ci\include\a.h(8,5): error C2039: no clock{PROJECT} [{WINDOWS}\all.vcxproj]",
+        ("compile", None, None, "C2039: no clock"),
+    ),
     "hipcc": (
         f"{LINUX}/k.hip:5:3: error: no matching function\n1 error generated when compiling for gfx90a.",
         ("compile", "k.hip", 5, "no matching function"),
@@ -156,6 +193,12 @@ clang: error: linker command failed with exit code 1 (use -v to see invocation)"
 def test_the_root_error_is_found_and_told_once(log, expected):
     (finding,) = read(log).findings
     assert (finding.cause, finding.file, finding.line, finding.message) == expected
+
+
+@pytest.mark.parametrize("prefix", ["# | ", "41:", "cmake.exe : ", "[build] "])
+def test_what_another_program_puts_before_an_error_is_ignored(prefix):
+    (finding,) = read(f"{prefix}{LINUX}/g.cpp:3:1: error: no gears").findings
+    assert (finding.cause, finding.file, finding.line) == ("compile", "g.cpp", 3)
 
 
 def test_msbuild_names_the_project_and_its_summary_adds_no_error():

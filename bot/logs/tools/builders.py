@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from bot.logs.lines import Line
 from bot.logs.notes import Notes, Sighting, Weight
 from bot.logs.paths import is_absolute, normalised
-from bot.logs.ranking import most_telling_line
+from bot.logs.ranking import last_complaint, most_telling_line
 from bot.logs.reader import Reader
 from bot.logs.tools.checkouts import learn_from_object
 from bot.logs.tools.machine import is_exhaustion
@@ -34,8 +34,14 @@ _OWN_ERROR = (
 _AFTERMATH = (
     r"MSB(?:3073|3721|6006|8066|4181|1009)|subcommand failed|loading 'build\.ninja'|No targets specified"
 )
+# MSBuild's codes for a task that failed. Its other errors, like Make's and Ninja's, are of configuration.
+_TASKS = (
+    (r"MSB3721: .*nvcc|MSB6006: .(?i:cl)\.exe", Cause.COMPILE),
+    (r"MSB6006: .(?i:link)\.exe", Cause.LINK),
+    (r"MSB(?:[36]\d{3}|8066|4181)", Cause.OTHER),
+)
 _OF_A_BUILD = (Cause.COMPILE, Cause.LINK, Cause.INFRA)
-_OBJECT = r"\.(?:o|obj|lo|[gp]ch)$"
+_OBJECT = r"\.(?:o|obj|lo|[gp]ch|ddi)$"
 _OUTPUT_ENDS = r"\[\d+/\d+\] |ninja: |FAILED: |##\[|ERROR: |INFO: |Target //"
 _OUTPUT_LINES = 12
 _NEARBY_FAILURES = 16
@@ -93,7 +99,7 @@ class Builders(Reader):
         project = msbuild_project(line.text)
         self.notes.error(
             line,
-            Cause.OTHER if follows and "exited with" in line.text else Cause.CONFIGURE,
+            next((cause for task, cause in _TASKS if re.match(task, found["message"])), Cause.CONFIGURE),
             found["message"],
             tool=self.name,
             file=found["file"],
@@ -107,9 +113,8 @@ class Builders(Reader):
     def _read_failure(self, line: Line, builder: str, target: str) -> None:
         """The hint stands in for an error that no reader recognises."""
         if builder == "make":
-            output = list(takewhile(lambda t: not re.match(r"##\[|shell: ", t), line.before(_OUTPUT_LINES)))[
-                ::-1
-            ]
+            before = takewhile(lambda text: not re.match(r"##\[|shell: ", text), line.before(_OUTPUT_LINES))
+            output = list(before)[::-1]
             left = (re.match(rf"{_MAKE}Leaving directory .(.*)'", text) for text in line.after(5))
             folder = next((found[1] for found in left if found), None)
         else:
@@ -119,7 +124,7 @@ class Builders(Reader):
             output, folder = list(after)[1:], None
         self._failures.append(_Failure(line.offset, builder, target, folder))
         compiling = re.search(_OBJECT, target) or ": Compiling " in line.text
-        telling = most_telling_line(output) if builder != "make" else None
+        telling = last_complaint(output) if builder == "make" else most_telling_line(output)
         self.notes.error(
             line,
             Cause.COMPILE if compiling else Cause.OTHER,

@@ -8,7 +8,7 @@ from bot.logs.lines import Line
 from bot.logs.notes import Weight
 from bot.logs.reader import Reader
 from bot.logs.tools.machine import is_exhaustion
-from bot.logs.tools.network import last_git_trouble, network_trouble
+from bot.logs.tools.network import last_fetch_trouble, network_trouble
 from bot.logs.tools.places import Place, own_place, places_in, unwrapped
 from bot.model.log import Cause
 
@@ -18,11 +18,12 @@ _HEADER = (
 )
 _FRAME = r"^(?P<file>.+):(?P<line>\d{1,9}) \(\w++\)$"
 _STACK = "Call Stack (most recent call first):"
-# What FetchContent, ExternalProject and vcpkg add after the error that matters.
+# What FetchContent, ExternalProject, FindCUDA and vcpkg add after the error that matters.
 _AFTERMATH = (
     r"(?:Build|CMake) step for \S+ failed|vcpkg install failed|not set, after EnableLanguage|Command failed: "
+    r"|^Error generating "
 )
-_DOWNLOADING = r"(?i)download|clon(?:e|ing)|fetch|submodule|vcpkg install failed"
+_DOWNLOADING = r"(?i)download|clon(?:e|ing)|fetch|submodule|(?:vcpkg|conan) install failed"
 # Advice, and logs that differ from run to run.
 _BOILERPLATE = r" ++(?:Add the installation prefix|Possible reasons|It fails with|--- LOG BEGIN|Build flags:)"
 _PARAGRAPHS = 3
@@ -103,4 +104,4 @@ def _summary(body: list[str], paragraphs: int = _PARAGRAPHS) -> str:
 def _network_trouble(header: Line, body: list[str]) -> str | None:
     if not re.search(_DOWNLOADING, _summary(body)):
         return None
-    return next(filter(network_trouble, body), None) or last_git_trouble(header)
+    return next(filter(network_trouble, body), None) or last_fetch_trouble(header)

@@ -23,7 +23,7 @@ from bot.model.log import Cause
 
 _TRANSLATED = ("Fehler", "erreur", "errore", "ошибка", "错误", "エラー", "오류")
 _LABEL = (
-    r"(?<=[\d)]) ?: (?:(?:fatal |catastrophic )?error|Error|(?=internal compiler error|sorry, unimpl)"
+    r"(?<=[\d)]) ?: ++(?:(?:fatal |catastrophic )?error|Error|(?=internal compiler error|sorry, unimpl)"
     rf"|(?:[Ss]chwerwiegender )?(?:{'|'.join(_TRANSLATED)})(?: irrécupérable| irreversibile)?)"
     r"(?: #\d++(?:-D)?)?(?: ?: *+| (?=(?:A|R?C)\d{4} ?:)|(?<=: ))"
 )
@@ -49,7 +49,14 @@ _SNIPPET_LINES = 4
 class Compilers(Reader):
     name = "compiler"
     cues = (
-        *(b": error", b": fatal error", b": catastrophic error", b": Error: "),
+        *(
+            b": error",
+            b": fatal error",
+            b":  error",
+            b":  fatal error",
+            b": catastrophic error",
+            b": Error: ",
+        ),
         *(b": internal compiler error", b": sorry, unimplemented", b"chwerwiegender Fehler"),
         *(f": {word}".encode() for word in _TRANSLATED),
     )
@@ -64,7 +71,7 @@ class Compilers(Reader):
         place = label and leading_place(text[: label.start()])
         if not (label and place and place.file) or quotes_source(line.text) or is_exhaustion(text):
             return
-        message = text[label.end() :]
+        message = text[label.end() :] or unwrapped(next(line.after(1), ""))  # EDG wraps after a long path.
         if re.match(_NO_COMPILER, message) or re.search(_PROBE, place.file):
             return
         in_source = re.search(_SOURCE, re.split(r"[\\/]", place.file)[-1])

@@ -5,7 +5,7 @@ import re
 from bot.logs.lines import Line
 from bot.logs.notes import Weight
 from bot.logs.reader import Reader
-from bot.logs.tools.network import last_git_trouble, network_trouble
+from bot.logs.tools.network import last_fetch_trouble, network_trouble
 from bot.logs.tools.places import unwrapped, with_following
 from bot.model.log import Cause
 
@@ -62,5 +62,5 @@ class Configure(Reader):
 def _network_trouble(line: Line, message: str) -> str | None:
     """Meson fetches subprojects."""
     if message.startswith("Git command failed"):
-        return last_git_trouble(line)
+        return last_fetch_trouble(line)
     return next(filter(network_trouble, line.before(4)), None) if "could not get" in message else None

@@ -1,4 +1,4 @@
-"""Compilers' errors that name no source line: bad options, ptxas, and crashes of the compiler itself."""
+"""Compilers' errors that name no source line: bad options, ptxas, the assembler, and their own crashes."""
 
 import re
 from itertools import takewhile
@@ -19,15 +19,17 @@ _ERRORS = (
     rf"(?:{_DRIVER}) ?: (?:fatal error|error|(?=internal compiler error))(?: ?: )?(?P<message>.+)",
     r"(?:\w++ : )?(?:nvcc|ptxas|fatbinary|cicc)(?: .{1,500}?, line \d++;)? (?:error|fatal) *+: "
     r"(?P<message>.+)",
-    r"(?:cl|c1|c1xx|CL) ?: (?:Command line|command line|fatal) error (?P<message>[CD]\d{4} ?: .+)",
+    r"(?:cl|c1|c1xx|CL) ?: .{1,100}? (?P<message>(?<=error )[CD]\d{4} ?:.+)",
+    r"\S*\bas(?:\.exe)?: (?P<message>.*(?:too many sections|string table overflow).*)",
     # Clang's own, where it has no place to name.
     r"(?:fatal )?error: (?P<message>(?:error in backend|unknown (?:warning option|target|argument)"
     r"|invalid value '|unable to open output file|cannot find (?:ROCm|libdevice|CUDA)|PCH file"
     r"|.*\[-Werror[,\]]).*)",
 )
-_LINKING = r"linker|cannot find .ld.|-fuse-ld"
+_LINKING = r"linker|-link command|\bl?ld\b"
 _AFTERMATH = r"(?:linker|frontend) command failed|Compiler killed"
 _ONLY_A_STATUS = r"command failed|unable to execute|died (?:due to|with)|signal|Segmentation|aborted due to"
+_SERVER_LOST = r"receive data from server|reading compile response from server"  # sccache's
 _CRASH = "PLEASE submit a bug report"
 _DUMP_LINES = 300
 
@@ -36,20 +38,34 @@ class Drivers(Reader):
     name = "compiler driver"
     cues = (
         *(b"error: ", b"error : ", b"error   : ", b"fatal : ", b"fatal   : "),
-        *(b"ommand line error D", b": fatal error C", _CRASH.encode()),
+        *(
+            b" error D8",
+            b": fatal error C",
+            b": too many sections",
+            b": string table overflow",
+            _CRASH.encode(),
+        ),
     )
 
     def read_line(self, line: Line) -> None:
         text = unwrapped(line.text)
         if text.startswith(_CRASH) and not self.notes.overflows():
             self._read_crash(line)
-        elif found := next(filter(None, (re.match(pattern, text) for pattern in _ERRORS)), None):
-            message = found["message"]
-            if not (is_exhaustion(text) or re.search(_AFTERMATH, message)):
-                generic = bool(re.search(_ONLY_A_STATUS, message))
-                cause = Cause.LINK if re.search(_LINKING, message) else Cause.COMPILE
-                weight = Weight.HINT if "ccache" in text[: found.start("message")] else Weight.ERROR
-                self.notes.error(line, cause, message, tool=self.name, generic=generic, weight=weight)
+        found = next(filter(None, (re.match(pattern, text) for pattern in _ERRORS)), None)
+        if found and not (is_exhaustion(text) or re.search(_AFTERMATH, found["message"])):
+            self._read_error(line, found["message"], cached="ccache" in text[: found.start("message")])
+
+    def _read_error(self, line: Line, message: str, *, cached: bool) -> None:
+        generic = bool(re.search(_ONLY_A_STATUS, message))
+        below = next(line.after(1), "")  # Says which command it was, or why it failed.
+        if cached and re.search(_SERVER_LOST, below):
+            cause, message = Cause.INFRA, f"{message}: {below.rpartition(': ')[2]}"
+        elif re.search(_LINKING, f"{message} {below}" if "unable to execute" in message else message):
+            cause = Cause.LINK
+        else:
+            cause = Cause.COMPILE
+        weight = Weight.HINT if cached else Weight.ERROR
+        self.notes.error(line, cause, message, tool=self.name, generic=generic, weight=weight)
 
     def _read_crash(self, line: Line) -> None:
         """Every program built on LLVM prints this; only a compiler's crash is a build error."""

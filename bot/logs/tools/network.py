@@ -1,14 +1,15 @@
 """Downloads that fail, for curl, wget, git, apt, pip, uv, conda, npm, docker and actions; and a dead driver.
 
-Scripts retry these or shrug them off, so one counts only when the step did nothing else afterwards,
+Scripts retry these or shrug them off, so one counts only when the step did nothing but tidy up afterwards,
 and even then only where no other error is known. A 404 or a refused login is never the network's fault.
 """
 
 import re
-from itertools import islice
+from itertools import chain, islice
 
 from bot.logs.lines import Line
 from bot.logs.notes import Weight
+from bot.logs.ranking import complaint
 from bot.logs.reader import Reader
 from bot.logs.steps import ends_step
 from bot.logs.tools.places import quotes_source, unwrapped
@@ -40,8 +41,16 @@ _NETWORK = (
     *("Unexpected HTTP response: 5", "Unexpected HTTP response: 429", "HTTP 000 CONNECTION FAILED"),
     *("Error: Service Unavailable", "Error: Internal Server Error", "Error: Bad Gateway", "status code 50"),
     *("too many 50", "too many 429 ", "Max retries exceeded with url"),
-    *("toomanyrequests", "API rate limit exceeded", "Hash Sum mismatch", "Mirror sync in progress"),
+    *("toomanyrequests", "rate limit exceeded", "Hash Sum mismatch", "Mirror sync in progress"),
     *("Could not get lock /var/", "Curl error (28)", "Curl error (6)", "Download error (28)"),
+    *(
+        "SSL connect error",
+        "Failure when receiving data from the peer",
+        "tunnel failed, response 5",
+        "was not closed cleanly",
+    ),
+    *("forcibly closed by the remote host", "did not properly respond after", "returned an error: (50"),
+    *(f"Error {code} downloading" for code in _STATUSES),
     *(f"{code}{gap}{words}" for code, words in _STATUSES.items() for gap in (" ", "  ", ": ", " (")),
 )
 _HOST = (
@@ -51,6 +60,9 @@ _HOST = (
     "Unable to determine the device handle for GPU",
     "could not select device driver",
     "nvidia-container-cli: ",
+    "ROCk module is NOT loaded",
+    "Unable to open /dev/kfd",
+    "error gathering device information",
     "Cannot connect to the Docker daemon",
     "libcuda.so.1: cannot open shared object",
 )
@@ -62,8 +74,10 @@ _GIVING_UP = (
     r"|download|fetch|clon(?:e|ing)|retry|retries|attempt|\btry|sleep|waiting|back off|giving up|https?\b"
     r"|url|connect|network|resolv|socket|exit(?:ed)? (?:code|status|with)|non-zero|traceback|above exception"
     r"|matching distribution|satisfies the req|package lists|dependency tree|state information|index-pack"
-    r"|bytes of body|remote end|docker|nvidia|nvml|driver|--:--|\[notice\]|^Elapsed: |failed to solve"
+    r"|bytes of body|RPC failed|Failed to recurse|remote end"
+    r"|docker|nvidia|nvml|driver|--:--|\[notice\]|^Elapsed: |failed to solve"
     r"|subprocess|end of output|^#\d+ (?:ERROR|CANCELED)|^Prepare all required actions"
+    r"|start containers|video group|hsa api|HSA_STATUS"
 )
 # Another try, or another command, begins. If no failure follows, it worked.
 _TRYING = (
@@ -71,9 +85,12 @@ _TRYING = (
     r"|^\++ (?!\w++=|exit|return|false|sleep|echo|\[|\(\(|for )"
 )
 _GAVE_UP = r"(?i)giving up|after \d+ (?:attempts|retries|tries)|abort"
+_EXIT_TRAP = r"\++ \w*(?:epilogue|clean_?up|tear_?down|on_?exit|on_?err)\w*$"
+# A step that exits with the tool's own code ended on that tool. curl states its code.
+_EXIT_CODES = {"E: ": "100", "fatal: ": "128"}
 _HOPELESS_TRIES = 3  # A script's loop announces a retry after its last try too.
 _REACH = 300
-_GIT_REACH = 60
+_FETCH_REACH = 60
 
 
 def network_trouble(text: str) -> bool:
@@ -97,14 +114,18 @@ class Network(Reader):
 
     def _is_last_word(self, line: Line) -> bool:
         trying = bool(re.search(_TRYING, line.text))
-        seen = tries = 0
+        refusable = "rate limit" not in line.text  # GitHub answers that with a 403.
+        last, seen, tries = line, 0, 0
         for later in line.following(_REACH):
             self._judged_to = later.offset
             if ends_step(later):
                 return not trying or tries >= _HOPELESS_TRIES
             failed_again = _is_trouble(later.text)
-            if not (failed_again or re.search(_GIVING_UP, later.text)) or re.search(_REFUSED, later.text):
+            if refusable and re.search(_REFUSED, later.text):
                 return False
+            if re.match(_EXIT_TRAP, later.text) or not (failed_again or re.search(_GIVING_UP, later.text)):
+                return not trying and self._only_tidies_up(last, later)
+            last = later if failed_again else last
             if re.search(_TRYING, later.text):
                 trying, tries = True, tries + 1
             elif failed_again or later.marked or re.search(_GAVE_UP, later.text):
@@ -112,14 +133,32 @@ class Network(Reader):
             seen += 1
         return seen < _REACH and not trying
 
+    def _only_tidies_up(self, trouble: Line, first: Line) -> bool:
+        """The rest of the step has no complaint, and is an exit trap or ends with the failed tool's code."""
+        for later in chain([first], first.following(_REACH)):
+            self._judged_to = later.offset
+            if ends_step(later):
+                own_code = later.text.endswith(f" exit code {_exit_code(trouble.text)}.")
+                return own_code or bool(later.marked and re.match(_EXIT_TRAP, first.text))
+            if complaint(later.text) or _is_trouble(later.text):
+                break
+        return False
+
+
+def _exit_code(text: str) -> str | None:
+    if stated := re.match(r"curl: \((\d++)\)", text):
+        return stated[1]
+    return next((code for label, code in _EXIT_CODES.items() if text.startswith(label)), None)
+
 
 def _is_trouble(text: str) -> bool:
     return network_trouble(text) or any(phrase in text for phrase in _HOST)
 
 
-def last_git_trouble(line: Line) -> str | None:
-    """For a tool that only says that git failed. Git prints an error for each try, and the last counts."""
-    complaints = (text for text in map(unwrapped, line.before(_GIT_REACH)) if text.startswith("fatal: "))
+def last_fetch_trouble(line: Line) -> str | None:
+    """For a tool that only says that git or Conan failed. Each try prints an error, and the last counts."""
+    earlier = map(unwrapped, line.before(_FETCH_REACH))
+    complaints = (text for text in earlier if text.startswith(("fatal: ", "ERROR: ")))
     last = next((text for text in complaints if "index-pack" not in text), "")
     return last if network_trouble(last) else None
 

@@ -11,9 +11,13 @@ from typing import NamedTuple
 from bot.logs.lines import Line
 from bot.logs.paths import is_absolute, repository_path
 
-# What pip, MSBuild, docker's summary, Bazel's clock, Cargo and IDEs put before a tool's line.
-_WRAPPING = r"^\s*+(?:\d++>|\d++\.\d++ |\(\d\d:\d\d:\d\d\) |\[\w++\] |cargo:warning=|│)?\s*+"
-_PROJECT = r" \[([^\[\]]{1,500}+)(?<=proj)\]$"
+# What pip, MSBuild, grep -n, docker's summary, Bazel's clock, IDEs, Cargo, lit and PowerShell put first.
+_WRAPPING = (
+    r"^\s*+(?:\d++(?:>|:(?=/)|\.\d++ )|\(\d\d:\d\d:\d\d\) |\[\w++\] |cargo:warning=|│|# \|"
+    r"|(?:[\w-]*make|ninja|g\+\+|gcc|python|wsl)(?:\.exe)? : )?\s*+"
+)
+# An MSBuild that another one started names both projects, its own first.
+_PROJECTS = r" \[([^\[\]]{1,500}+)(?<=proj)\](?: \[[^\[\]]{1,500}+\]){0,3}$"
 _PLACE = r"((?:[A-Za-z]:)?[^:\t\"]{1,500}?)(?::(\d{1,9})(?::\d++)?|\((\d{1,9})(?:,\d++)*+\) ?)(?=[:,]|$)"
 _QUOTED_SOURCE = r"\s*+(?:\d++|\+\+\+)? \|"
 
@@ -26,12 +30,12 @@ class Place(NamedTuple):
 def unwrapped(text: str) -> str:
     """The line as the tool itself printed it."""
     if text.endswith("proj]"):
-        text = re.sub(_PROJECT, "", text)
+        text = re.sub(_PROJECTS, "", text)
     return re.sub(_WRAPPING, "", text, count=1)
 
 
 def msbuild_project(text: str) -> str | None:
-    found = re.search(_PROJECT, text) if text.endswith("proj]") else None
+    found = re.search(_PROJECTS, text) if text.endswith("proj]") else None
     return re.split(r"[\\/]", found[1])[-1].rpartition(".")[0] if found else None
 
 
