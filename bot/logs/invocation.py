@@ -1,22 +1,18 @@
 """One run of a test runner, while its results come in."""
 
 import math
+import operator
 import sys
 from array import array
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import lru_cache
-from typing import TypeVar
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from itertools import compress
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from bot.model.log import Counts, Outcome, TestRun
-from bot.text import clean_line
 
 OPEN = sys.maxsize  # The end of what has not ended yet.
-NAME_CACHE_SIZE = 1 << 15
-
-Key = TypeVar("Key")
-Value = TypeVar("Value")
 
 
 class Span(Struct):
@@ -75,25 +71,37 @@ class Invocation:
         for key, name, outcome, seconds in zip(keys, self.names, self.outcomes, self.seconds, strict=True):
             had_failed = key in merged and merged[key][1] in (Outcome.FAILED, Outcome.FLAKY)
             merged[key] = (name, mended if had_failed and outcome == Outcome.PASSED else outcome, seconds)
-        self.names, self.outcomes, self.seconds = [], bytearray(), array("f")
-        self.extend(*zip(*merged.values(), strict=True))
+        self._replace(*zip(*merged.values(), strict=True))
 
     @property
     def named(self) -> Counts:
         return Counts(*map(self.outcomes.count, Outcome))
 
     def settle(self, stated: Counts) -> None:
-        """Results that only the summary knows count as unnamed. Any that it denies leave totals unknown."""
-        named = self.named
-        missing = (
-            stated.passed - named.passed - named.flaky,
-            stated.failed - named.failed,
-            stated.skipped - named.skipped,
-        )
-        if min(missing) < 0:
+        """The closing summary rules. Results that only it knows count as unnamed.
+
+        Where more passes or skips were seen than it states, some were no tests, so none keeps its name.
+        A failure is never explained away like that: one too many leaves the totals unknown.
+        """
+        pairs = zip(Outcome, astuple(self.named), astuple(stated), strict=True)
+        denied = {outcome for outcome, seen, number in pairs if seen > number}
+        if Outcome.FAILED in denied:
             self.finished = False
-        else:
-            self.unnamed = Counts(*missing)
+            return
+        if denied:
+            self._keep([outcome not in denied for outcome in self.outcomes])
+        self.unnamed = Counts(*map(operator.sub, astuple(stated), astuple(self.named)))
+
+    def drop_failures_except(self, listed: Collection[str]) -> None:
+        """What the runner's closing list lacks was a line that some test printed."""
+        results = zip(self.names, self.outcomes, strict=True)
+        self._keep([outcome != Outcome.FAILED or name in listed for name, outcome in results])
+
+    def _keep(self, kept: Sequence[bool]) -> None:
+        self._replace(compress(self.names, kept), compress(self.outcomes, kept), compress(self.seconds, kept))
+
+    def _replace(self, names: Iterable[str], outcomes: Iterable[int], seconds: Iterable[float]) -> None:
+        self.names, self.outcomes, self.seconds = list(names), bytearray(outcomes), array("f", seconds)
 
     def to_record(self) -> TestRun:
         return TestRun(
@@ -105,37 +113,3 @@ class Invocation:
             self.finished,
             self.total_seconds,
         )
-
-
-@lru_cache(NAME_CACHE_SIZE)
-def test_name(printed: bytes | str) -> str:
-    """One shared, clean string for a name that hundreds of jobs print."""
-    return sys.intern(clean_line(printed if isinstance(printed, str) else printed.decode(errors="replace")))
-
-
-class Memo(dict[Key, Value]):
-    """A bounded cache to `map` a column through, three times as quick as `lru_cache`."""
-
-    def __init__(self, compute: Callable[[Key], Value]) -> None:
-        self._compute = compute
-
-    def __missing__(self, key: Key) -> Value:
-        if len(self) >= NAME_CACHE_SIZE:
-            self.clear()
-        value = self[key] = self._compute(key)
-        return value
-
-    def of(self, keys: Iterable[Key]) -> Iterator[Value]:
-        return map(self.__getitem__, keys)
-
-
-class Durations:
-    """Turns a column of printed times into seconds. They repeat, so each is parsed once."""
-
-    def __init__(self, unit: float = 1) -> None:
-        self._packed: Memo[bytes | None, bytes] = Memo(
-            lambda printed: array("f", [float(printed) * unit if printed else math.nan]).tobytes()
-        )
-
-    def of(self, printed: Iterable[bytes | None]) -> "array[float]":
-        return array("f", b"".join(self._packed.of(printed)))

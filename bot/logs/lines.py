@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from bot.logs.windows import Window
 
-_MAX_TEXT_BYTES = 32 * 1024
+_EDGE_BYTES = 16 * 1024
 
 _BOM = rb"\xef\xbb\xbf"
 _STAMP = rb"(?:%b|)\d\d\d\d-\d\d-\d\dT[0-9:.]++Z ?+" % _BOM

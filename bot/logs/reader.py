@@ -3,8 +3,9 @@
 from typing import ClassVar
 
 from bot.logs.invocation import Invocation
-from bot.logs.lines import Line, Stretch
+from bot.logs.lines import Line
 from bot.logs.notes import Notes
+from bot.logs.stretches import Stretch
 
 
 class Reader:

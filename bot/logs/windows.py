@@ -15,7 +15,10 @@ _COLOUR = re.compile(rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x
 
 
 class Window(Struct, frozen=True):
-    """`data[start:end]` is new; what lies around it is context. `base` is data's offset in the log."""
+    """`data[start:end]` is new; what lies around it is context. `base` is data's offset in the log.
+
+    The data opens with a line feed, so that every line has one before it.
+    """
 
     data: bytes
     start: int
@@ -32,12 +35,12 @@ class Windows:
         self.log_was_cut = False
 
     def __iter__(self) -> Iterator[Window]:
-        data, start, base = b"", 0, 0
+        data, start, base = b"\n", 1, -1
         for block in self._blocks():
             end = data.rfind(b"\n", start, max(len(data) - _CONTEXT_BYTES, 0)) + 1
             if end:
                 yield Window(data, start, end, base)
-                passed = data.rfind(b"\n", 0, max(end - _CONTEXT_BYTES, 0)) + 1
+                passed = data.rfind(b"\n", 0, max(end - _CONTEXT_BYTES, 1))
                 data, start, base = data[passed:], end - passed, base + passed
             data += _plain(block)
         yield Window(data, start, len(data), base)

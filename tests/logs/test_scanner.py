@@ -12,7 +12,7 @@ import pytest
 from bot.logs import windows
 from bot.logs.runners.gtest import GoogleTest
 from bot.logs.scanner import scan
-from bot.model.log import Counts, LogState, Outcome
+from bot.model.log import Counts, LogState
 
 FIXTURES = sorted(Path(__file__).with_name("fixtures").rglob("*.log"))
 STAMP = b"2027-01-02T10:00:00.0000000Z "
@@ -24,11 +24,6 @@ SUMMARY = b"100% tests passed, 0 tests failed out of 1\n"
 def comparable(log):
     """As JSON, in which an unknown time equals itself."""
     return msgspec.json.encode(log, enc_hook=list)
-
-
-def totals_and_errors(log):
-    runs = [(run.counts, run.finished, sorted(run.names_with(Outcome.FAILED))) for run in log.test_runs]
-    return runs, [finding for finding in log.findings if not finding.generic]
 
 
 def in_pieces(data, chance):
@@ -50,12 +45,10 @@ def test_chunks_and_window_boundaries_keep_the_result(path, monkeypatch):
     # Context must cover the log, so padding after it is what makes windows end inside it.
     monkeypatch.setattr(windows, "_CONTEXT_BYTES", len(data) + 1)
     padded = data + b"\n" * (2 * len(data))
-    # Other runners list results, find times and remember started tests a stretch at a time.
-    view = comparable if path.parent.name in ("ctest", "gtest", "bazel") else totals_and_errors
-    whole = view(scan([padded]))
+    whole = comparable(scan([padded]))
     for block in (1, 300):
         monkeypatch.setattr(windows, "_BLOCK_BYTES", block)
-        assert view(scan(in_pieces(padded, chance))) == whole
+        assert comparable(scan(in_pieces(padded, chance))) == whole
 
 
 SAVED_AS = {

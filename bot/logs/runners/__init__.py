@@ -8,6 +8,7 @@ from bot.logs.runners.ctest import CTest
 from bot.logs.runners.doctest import Doctest
 from bot.logs.runners.gn import GnAnalyze
 from bot.logs.runners.gtest import GoogleTest
+from bot.logs.runners.gtest_parallel import GtestParallel
 from bot.logs.runners.lit import Lit
 from bot.logs.runners.meson import Meson
 from bot.logs.runners.pytest import Pytest
@@ -19,6 +20,7 @@ RUNNERS: tuple[type[Reader], ...] = (
     Bazel,
     GnAnalyze,
     Reprints,
+    GtestParallel,
     GoogleTest,
     Boost,
     Catch2,

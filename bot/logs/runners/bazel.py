@@ -7,12 +7,15 @@ import math
 import re
 from bisect import bisect_left
 from itertools import takewhile
+from operator import attrgetter
 
-from bot.logs.invocation import OPEN, Claim, Invocation, Span, test_name
-from bot.logs.lines import Line, Stretch
+from bot.logs.invocation import OPEN, Claim, Invocation, Span
+from bot.logs.lines import Line
 from bot.logs.notes import Notes
+from bot.logs.printed import test_name
 from bot.logs.reader import Runner
 from bot.logs.runners import bazel_table
+from bot.logs.stretches import Stretch
 from bot.model.log import Counts, Outcome
 
 _LABEL = (
@@ -93,14 +96,15 @@ class Bazel(Runner):
         self._collect_cases(inner)
         if self._streamed:  # Nothing sets tests' output apart from a compiler's.
             invocation.outputs += [run.span for run in inner] if self._build_failed else [invocation.span]
-        for target in self._table.targets():
-            self.notes.targets.append(target)
-            invocation.add(
-                target.label, target.outcome, math.nan if target.seconds is None else target.seconds
-            )
-            if target.outcome is Outcome.FAILED:
-                unbuilt = self._table.statuses[target.label] == bazel_table.UNBUILT
-                invocation.claims.append(Claim(target.label, Span(OPEN), unbuilt=unbuilt))
+        self.notes.targets += (targets := self._table.targets())
+        invocation.extend(
+            map(attrgetter("label"), targets),
+            map(attrgetter("outcome"), targets),
+            [math.nan if target.seconds is None else target.seconds for target in targets],
+        )
+        for label in invocation.to_record().names_with(Outcome.FAILED):
+            unbuilt = self._table.statuses[label] == bazel_table.UNBUILT
+            invocation.claims.append(Claim(label, Span(OPEN), unbuilt=unbuilt))
         for claim in invocation.claims:
             claim.status = self._table.statuses[claim.test]
         if self._progress and not invocation.finished:
@@ -145,7 +149,9 @@ class Bazel(Runner):
         invocation.finished = not self._interrupted
         self.finish(line.end)
         found = (re.findall(rf"\b(\d++) (?:{words})", tallies) for words in _TALLIES)
-        invocation.settle(Counts(*(sum(map(int, numbers)) for numbers in found)))
+        passed, failed, skipped = (sum(map(int, numbers)) for numbers in found)
+        flaky = invocation.named.flaky  # Bazel counts them as passed.
+        invocation.settle(Counts(max(passed - flaky, 0), failed, skipped, flaky))
 
     def _collect_cases(self, inner: list[Invocation]) -> None:
         inner.sort(key=lambda run: run.span.start)

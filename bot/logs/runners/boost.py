@@ -9,10 +9,14 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import repeat
 
-from bot.logs.invocation import Claim, Span, test_name
-from bot.logs.lines import Line, Stretch
+from bot.logs.invocation import Claim, Span
+from bot.logs.lines import Line
+from bot.logs.printed import test_name
+from bot.logs.runners.blocks import joined, texts, until
 from bot.logs.runners.expected_failures import adding_up, likeliest_first
-from bot.logs.runners.tally import Tally, add_up, joined, texts, until
+from bot.logs.runners.starts import Starts
+from bot.logs.runners.tally import Tally, add_up
+from bot.logs.stretches import Stretch
 from bot.logs.tools.places import leading_place, own_place
 from bot.model.log import Counts, Outcome
 
@@ -32,6 +36,7 @@ _WORDS = {
     Outcome.SKIPPED: ("skipped",),
 }
 _PROGRESS = rb'(Entering|Leaving) test (suite|case) "([^"\n]*+)"(?:; testing time: (\d{1,15})([um])k?s)?'
+_ENTERED = rb'Entering test case "(.*)'
 _SKIPPED = rb'Test case "([^"\n]*+)" is skipped because (?!disabled)'
 _SECONDS = {b"u": 1e-6, b"m": 1e-3}
 _ENDS_THE_RUN = r"memory access violation|(?:signal: )?illegal "
@@ -54,24 +59,25 @@ class Boost(Tally):
         self._fatal: set[str] = set()  # Never an expected failure.
         self._aborted = False
         self._suites: list[bytes] = []
-        self._entered: tuple[str, Stretch] | None = None
+        self._entered: str | None = None
+        self._starts = Starts(re.compile(_ENTERED))
 
     def running(self) -> Iterable[Claim]:
-        if self._entered and self._entered[0] not in self.failed:
-            name, stretch = self._entered
-            yield Claim(name, Span(stretch.offset), "Still running")
+        if self._entered and self._entered not in self.failed:
+            yield Claim(self._entered, Span(max(self._starts.offsets().values())), "Still running")
 
     def read_bulk(self, stretch: Stretch) -> None:
         if not self.current:
             return
-        self.record(stretch.findall(re.compile(_SKIPPED)), repeat(Outcome.SKIPPED))
+        self._starts.read(stretch)
+        self.record(stretch.columns(re.compile(_SKIPPED))[0], repeat(Outcome.SKIPPED))
         # A test case's path is known only from the suites entered so far.
-        for verb, kind, own_name, time, unit in stretch.findall(re.compile(_PROGRESS)):
+        for verb, kind, own_name, time, unit in zip(*stretch.columns(re.compile(_PROGRESS)), strict=True):
             if kind == b"suite":
                 self._suites = [*self._suites, own_name] if verb == b"Entering" else self._suites[:-1]
                 continue
             name = test_name(b"/".join([*self._suites, own_name]))
-            self._entered = (name, stretch) if verb == b"Entering" else None
+            self._entered = name if verb == b"Entering" else None
             if not self._entered:
                 self.outcomes[name] = Outcome.PASSED
                 self.seconds[name] = int(time or 0) * _SECONDS.get(unit, 0)
@@ -108,7 +114,7 @@ class Boost(Tally):
     def _thrower(self, function: str, checkpoint: str) -> str:
         """`BOOST_THROW_EXCEPTION` puts its function where the test case's name belongs."""
         if self._entered:
-            return self._entered[0]
+            return self._entered
         if case := re.fullmatch(r"void (\S+)::test_method\(\)", function):
             return test_name(case[1].replace("::", "/"))
         entry = re.search(r'last checkpoint: "([^"]++)" (?:test|fixture) ', checkpoint)

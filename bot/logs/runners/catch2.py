@@ -5,10 +5,13 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
-from bot.logs.invocation import Claim, Span, test_name
-from bot.logs.lines import Line, Stretch
+from bot.logs.invocation import Claim, Span
+from bot.logs.lines import Line
+from bot.logs.printed import test_name
+from bot.logs.runners.blocks import joined, texts, until
 from bot.logs.runners.expected_failures import adding_up, likeliest_first
-from bot.logs.runners.tally import DURATION_CUES, Tally, add_up, columns, joined, texts, until
+from bot.logs.runners.tally import DURATION_CUES, Tally, add_up
+from bot.logs.stretches import Stretch, at_line_start
 from bot.logs.tools.places import leading_place
 from bot.model.log import Counts, Outcome
 
@@ -50,9 +53,8 @@ class Catch2(Tally):
         return self._stopped
 
     def read_bulk(self, stretch: Stretch) -> None:
-        if found := columns(stretch, _DURATION):
-            seconds, names = found
-            self.record_times(names, seconds)
+        seconds, names = stretch.columns(at_line_start(_DURATION))
+        self.record_times(names, seconds)
 
     def read_line(self, line: Line) -> None:
         text = line.text

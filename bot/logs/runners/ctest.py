@@ -5,13 +5,16 @@ It prints a line for each result, with a failed test's output after it, or befor
 
 import math
 import re
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import pairwise, takewhile
 
-from bot.logs.invocation import OPEN, Claim, Durations, Invocation, Memo, Span, test_name
-from bot.logs.lines import Line, Stretch
+from bot.logs.invocation import OPEN, Claim, Invocation, Span
+from bot.logs.lines import Line
+from bot.logs.printed import SECONDS, Memo, clean_name, test_name
 from bot.logs.reader import Runner
+from bot.logs.runners.starts import Starts
+from bot.logs.stretches import Stretch, where
 from bot.model.log import Cause, Counts, Outcome
 
 _DISABLED = b"Not Run (Disabled)"
@@ -21,21 +24,21 @@ _UNFAILED = re.compile(
     rb"#(?:(\d++: [^ ]*+(?: [^ \n]*+)*?) \.++[ *]++(%b) ++([\d.]++) sec|\d++: .*)"
     % b"|".join(map(re.escape, _OUTCOMES))
 )
-_NAMES: Memo[bytes, str] = Memo(lambda numbered: test_name(numbered.partition(b": ")[2]))
-_TIMES = Durations()
+_NAMES: Memo[bytes, str] = Memo(lambda numbered: clean_name(numbered.partition(b": ")[2]))
 
 _OPENING = re.compile(r"(?:\d+>)? *(?:Test|Memory check) project ")
 _RESULT = re.compile(r"(?:\d/\d++|^(?:\d+>)?) *+(?:Test|MemCheck) ++#(\d++): ")
+_COUNTED = re.compile(r"\d/(\d++) ++(?:Test|MemCheck) ++#")
 _FAILURE = re.compile(r"\.\.\.(?=\*\*\*|Exit code 0x|[A-Z][\w :-]{0,60}\*\*\*Exception)")
 _SECONDS = re.compile(r" (\d++\.\d++) sec$")
-_START = re.compile(rb"Start ++(\d++): (.+(?= \(run \d++/\d++\))|.*+)")
+_START = re.compile(rb"Start ++(\d++: (?:.+(?= \(run \d++/\d++\))|.*+))")
 _OWN_LINE = re.compile(rb"Start ++\d++: |(?:Test|MemCheck) ++#\d++: |% tests passed")
 _OWN_TEXT = re.compile(
     r" *+(?:Start +\d+: |test \d+$|(?:\d+/\d+ )?(?:Test|MemCheck) +#\d+: |\d+% tests passed|##\["
     r"|The following tests passed:)"
 )
 _MSBUILD_NODE = re.compile(r"^\d+>")
-_SUMMARY = re.compile(r"\d% tests passed(?:, (\d+) tests? failed)? out of (\d+)")
+_SUMMARY = re.compile(r"\d% tests passed(?:, (\d+) tests? failed)? out of (\d++)(?!,)")
 _TOTAL_TIME = re.compile(r"Total Test time \(real\) = +(\d+(?:\.\d+)?) sec")
 _LISTED = re.compile(r"(?:\d+>)?\s*+(\d++) - (.+) \(([^()]++)\)[^()]*+$")
 _LOST_BREAK = re.compile(
@@ -43,10 +46,10 @@ _LOST_BREAK = re.compile(
     rb"|(?<=[:)]) (?=\s*+\d++ - )"
 )
 _LISTINGS = ("Total Tests: ", "All Labels:", "No Labels Exist")
+_FAILED_LIST = "The following tests FAILED:"
 _MAX_DEPTH = 3
 _OUTPUT_LINES = 60
 _LISTED_LINES = 2_000
-_UNSEARCHED_BYTES = 2 * 1024**2
 
 
 class CTest(Runner):
@@ -57,6 +60,7 @@ class CTest(Runner):
         b"Memory check project ",
         b"% tests passed",
         b"No tests were found!!!",
+        _FAILED_LIST.encode(),
         *(b"Total Tests: ", b"All Labels:", b"No Labels Exist"),
         b"***Failed",
         b"***Exception",
@@ -76,8 +80,9 @@ class CTest(Runner):
         self._keys: list[bytes] = []  # Each result's number, and perhaps a colon and more.
         self._disabled = 0
         self._failed_at: dict[int, int] = {}  # A retry's verbose output begins there.
-        self._starts: Counter[tuple[bytes, bytes]] = Counter()
-        self._unsearched: deque[Stretch] = deque()  # Starts matter only if CTest is stopped, so they wait.
+        self._starts = Starts(_START)
+        self._out_of: str | None = None  # The total in a failure's `3/9`.
+        self._echoed_total: str | None = None  # That of results which a test printed.
         return invocation
 
     @staticmethod
@@ -90,12 +95,16 @@ class CTest(Runner):
             inner.read_line(line)
         elif _OPENING.match(text):
             self._read_opening(line)
+        elif self._is_echo(text):
+            return
         elif summary := _SUMMARY.search(text):
             self._read_summary(line, int(summary[2]), int(summary[1] or 0))
         elif results := list(_RESULT.finditer(text)):  # A terminal's progress line comes first.
             self._read_failure(line, int(results[-1][1]), text[results[-1].end() :])
         elif self._printing_output():
             return
+        elif text.endswith(_FAILED_LIST) and not self.notes.invocations:  # An excerpt with no summary.
+            self._add_listed(self.begin(line.offset), line)
         elif text.endswith("No tests were found!!!"):
             self.complete(line.offset)
             if "Errors while running CTest" in next(line.after(), ""):
@@ -109,30 +118,31 @@ class CTest(Runner):
             theirs, stretch = stretch.cut(self._inner_end)
             inner.read_bulk(theirs)
         if self._printing_output():
-            own = (line.offset for line in stretch.lines(_OWN_LINE) if line.channel is None)
-            self._end_output(next(own, OPEN))
+            lines = stretch.lines(_OWN_LINE)
+            own = (line.offset for line in lines if line.channel is None and not self._is_echo(line.text))
+            self._end_output(output_end := next(own, OPEN))
+            stretch = stretch.cut(output_end)[1]
         if self.current and self.notes.invocations[-1] is not self.current:
             stretch = stretch.without_channels()
-        keys, statuses, times = stretch.columns(_UNFAILED)
+        columns = stretch.columns(_UNFAILED)
+        keys, statuses, times = where(columns[0], columns)
         if keys or self.current:
             invocation = self.ongoing(stretch.offset)
-            invocation.extend(_NAMES.of(keys), map(_OUTCOMES.__getitem__, statuses), _TIMES.of(times))
+            invocation.extend(_NAMES.of(keys), map(_OUTCOMES.__getitem__, statuses), SECONDS.of(times))
             self._keys += keys
             self._disabled += statuses.count(_DISABLED)
-            self._unsearched.append(stretch)
-            self._search_starts(before=stretch.offset - _UNSEARCHED_BYTES)
+            self._starts.read(stretch)
 
     def close(self, invocation: Invocation) -> None:
         if invocation.finished:
             return
-        self._search_starts(before=OPEN)
-        ended = Counter(self._numbers())
+        started, ended = self._starts.counted(), Counter(self._numbers())
         invocation.merge_attempts(self._numbers())
-        for (number, name), starts in self._starts.items():
-            if starts > ended[number]:
+        for numbered, starts in started.items():
+            if starts > ended[number := numbered.partition(b":")[0]]:
                 span = Span(invocation.span.start, channel=int(number))
-                invocation.claims.append(Claim(test_name(name), span, "Still running"))
-        if not (self._starts or ended):  # It failed to load the tests, and that error is its own.
+                invocation.claims.append(Claim(_NAMES[numbered], span, "Still running"))
+        if not (started or ended):  # It failed to load the tests, and that error is its own.
             invocation.outputs = []
 
     def finish(self, offset: int) -> None:
@@ -160,6 +170,8 @@ class CTest(Runner):
         name, rest = test_name(result[: dots.start()].rstrip(".")), result[dots.end() :]
         invocation = self.ongoing(line.offset)
         self._end_output(line.offset)
+        counted = _COUNTED.search(line.text)
+        self._out_of, self._echoed_total = counted[1] if counted else self._out_of, None
         last = line
         if not _SECONDS.search(rest):  # A Windows exit code ends with a line break, and so does a regex.
             for last in line.following(10):
@@ -190,28 +202,36 @@ class CTest(Runner):
         invocation.merge_attempts(self._numbers())
         if len(invocation.names) - self._disabled < total:  # `--progress` and excerpts leave results out.
             self._add_listed(invocation, line)
-        skipped = invocation.named.skipped
-        invocation.settle(Counts(total + self._disabled - failed - skipped, failed, skipped))
+        elif invocation.named.failed > failed and (listed := _listed(line)):
+            invocation.drop_failures_except({name for _, name, _ in listed})
+        named = invocation.named
+        passed = total + self._disabled - failed - named.skipped - named.flaky
+        invocation.settle(Counts(max(passed, 0), failed, named.skipped, named.flaky))
 
-    def _add_listed(self, invocation: Invocation, summary: Line) -> None:
+    def _add_listed(self, invocation: Invocation, heading: Line) -> None:
         seen = set(map(int, self._numbers()))
-        for number, printed, status in (
-            found.groups() for found in map(_LISTED.match, _closing_lines(summary)) if found
-        ):
-            if int(number) not in seen:
-                seen.add(int(number))
+        for number, name, status in _listed(heading):
+            if number not in seen:
+                seen.add(number)
                 self._disabled += status == "Disabled"
-                skipped = status in ("Skipped", "Disabled")
-                invocation.add(name := test_name(printed), Outcome.SKIPPED if skipped else Outcome.FAILED)
-                verbose = Span(invocation.span.start, summary.offset, int(number))
+                invocation.add(name, Outcome.SKIPPED if status in ("Skipped", "Disabled") else Outcome.FAILED)
+                verbose = Span(invocation.span.start, heading.offset, number)
                 invocation.claims.append(Claim(name, verbose, status))
 
     def _numbers(self) -> list[bytes]:
         return [key.partition(b":")[0] for key in self._keys]
 
-    def _search_starts(self, before: int) -> None:
-        while self._unsearched and self._unsearched[0].offset < before:
-            self._starts.update(self._unsearched.popleft().findall(_START))
+    def _is_echo(self, text: str) -> bool:
+        """A failed test's output may hold results and a summary. They count to another total than ours."""
+        if not self._printing_output():
+            return False
+        if summary := _SUMMARY.search(text):
+            return summary[2] == self._echoed_total
+        counted = _COUNTED.search(text)
+        if counted and self._out_of not in (None, counted[1]):
+            self._echoed_total = counted[1]
+            return True
+        return False
 
     def _printing_output(self) -> bool:
         return bool(self.current and self.current.claims and self.current.claims[-1].span.end == OPEN)
@@ -225,6 +245,12 @@ def _closing_lines(summary: Line) -> Iterator[str]:
     return takewhile(
         lambda text: not (_OPENING.match(text) or _SUMMARY.search(text)), summary.after(_LISTED_LINES)
     )
+
+
+def _listed(heading: Line) -> list[tuple[int, str, str]]:
+    """The number, name and status of each test in the closing lists."""
+    rows = filter(None, map(_LISTED.match, _closing_lines(heading)))
+    return [(int(row[1]), test_name(row[2]), row[3]) for row in rows]
 
 
 def _end_of_killed_output(first: Line) -> int:

@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterable
 
-from bot.logs.invocation import Claim, Span, test_name
-from bot.logs.lines import Line, Stretch
-from bot.logs.runners.tally import DURATION_CUES, Tally, add_up, columns, joined, texts, until
-from bot.logs.tools.places import leading_place
+from bot.logs.invocation import Claim, Span
+from bot.logs.lines import Line
+from bot.logs.printed import test_name
+from bot.logs.runners.blocks import joined, texts, until
+from bot.logs.runners.tally import DURATION_CUES, Tally, add_up
+from bot.logs.stretches import Stretch, at_line_start
+from bot.logs.tools.places import Place, leading_place
 from bot.model.log import Outcome
 
 _DURATION = rb"(\d++\.\d{6}) s: (.+)"
 _FAILURE = r"[^\n]{1,500}?(?::\d++|\(\d++\)): (?:FATAL )?ERROR: "
-_BODY_END = r"$|={40}|\d++\.\d{6} s: "
+_BODY_END = r"$| *+={40}|\d++\.\d{6} s: "
 _COUNT = r"\| ++(?P<number>\d{1,9}) (?P<word>\w++)"
 _WORDS = {Outcome.PASSED: ("passed",), Outcome.FAILED: ("failed",), Outcome.SKIPPED: ("skipped",)}
 _EXCUSED = "so marking it as not failed"
@@ -37,12 +40,12 @@ class Doctest(Tally):
         return self._stopped
 
     def read_bulk(self, stretch: Stretch) -> None:
-        if self.current and (found := columns(stretch, _DURATION)):
-            seconds, names = found
+        if self.current:
+            seconds, names = stretch.columns(at_line_start(_DURATION))
             self.record_times(names, seconds)
 
     def read_line(self, line: Line) -> None:
-        text = line.text
+        text = line.text.lstrip()  # A script or a build tool may indent it.
         if text.startswith("[doctest] doctest version"):
             # Listing the test cases prints the version too.
             if not any(later.startswith("[doctest] listing ") for later in line.after(2)):
@@ -50,17 +53,17 @@ class Doctest(Tally):
         elif text.startswith("[doctest] test cases:"):
             counted = ((word, number) for number, word in re.findall(_COUNT, text))
             self.conclude(line, None if self._stopped else add_up(counted, _WORDS))
-        elif text.startswith(("TEST CASE:  ", "  Scenario: ")):
+        elif text.startswith(("TEST CASE:  ", "Scenario: ")):
             self._read_header(line)
         elif self._case:
             self._read_in_case(line, *self._case)
 
     def _read_header(self, line: Line) -> None:
         """After a rule: the test case's place, perhaps a description and a suite, then its name."""
-        above = until("={40}", line.preceding(5))
-        if 0 < len(above) < 5 and leading_place(above[-1].text):
+        above = until(" *+={40}", line.preceding(5))
+        if 0 < len(above) < 5 and _place(above[-1]):
             self.ongoing(above[-1].offset)
-            self._case = test_name(line.text.removeprefix("TEST CASE:  ")), above[-1]
+            self._case = test_name(line.text.lstrip().removeprefix("TEST CASE:  ")), above[-1]
             self.outcomes[self._case[0]] = Outcome.PASSED
 
     def _read_in_case(self, line: Line, name: str, header: Line) -> None:
@@ -68,9 +71,9 @@ class Doctest(Tally):
             self._read_failure(line, name, header, line.text[failure.end() :])
         elif _EXCUSED in line.text:
             self.failed.pop(name, None)
-        elif line.text.startswith(_VERDICTS):
+        elif line.text.lstrip().startswith(_VERDICTS):
             self.fail(name, self.span(line, line))
-            self.error(line, line.text, leading_place(header.text))
+            self.error(line, line.text, _place(header))
 
     def _read_failure(self, line: Line, name: str, header: Line, message: str) -> None:
         if re.search(_STOPPED, message):
@@ -79,4 +82,8 @@ class Doctest(Tally):
         body = [line, *until(_BODY_END, line.following(40))]
         crashed = message.startswith("test case CRASHED")
         self.fail(name, self.crash_span(header, body[-1]) if crashed else self.span(line, body[-1]))
-        self.error(line, joined([message, *texts(body[1:])]), leading_place(line.text), texts(body))
+        self.error(line, joined([message, *texts(body[1:])]), _place(line), texts(body))
+
+
+def _place(line: Line) -> Place | None:
+    return leading_place(line.text.lstrip())

@@ -6,9 +6,10 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from bot.logs.lines import Line, Stretch
+from bot.logs.lines import Line
 from bot.logs.notes import Notes, one_line
 from bot.logs.reader import Reader
+from bot.logs.stretches import Stretch
 from bot.model.log import Selection
 
 _STATUS = r'"status": *"(Found dependency(?: \(all\))?|No dependency)"'

@@ -7,19 +7,21 @@ Brief mode does not mark iterations, so there they add up.
 import math
 import re
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from itertools import dropwhile, takewhile
+from operator import not_
 
-from bot.logs.invocation import OPEN, Claim, Durations, Invocation, Memo, Span, test_name
-from bot.logs.lines import Line, Stretch
+from bot.logs.invocation import OPEN, Claim, Invocation, Span
+from bot.logs.lines import Line
+from bot.logs.printed import MILLISECONDS, test_name, test_names
 from bot.logs.reader import Runner
+from bot.logs.runners.blocks import BLOCK_LINES
+from bot.logs.stretches import Stretch
 from bot.model.log import Cause, Counts, Outcome
 
 _RUN = "[ RUN      ] "
 _STARTED = re.compile(re.escape(_RUN.encode()))
 _UNFAILED = re.compile(rb"\[  (     OK|SKIPPED) \] (?!\d++ test)(.+(?= \(\d++ ms\))|.++)(?: \((\d++) ms\))?")
 _OUTCOMES = {b"     OK": Outcome.PASSED, b"SKIPPED": Outcome.SKIPPED}
-_NAMES: Memo[bytes, str] = Memo(test_name)
-_MILLISECONDS = Durations(0.001)
 
 _BANNER = re.compile(r"\[={10}\] (?:(Running \d+ test)|(\d+) tests? from .{0,40} ran\.(?: \((\d+) ms)?)")
 _TALLY = re.compile(r"\[  (PASSED |SKIPPED) \] (\d+) test")
@@ -33,6 +35,7 @@ _LEAKED_MOCK = re.compile(r"[:(](\d++)\)?: ERROR: (this mock object .*)")
 _EXPECTATION = re.compile(r"[:(](\d++)\)?: (?:tried expectation #\d+: )?EXPECT_CALL\(")
 _ABSOLUTE = re.compile(r" *+(?:/|[A-Za-z]:[\\/])")
 _DETAIL = re.compile(r"\s+\S|(?:Expected|Actual|Which is|To be equal to)\b|.{0,200} evaluates to ")
+_LOGGED = re.compile(r"\d:\d\d:\d\d|^\[|^==|^(?:Google Test|Stack) trace:")
 _NEXT_REPORT = re.compile(r"\[[ A-Z=-]{10}\] (?<!DEATH   \] )|: Failure$|##\[")
 _OUTPUT_LINES = 20
 
@@ -95,12 +98,12 @@ class GoogleTest(Runner):
         if not self.current:
             return
         statuses, names, times = stretch.columns(_UNFAILED)
-        self.current.extend(_NAMES.of(names), map(_OUTCOMES.__getitem__, statuses), _MILLISECONDS.of(times))
+        self.current.extend(test_names(names), map(_OUTCOMES.__getitem__, statuses), MILLISECONDS.of(times))
         last_test = stretch.from_last(_RUN.encode())
-        if last_test.findall(_UNFAILED):
+        if last_test.first(_UNFAILED):
             self._running = None
         else:
-            self._running = next(last_test.lines(_STARTED), self._running)
+            self._running = last_test.first(_STARTED) or self._running
 
     def close(self, invocation: Invocation) -> None:
         if self._rounds > 1:
@@ -143,8 +146,7 @@ class GoogleTest(Runner):
         self._summaries_due -= 1
         if self._summaries_due:
             return
-        closing = takewhile(lambda text: not _BANNER.search(text), line.after(3))
-        tallies = {found[1]: int(found[2]) for found in map(_TALLY.search, closing) if found}
+        tallies = {found[1]: int(found[2]) for found in map(_TALLY.search, _closing_lines(line, 3)) if found}
         if "PASSED " not in tallies:
             self.finish(line.end)
             return
@@ -152,6 +154,9 @@ class GoogleTest(Runner):
         if self._skipped_all:  # GoogleTest calls them passed, although none ran.
             passed, skipped = 0, passed + skipped
         self._stated = Counts(passed, ran - passed - skipped, skipped)
+        if self._rounds == 1 and invocation.named.failed > self._stated.failed:
+            listed = map(_FAILED.search, _closing_lines(line, BLOCK_LINES))
+            invocation.drop_failures_except({test_name(found[1]) for found in listed if found})
         if milliseconds:
             invocation.total_seconds = (invocation.total_seconds or 0) + int(milliseconds) / 1000
         self.complete(line.end)
@@ -200,6 +205,10 @@ class GoogleTest(Runner):
         )
 
 
+def _closing_lines(summary: Line, limit: int) -> Iterator[str]:
+    return takewhile(lambda text: not _BANNER.search(text), summary.after(limit))
+
+
 def _through(lines: Iterable[str], *marks: str) -> Iterator[str]:
     """Up to the first line with one of the marks, which is given from that mark on."""
     for text in lines:
@@ -214,10 +223,11 @@ def _until_next_report(lines: Iterable[str]) -> list[str]:
 
 
 def _message(report: list[str]) -> str:
-    """The assertion's own lines. What follows them may be the test's logging, which differs between runs."""
-    first, *rest = [text for text in report if text] or ["Failed"]
-    details = rest[:1] if first == "Failed" else takewhile(_DETAIL.match, rest)
-    return " ".join(text.strip() for text in (first, *details))
+    """The assertion's own lines and its streamed message. More may be logging, which differs between runs."""
+    first, *rest = list(dropwhile(not_, report)) or ["Failed"]
+    details = list(takewhile(_DETAIL.match, filter(None, rest)))
+    streamed = [text for text in rest[len(details) :][:1] if text not in details and not _LOGGED.search(text)]
+    return " ".join(filter(None, map(str.strip, (first, *details, *streamed))))
 
 
 def _path(place: re.Match[str]) -> str:

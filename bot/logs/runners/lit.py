@@ -4,11 +4,14 @@ With `--quiet` it counts only failures, so the totals stay unknown.
 """
 
 import re
-from itertools import pairwise
+from itertools import compress, pairwise
+from operator import itemgetter
 
-from bot.logs.invocation import test_name
-from bot.logs.lines import Line, Stretch
-from bot.logs.runners.tally import BLOCK_LINES, Tally, add_up, columns, joined, texts, until
+from bot.logs.lines import Line
+from bot.logs.printed import test_name
+from bot.logs.runners.blocks import BLOCK_LINES, joined, texts, until
+from bot.logs.runners.tally import Tally, add_up
+from bot.logs.stretches import Stretch, at_line_start
 from bot.logs.tools.places import Place, leading_place
 from bot.model.log import Outcome
 
@@ -35,7 +38,7 @@ _WORDS = {
     Outcome.FLAKY: ("Passed With Retry", "Passes With Retry"),
 }
 _RESULT = rb"(%b): (.+) \(\d++ of \d++[^()\n]*+\)$" % b"|".join(_OUTCOMES)
-_TIME = rb"(\d++\.\d++)s: (.+)"
+_TIME = r"(\d++\.\d++)s: (.+)"
 _SHARD = r"/\d++/\d++$"
 _BLOCK = r"\*{20} TEST '(.+)' FAILED \*{20}"
 _LIST = r"([A-Z][\w ]{1,30}?) Tests \(\d++\):$"
@@ -55,6 +58,7 @@ class Lit(Tally):
         b"-- Testing: ",
         b"' FAILED ********",
         b" Tests (",
+        b"Slowest Tests",
         b"Testing Time: ",
         b"Total Discovered Tests: ",
     )
@@ -68,14 +72,9 @@ class Lit(Tally):
         self._total_seconds: float | None = None
 
     def read_bulk(self, stretch: Stretch) -> None:
-        if not self.current:
-            return
-        if found := columns(stretch, _RESULT):
-            statuses, names = found
+        if self.current:
+            statuses, names = stretch.columns(at_line_start(_RESULT))
             self.record(names, map(_OUTCOMES.__getitem__, statuses))
-        if found := columns(stretch, _TIME, b"Slowest Tests"):
-            seconds, names = found
-            self.record_times(names, seconds)
 
     def read_line(self, line: Line) -> None:
         if line.offset < self._read_to:
@@ -84,7 +83,7 @@ class Lit(Tally):
             self.begin(line.offset)
         elif block := re.match(_BLOCK, line.text):
             self._read_block(line, test_name(block[1]))
-        elif line.text.startswith(("Testing Time: ", "Total Discovered Tests: ")) or (
+        elif line.text.startswith(("Slowest Tests", "Testing Time: ", "Total Discovered Tests: ")) or (
             re.match(_LIST, line.text) and next(line.before(), "") == "*" * 20
         ):
             self._read_summary(line)
@@ -125,18 +124,21 @@ class Lit(Tally):
                 counts.append((count[1], count[2]))
             elif listing := re.match(_LIST, line.text):
                 heading = listing[1]
+            elif timed := re.match(_TIME, line.text):
+                self.seconds[test_name(timed[2])] = float(timed[1])
             elif time := re.match(r"Testing Time: (\d++\.\d++)s", line.text):
                 self._total_seconds = float(time[1])
         if counts or any(line.text.startswith("Total Discovered") for line in lines):
             self._forget_shards()
-            totals = None if self._total_seconds is None else add_up(counts, _WORDS)
-            self.conclude(lines[-1], totals, self._total_seconds)
+            totals = add_up(counts, _WORDS)
+            quiet = self._total_seconds is None and not totals.passed
+            self.conclude(lines[-1], None if quiet else totals, self._total_seconds)
 
     def _forget_shards(self) -> None:
         """The progress lines name GoogleTest shards, while the summary counts the cases in them."""
-        shards = list(filter(re.compile(_SHARD).search, self.outcomes | self.failed))
-        for name in shards:
-            if name not in self._listed:
+        names = [*self.outcomes, *self.failed]
+        for name in compress(names, map(str.isdigit, map(itemgetter(slice(-1, None)), names))):
+            if re.search(_SHARD, name) and name not in self._listed:
                 self.outcomes.pop(name, None)
                 self.failed.pop(name, None)
 

@@ -3,9 +3,13 @@
 import re
 from collections.abc import Iterable
 
-from bot.logs.invocation import Claim, Span, test_name
-from bot.logs.lines import Line, Stretch
-from bot.logs.runners.tally import BLOCK_LINES, Tally, add_up, columns, first_line, texts, until
+from bot.logs.invocation import Claim, Span
+from bot.logs.lines import Line
+from bot.logs.printed import test_name
+from bot.logs.runners.blocks import BLOCK_LINES, texts, until
+from bot.logs.runners.starts import Starts
+from bot.logs.runners.tally import Tally, add_up
+from bot.logs.stretches import Stretch, at_line_start
 from bot.model.log import Counts, Outcome
 
 _OUTCOMES = {
@@ -19,7 +23,7 @@ _WORDS = {
     Outcome.FAILED: ("fail", "unexpected pass", "timeout"),
     Outcome.SKIPPED: ("skipped", "skip", "ignored"),
 }
-_NUMBERED = r" *+(\d++)/\d++ (.*\S) ++"
+_NUMBERED = r" *+\d++/\d++ (.*\S) ++"
 _UNFAILED = _NUMBERED.encode() + rb"(%b) ++(\d++\.\d++) ?s" % b"|".join(_OUTCOMES)
 _RUNNING = _NUMBERED.encode() + rb"RUNNING *+$"
 _FAILED = _NUMBERED + r"(FAIL|ERROR|TIMEOUT|UNEXPECTEDPASS|INTERRUPT) ++(\d++\.\d++) ?s(.*)"
@@ -40,28 +44,26 @@ class Meson(Tally):
 
     def reset(self) -> None:
         super().reset()
-        self._started: dict[str, int] = {}
+        self._starts = Starts(at_line_start(_RUNNING))
 
     def running(self) -> Iterable[Claim]:
-        ended = self.outcomes | self.failed
-        return [
-            Claim(name, Span(at), "Still running") for name, at in self._started.items() if name not in ended
-        ]
+        for printed, offset in self._starts.offsets().items():
+            if (name := test_name(printed)) not in self.outcomes and name not in self.failed:
+                yield Claim(name, Span(offset), "Still running")
 
     def read_bulk(self, stretch: Stretch) -> None:
-        if started := columns(stretch, _RUNNING, b" RUNNING"):
-            self.ongoing(first_line(stretch, _RUNNING).offset)
-            self._started |= dict.fromkeys(map(test_name, started[1]), stretch.offset)
-        if results := columns(stretch, _UNFAILED):
-            _, names, statuses, seconds = results
-            self.ongoing(first_line(stretch, _UNFAILED).offset)
+        if not self.current and (first := stretch.first(at_line_start(b"(?:%b|%b)" % (_UNFAILED, _RUNNING)))):
+            self.begin(first.offset)
+        if self.current:
+            self._starts.read(stretch)
+            names, statuses, seconds = stretch.columns(at_line_start(_UNFAILED))
             self.record(names, map(_OUTCOMES.__getitem__, statuses))
             self.record_times(names, seconds)
 
     def read_line(self, line: Line) -> None:
         if failed := re.match(_FAILED, line.text):
-            self._read_failure(line, test_name(failed[2]), " ".join([failed[3], *failed[5].split()]))
-            self.seconds[test_name(failed[2])] = float(failed[4])
+            self._read_failure(line, test_name(failed[1]), " ".join([failed[2], *failed[4].split()]))
+            self.seconds[test_name(failed[1])] = float(failed[3])
         elif re.match(r"Ok: ++\d", line.text) and any(text.startswith("Fail: ") for text in line.after(2)):
             counts = (re.match(_COUNT, text) for text in (line.text, *line.after(6)))
             self.conclude(line, add_up(((count[1].lower(), count[2]) for count in counts if count), _WORDS))

@@ -6,15 +6,19 @@ Its totals count reports. Here a test counts once: as failed if its teardown or 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import compress
+from itertools import compress, repeat
+from operator import is_
 
-from bot.logs.invocation import Claim, Invocation, test_name
-from bot.logs.lines import Line, Stretch
+from bot.logs.invocation import Claim, Invocation
+from bot.logs.lines import Line
 from bot.logs.paths import is_absolute, repository_path
+from bot.logs.printed import test_name
+from bot.logs.runners.blocks import BLOCK_LINES, texts, until
 from bot.logs.runners.pytest_failures import Report, owners, rebuilt_id, split_entry
 from bot.logs.runners.pytest_progress import Progress, first_result
-from bot.logs.runners.tally import BLOCK_LINES, Tally, add_up, at_line_start, texts, until
+from bot.logs.runners.tally import Tally, add_up
 from bot.logs.runners.tracebacks import CRASH_CUES, Crash, crash_at, frames_in, last_exception
+from bot.logs.stretches import Stretch, at_line_start
 from bot.logs.tools.places import Place, leading_place
 from bot.model.log import Counts, Outcome
 
@@ -79,7 +83,7 @@ class Pytest(Tally):
                 self._read_entry(line)
         # The list of reruns repeats what `-v` said, with ids that may start at another folder.
         if self.current and not (self._section == _RERUNS and self._progress.rerun):
-            self._progress.read(stretch)
+            self._progress.read(stretch, in_summary=bool(self._section))
 
     def read_line(self, line: Line) -> None:
         text = line.text
@@ -104,12 +108,12 @@ class Pytest(Tally):
             self._read_crash(line, crash)
 
     def close(self, invocation: Invocation) -> None:
-        if not invocation.finished:
+        if not self.totals:
             marks_end = None if self._has_header else self._progress.marks_end
             totals = self._count_tests(self._progress.marked_totals())
             if marks_end:  # `-qq` prints no totals.
                 invocation.span.end = max(marks_end, self._read_to)
-                self.settle(invocation, totals)
+                self.totals = totals
         super().close(invocation)
 
     def _read_banner(self, line: Line, section: str) -> None:
@@ -176,12 +180,12 @@ class Pytest(Tally):
     def _count_tests(self, reports: Counts) -> Counts:
         """Name the failures, then turn pytest's count of reports into one of tests."""
         progress = self._progress
-        failures = compress(progress.outcomes, map(Outcome.FAILED.__eq__, progress.outcomes.values()))
+        failures = compress(progress.outcomes, map(is_, progress.outcomes.values(), repeat(Outcome.FAILED)))
         self.failed |= dict.fromkeys(failures)
         phases = self._claim_reports(max(reports.failed, len(self._reports) * (not reports.failed)))
         outright = {name for word, name in self._entries if word == "FAILED"} | phases["call"]
         in_subtests = {name for word, name in self._entries if not word} | phases["subtest"]
-        also_passed = (phases["teardown"] | in_subtests | progress.passed & self.failed.keys()) - outright
+        also_passed = (phases["teardown"] | in_subtests | progress.once_passed(self.failed)) - outright
         repeats = max(len(self._entries), len(self._reports), len(self.failed)) - len(self.failed)
         failed = max(reports.failed - repeats, len(self.failed))
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from bot.logs.invocation import Span, test_name
+from bot.logs.invocation import Span
+from bot.logs.printed import test_name
 
 _PHASE = r"ERROR (?:at (setup|teardown) of|(collect)ing) "
 

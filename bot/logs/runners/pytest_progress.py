@@ -1,13 +1,14 @@
 """What pytest prints as it goes: a mark for each result, or with `-v` a line."""
 
 import re
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import compress
 
-from bot.logs.invocation import Claim, Span, test_name
-from bot.logs.lines import Line, Stretch
-from bot.logs.runners.tally import at_line_start, columns, first_line
+from bot.logs.invocation import Claim, Span
+from bot.logs.lines import Line
+from bot.logs.printed import SECONDS, test_name, test_names
+from bot.logs.runners.starts import Starts
+from bot.logs.stretches import Stretch, at_line_start
 from bot.model.log import Counts, Outcome
 
 _OUTCOMES = {
@@ -19,7 +20,7 @@ _OUTCOMES = {
 _STATUS = b"(%b)" % b"|".join(_OUTCOMES)
 _FUNCTION = rb"[^\s:]++::[^\s\[]++"
 _SERIAL = (
-    rb"(%b(?:\[.{0,1000}?\])??) (?:<- \S++ )?%b" % (_FUNCTION, _STATUS)
+    rb"(%b(?:\[.*\])??) (?:<- \S++ )?%b" % (_FUNCTION, _STATUS)
     + rb"(?: \(.*+| ++\[[ \d/%]++\]| ++\d[\w. ]*+)? *+$"
 )
 # xdist puts the outcome first, as the short summary does.
@@ -30,38 +31,44 @@ _STATUS_FIRST = rb"(?:\[gw\d++\] (?:\[[ \d/%%]++\] )?|(?=PASSED|RERUN))%b (%b(?:
 _STARTED = rb"([^\s:]+\.py::[^\s\[]++(?:\[.{0,1000}?\](?= |$))?)"
 _MARKS = rb"(?:[^\s:]++(?<=\.py) )?([.FEsxXRuy,-]++) ++\[ *+(\d++)%\]$"
 _DURATION = rb"(\d++\.\d++)s call ++(.+)"
-_REMEMBERED_STRETCHES = 6
 
 
 def first_result(stretch: Stretch) -> Line | None:
     """Where a run with no header, or an excerpt of one, begins."""
-    return next(stretch.lines(at_line_start(b"(?:%b|%b|%b)" % (_MARKS, _SERIAL, _STATUS_FIRST))), None)
+    return stretch.first(at_line_start(b"(?:%b|%b|%b)" % (_MARKS, _SERIAL, _STATUS_FIRST)))
 
 
 class Progress:
     def __init__(self) -> None:
         self.outcomes: dict[str, Outcome] = {}  # The last word on each test.
-        self.passed: set[str] = set()
         self.rerun: set[str] = set()
         self.seconds: dict[str, float] = {}
         self.marks = bytearray()
         self.marks_end: int | None = None  # Where they reached 100%.
+        self._names: list[str] = []
+        self._statuses: list[bytes] = []
         self._parallel = False
-        self._recent: deque[Stretch] = deque(maxlen=_REMEMBERED_STRETCHES)
+        self._starts = Starts(at_line_start(_STARTED))
 
-    def read(self, stretch: Stretch) -> None:
-        self._recent.append(stretch)
-        if found := columns(stretch, _SERIAL, b"::"):
-            self._record(*found)
-        if found := columns(stretch, _STATUS_FIRST, b"::"):
-            self._parallel = True
-            self._record(*reversed(found))
-        if found := columns(stretch, _DURATION, b"s call "):
-            self.seconds.update(zip(map(test_name, found[1]), map(float, found[0]), strict=True))
-        if found := columns(stretch, _MARKS):
-            self.marks += b"".join(found[0])
-            if b"100" in found[1]:
-                self.marks_end = first_line(stretch, rb".* \[100%\]$").end
+    def read(self, stretch: Stretch, in_summary: bool) -> None:
+        self._starts.read(stretch)
+        said = len(self._names)
+        self._record(*stretch.columns(at_line_start(_SERIAL)))
+        self._parallel |= stretch.holds(b"[gw")
+        if self._parallel or in_summary:
+            self._record(*reversed(stretch.columns(at_line_start(_STATUS_FIRST))))
+        if stretch.holds(b"s call "):
+            seconds, names = stretch.columns(at_line_start(_DURATION))
+            self.seconds.update(zip(test_names(names), SECONDS.of(seconds), strict=True))
+        if len(self._names) == said:
+            marks, percents = stretch.columns(at_line_start(_MARKS))
+            self.marks += b"".join(marks)
+            if b"100" in percents and (last := stretch.first(at_line_start(rb".* \[100%\]$"))):
+                self.marks_end = last.end
+
+    def once_passed(self, names: Collection[str]) -> set[str]:
+        said = compress(zip(self._names, self._statuses, strict=True), map(names.__contains__, self._names))
+        return {name for name, status in said if status == b"PASSED"} if names else set()
 
     def marked_totals(self) -> Counts:
         passed, failed, skipped = (sum(map(self.marks.count, marks)) for marks in (b".xX", b"FE", b"s"))
@@ -72,17 +79,15 @@ class Progress:
 
     def running(self) -> Iterator[Claim]:
         """With `-s` the outcomes stand apart from the names, so a serial run has only its last test open."""
-        started = {
-            name: stretch for stretch in self._recent for name in stretch.findall(at_line_start(_STARTED))
-        }
-        printed = list(started) if self._parallel else list(started)[-1:]
-        for name in printed:
-            if self.outcomes.get(test_name(name), Outcome.FLAKY) is Outcome.FLAKY:
-                start = first_line(started[name], re.escape(name)).offset
-                yield Claim(test_name(name), Span(start), "Still running")
+        started = list(self._starts.offsets().items())
+        for printed, offset in started if self._parallel else started[-1:]:
+            if self.outcomes.get(name := test_name(printed), Outcome.FLAKY) is Outcome.FLAKY:
+                yield Claim(name, Span(offset), "Still running")
 
     def _record(self, printed: Sequence[bytes], statuses: Sequence[bytes]) -> None:
-        names = list(map(test_name, printed))
+        names = list(test_names(printed))
         self.outcomes.update(zip(names, map(_OUTCOMES.__getitem__, statuses), strict=True))
-        self.passed.update(compress(names, map(b"PASSED".__eq__, statuses)))
-        self.rerun.update(compress(names, map(b"RERUN".__eq__, statuses)))
+        self._names += names
+        self._statuses += statuses
+        if b"RERUN" in statuses:
+            self.rerun.update(compress(names, map(b"RERUN".__eq__, statuses)))

@@ -2,9 +2,10 @@
 
 import re
 
-from bot.logs.invocation import Claim, Invocation, Span, test_name
+from bot.logs.invocation import Claim, Invocation, Span
 from bot.logs.lines import Line
 from bot.logs.notes import Notes
+from bot.logs.printed import test_name
 from bot.logs.reader import Reader
 
 _HEADER = r"\d+/\d+ Testing: (?P<ctest>.+)|Executing tests from (?P<bazel>\S+)"

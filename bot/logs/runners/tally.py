@@ -4,28 +4,21 @@ Their patterns are plain strings, so that a log pays only for compiling those of
 """
 
 import math
-import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from itertools import compress, islice, repeat, takewhile
-from typing import Any
+from array import array
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import repeat
 
-from msgspec.structs import astuple
-
-from bot.logs.invocation import Claim, Invocation, Span, test_name
-from bot.logs.lines import Line, Stretch
+from bot.logs.invocation import Claim, Invocation, Span
+from bot.logs.lines import Line
 from bot.logs.notes import Notes, Weight
+from bot.logs.printed import SECONDS, test_names
 from bot.logs.reader import Runner
 from bot.logs.tools.places import Place
 from bot.model.log import Cause, Counts, Outcome
 
 DURATION_CUES = tuple(b"%d s: " % digit for digit in range(10))  # As in `0.012 s: name`.
-BLOCK_LINES = 3_000  # How far one failure's report is followed.
-# A line's framing, for bulk patterns. It leaves out `ctest -V`'s numbers: those lines are a test's own.
-_STAMP = rb"[^ \n]{19,40}+(?<=Z) "
-_FRAMING = rb"(?:%b|[^\t\n]*+\t[^\t\n]*+\t%b)?+(?:#\d++ [\d.]++ )?+" % (_STAMP, _STAMP)
-
 _LINES_BEFORE_A_CRASH = 20
+_UNKNOWN = array("f", [math.nan])
 
 
 class Tally(Runner):
@@ -40,17 +33,17 @@ class Tally(Runner):
         self.outcomes: dict[str, Outcome] = {}
         self.failed: dict[str, None] = {}  # An ordered set, which overrules `outcomes`.
         self.seconds: dict[str, float] = {}
-        self._totals = Counts()
+        self.totals: Counts | None = None
 
     def running(self) -> Iterable[Claim]:
         """The tests that an unfinished invocation had started and not ended."""
         return ()
 
     def record(self, printed: Sequence[bytes], outcomes: Iterable[Outcome] = repeat(Outcome.PASSED)) -> None:
-        self.outcomes.update(zip(map(test_name, printed), outcomes, strict=False))
+        self.outcomes.update(zip(test_names(printed), outcomes, strict=False))
 
     def record_times(self, printed: Sequence[bytes], seconds: Sequence[bytes]) -> None:
-        self.seconds.update(zip(map(test_name, printed), map(float, seconds), strict=True))
+        self.seconds.update(zip(test_names(printed), SECONDS.of(seconds), strict=True))
 
     def span(self, first: Line, last: Line) -> Span:
         return Span(first.offset, last.end, self.channel)
@@ -76,73 +69,31 @@ class Tally(Runner):
 
     def conclude(self, line: Line, totals: Counts | None, seconds: float | None = None) -> None:
         """At the closing summary. Without totals, it did not say how many tests passed."""
-        invocation = self.ongoing(line.offset)
-        invocation.total_seconds = seconds
-        if totals is not None:
-            self.settle(invocation, totals)
-        if self._totals.failed and not self.failed:
+        self.ongoing(line.offset).total_seconds = seconds
+        self.totals = totals
+        if totals and totals.failed and not self.failed:
             self.notes.error(
                 line, Cause.TEST, line.text.strip("= "), tool=self.name, weight=Weight.HINT, generic=True
             )
         self.finish(line.offset)
 
-    def settle(self, invocation: Invocation, totals: Counts) -> None:
-        invocation.finished, self._totals = True, totals
-
     def close(self, invocation: Invocation) -> None:
-        running = [] if invocation.finished else list(self.running())
+        totals = self.totals
+        running = [] if totals else list(self.running())
         invocation.claims += running
-        nameless = not self._totals.total or (self._totals.failed and not self.failed)
+        nameless = not (totals and totals.total) or (totals.failed and not self.failed)
         if nameless and not (running or self.wraps):  # No test can own the error, so let it stand alone.
             invocation.outputs = [claim.span for claim in invocation.claims]
-        results = self.outcomes | dict.fromkeys(self.failed, Outcome.FAILED)
+        results = self.outcomes
+        results |= dict.fromkeys(self.failed, Outcome.FAILED)
         for claim in running:
             results.pop(claim.test, None)
-        if invocation.finished:
-            results, invocation.unnamed = _within(results, self._totals)
-        invocation.extend(results, results.values(), map(self.seconds.get, results, repeat(math.nan)))
+        times = map(self.seconds.get, results, repeat(math.nan))
+        invocation.extend(results, results.values(), times if self.seconds else _UNKNOWN * len(results))
+        if totals:
+            invocation.finished = True
+            invocation.settle(totals)
         self.reset()
-
-
-def _within(results: dict[str, Outcome], totals: Counts) -> tuple[dict[str, Outcome], Counts]:
-    """The totals rule. Where more names were seen than tests passed, some were not tests, so none is kept."""
-    named, stated = Counter(results.values()), astuple(totals)
-    trusted = {outcome for outcome in Outcome if named[outcome] <= stated[outcome]} | {Outcome.FAILED}
-    kept = dict(compress(results.items(), map(trusted.__contains__, results.values())))
-    return kept, Counts(*(max(stated[each] - named[each] * (each in trusted), 0) for each in Outcome))
-
-
-def at_line_start(pattern: bytes) -> re.Pattern[bytes]:
-    return re.compile(b"(?m)^" + _FRAMING + pattern)
-
-
-def columns(stretch: Stretch, pattern: bytes, hint: bytes = b"") -> list[tuple[Any, ...]]:
-    """For each group of the pattern, its values on the lines that match, all of which hold the hint."""
-    data, start, end = stretch.window.data, stretch.start, stretch.end
-    if data.find(hint, start, end) < 0:
-        return []
-    # A literal line feed is found several times quicker than `^`.
-    found = re.findall(b"(?m)\n" + _FRAMING + pattern, b"\n" + data[start:end])
-    return list(zip(*found, strict=True))
-
-
-def first_line(stretch: Stretch, pattern: bytes) -> Line:
-    return next(stretch.lines(at_line_start(pattern)))
-
-
-def until(pattern: str, lines: Iterator[Line]) -> list[Line]:
-    """The lines before the first that matches."""
-    ends = re.compile(pattern).match
-    return list(takewhile(lambda line: not ends(line.text), lines))
-
-
-def texts(lines: Iterable[Line]) -> list[str]:
-    return [line.text for line in lines]
-
-
-def joined(parts: Iterable[str], limit: int = 12) -> str:
-    """One message from lines that a runner wrapped or indented."""
-    return " ".join(islice(filter(None, map(str.strip, parts)), limit))
 
 
 def add_up(numbers: Iterable[tuple[str, str]], words: Mapping[Outcome, Collection[str]]) -> Counts:

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable
-from itertools import compress
 
-from bot.logs.invocation import Claim, Span, test_name
-from bot.logs.lines import Line, Stretch
-from bot.logs.runners.tally import BLOCK_LINES, Tally, columns, first_line, texts, until
+from bot.logs.invocation import Claim, Span
+from bot.logs.lines import Line
+from bot.logs.printed import test_name, test_names
+from bot.logs.runners.blocks import BLOCK_LINES, texts, until
+from bot.logs.runners.starts import Starts
+from bot.logs.runners.tally import Tally
 from bot.logs.runners.tracebacks import CRASH_CUES, Crash, crash_at, last_exception
+from bot.logs.stretches import Stretch, at_line_start, where
 from bot.model.log import Counts, Outcome
 
 _OUTCOMES = {
@@ -16,7 +19,7 @@ _OUTCOMES = {
     b"skipped": Outcome.SKIPPED,
     b"unexpected success": Outcome.FAILED,
 }
-_TEST = r"(test\w*+ \([\w.]++\))"
+_TEST = r"(test[^ \n]*+ \([^ \n)]++\))"
 # A docstring takes a line of its own. The outcome is missing where the test printed something first.
 _VERBOSE = _TEST.encode() + rb"(?:\n.*)? \.\.\.(?: (%b)(?=$| ['\"(]))?" % b"|".join(_OUTCOMES)
 _RULE = "=" * 70
@@ -35,23 +38,30 @@ class Unittest(Tally):
 
     def reset(self) -> None:
         super().reset()
-        self._unended: Claim | None = None
-        self._started: set[bytes] = set()
+        self._starts = Starts(at_line_start(_TEST.encode()))
+        self._started: set[str] = set()
+        self._unended: bytes | None = None
+        self._crash: Claim | None = None
 
     def running(self) -> Iterable[Claim]:
-        return [self._unended] if self._unended else []
+        if self._crash:
+            yield self._crash
+        elif self._unended:
+            yield Claim(
+                test_name(self._unended), Span(self._starts.offsets()[self._unended]), "Still running"
+            )
 
     def read_bulk(self, stretch: Stretch) -> None:
-        if not (found := columns(stretch, _VERBOSE)):
+        stretch, verbose = stretch.with_line_above(_TEST), at_line_start(_VERBOSE)
+        if not (first := stretch.first(verbose)):
             return
-        names, statuses = found
-        self._started.update(names)
-        self.ongoing(first_line(stretch, _VERBOSE).offset)
-        self.record(list(compress(names, statuses)), map(_OUTCOMES.__getitem__, filter(None, statuses)))
-        self._unended = None
-        if not statuses[-1]:
-            start = first_line(stretch, re.escape(names[-1])).offset
-            self._unended = Claim(test_name(names[-1]), Span(start), "Still running")
+        self.ongoing(first.offset)
+        self._starts.read(stretch)
+        names, statuses = stretch.columns(verbose)
+        self._started.update(test_names(names))
+        self._unended = None if statuses[-1] else names[-1]
+        names, statuses = where(statuses, [names, statuses])
+        self.record(names, map(_OUTCOMES.__getitem__, statuses))
 
     def read_line(self, line: Line) -> None:
         if line.text.startswith(_RULE):
@@ -71,7 +81,7 @@ class Unittest(Tally):
         self.ongoing(line.offset)
         self.error(line, *crash.raised)
         if started := re.match(_TEST, line.text):
-            self._unended = Claim(test_name(started[0]), self.span(line, line))
+            self._crash = Claim(test_name(started[0]), self.span(line, line))
 
     def _read_report(self, rule: Line) -> None:
         report = until(_REPORT_END, rule.following(BLOCK_LINES))
