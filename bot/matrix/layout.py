@@ -10,6 +10,7 @@ from msgspec import Struct
 # Generated workflows, such as CCCL's, number the jobs between a group and its `[configuration]`.
 _SHORT_ID = re.compile(r" / [A-Za-z0-9]{1,3}(?= / \[)")
 _EXPRESSION = re.compile(r"\$\{\{.*?(?:\}\}|$)|\b(?:matrix|inputs)\.[\w.-]+")
+_WHOLE_CELL = re.compile(r"\D,[.…]+$")  # After a digit the comma may be a list's.
 _WORD_PART = re.compile(r"[^-_]*+[-_]")
 _ELLIPSIS = ("...", "…", "...)", "…)")
 _FIELD_END = re.compile(r"([()\[\]]|, |; | [-–—•·|] )")
@@ -58,5 +59,7 @@ def read_level(text: str) -> Level:
 
 def _without_cut_word(text: str) -> str:
     """`gcc-1...` may have been gcc 10 or 12, and `x86_...` need not be x86, so both parts go."""
+    if _WHOLE_CELL.search(text):
+        return text.rstrip(".…") + " "
     word_start = max(text.rfind(" "), text.rfind("(")) + 1
     return text[:word_start] + "".join(_WORD_PART.findall(text, word_start)[:-1])

@@ -7,9 +7,16 @@ from collections.abc import Iterable
 from bot.matrix.draft import Draft
 from bot.matrix.versions import compiler_version, version_of
 
-_NEWEST_GCC = 16
+_COMPILER_RELEASES = {
+    "gcc": re.compile(r"4\.\d(?:\.\d)?|(?:[4-9]|1[0-6])(?:\.[0-5x](?:\.\d)?)?"),
+    "mingw": re.compile(r"(?:[4-9]|1[0-6])(?:\.\d){0,2}"),
+    "clang": re.compile(r"3\.\d(?:\.\d)?|(?:[4-9]|1\d|2[0-4])(?:\.[01x](?:\.\d)?)?"),
+    "msvc": re.compile(r"(?!1[147]$).*"),  # Those three are standards.
+}
+_COUNTS = {"4", "8", "16"}  # Of threads or ranks.
 _CUDA_RELEASE = re.compile(r"(?:(?:9|10)\.[0-2]|11\.[0-8]|1[2-4]\.\d)(?:\.\d)?")
-_PYTHON_RELEASE = re.compile(r"(?:2\.7|3\.(?:[5-9]|1\d|x))(?:\.\d+)?t?")
+_PYTHON_RELEASE = re.compile(r"(?:2\.7|3\.(?:[5-9]|1[0-5]|x))(?:\.[12]?\d)?t?")
+_CMAKE_RELEASE = re.compile(r"[34]\.\d+(?:\.(?:\d+|x))?")
 _CLANG_3 = re.compile(r"3\.\d")
 _UBUNTU_RELEASE = re.compile(r"[123]\d\.04")
 _HINTS = {
@@ -38,6 +45,8 @@ def settle_numbers(drafts: Iterable[Draft]) -> None:
 
 def _settle_matrix(title: str, columns: list[Column]) -> None:
     values = [{number for _, number in column} for column in columns]
+    if "cmake" in title and sum(_all_match(_CMAKE_RELEASE, numbers) for numbers in values) > 1:
+        title = title.replace("cmake", "")  # The word explains only one of them.
     could_be_std = [all(version_of("std", number) for number in numbers) for numbers in values]
     shards = None
     for place, column in enumerate(columns):
@@ -45,14 +54,17 @@ def _settle_matrix(title: str, columns: list[Column]) -> None:
             shards = max(values[place], key=int)
             continue
         std_follows = any(could_be_std[place + 1 :])
-        # In `(12.1, gcc, 9)` the version is the number after the compiler.
-        version_follows = place < column[0][0].early_numbers < len(columns)
-        axis = _restated_axis(column) or _axis_of(title, column, values[place], std_follows, version_follows)
+        # A compiler's version follows it, as in `(12.1, gcc, 9)`, unless it is whole and the last number.
+        early = column[0][0].early_numbers
+        before_compiler = place < early and (early < len(columns) or "." in column[0][1])
+        axis = _axis_of(title, column, std_follows, before_compiler)
         counts_shards = shards and (axis is None or shards in values[place])
         shards = None
         for draft, number in () if counts_shards else column:
             if axis and (value := _value(axis, draft, number)):
                 draft.axes.setdefault(axis, value)
+                if axis == "os_version":
+                    draft.axes.setdefault("os", "linux")
             else:
                 draft.options.append(number)
 
@@ -60,6 +72,10 @@ def _settle_matrix(title: str, columns: list[Column]) -> None:
 def is_sequence(numbers: set[str]) -> bool:
     """1, 2, 3 and so on, or from 0: the mark of shards."""
     return any(numbers == set(map(str, range(first, first + len(numbers)))) for first in (0, 1))
+
+
+def _all_match(release: re.Pattern[str], numbers: set[str]) -> bool:
+    return all(map(release.fullmatch, numbers))
 
 
 def _lacks(draft: Draft, axis: str) -> bool:
@@ -81,51 +97,59 @@ def _restated_axis(column: Column) -> str | None:
     return None
 
 
-def _axis_of(
-    title: str, column: Column, numbers: set[str], std_follows: bool, version_follows: bool
-) -> str | None:
+def _axis_of(title: str, column: Column, std_follows: bool, before_compiler: bool) -> str | None:
     def fits(axis: str) -> bool:
         open_cells = [cell for cell in column if _lacks(cell[0], axis)]
         return 2 * len(open_cells) > len(column) and all(_value(axis, *cell) for cell in open_cells)
 
-    def all_match(release: re.Pattern[str]) -> bool:
-        return all(map(release.fullmatch, numbers))
-
-    if all_match(_UBUNTU_RELEASE):
+    numbers = {number for _, number in column}
+    versions_compiler = not before_compiler and fits("compiler_version") and _are_releases(column)
+    if (restated := _restated_axis(column)) and not (restated == "std" and versions_compiler):
+        return restated
+    if _all_match(_UBUNTU_RELEASE, numbers):
         return "os_version"
-    context = " ".join([title, *column[0][0].words])
+    context = " ".join([title, *column[0][0].words, *column[0][0].options])
     for axis, hint in _HINTS.items():
         if hint.search(context) and fits(axis) and (axis == "std" or any("." in n for n in numbers)):
             return axis
     if _OTHER_SUBJECT.search(title):
         return None
-    versions_compiler = not version_follows and fits("compiler_version")
-    if fits("std") and not (versions_compiler and (std_follows or not _reads_as_std(column, numbers))):
+    # Of two possible standards the first is a compiler's version, or the standard of C.
+    yields = std_follows and not before_compiler
+    if fits("std") and not yields and not (versions_compiler and _favours_versions(column)):
         return "std"
-    old_clang = versions_compiler and all(draft.axes.get("compiler") == "clang" for draft, _ in column)
-    old_clang = old_clang and all_match(_CLANG_3)
-    if all_match(_PYTHON_RELEASE) and fits("python") and not old_clang and "cmake" not in title:
+    old_clang = versions_compiler and _all_match(_CLANG_3, numbers)
+    if _all_match(_PYTHON_RELEASE, numbers) and fits("python") and not old_clang and "cmake" not in title:
         return "python"
-    if versions_compiler and not _shared_by_compilers(column):
+    counts_or_dotted = numbers <= _COUNTS or not all(map(str.isdigit, numbers))
+    if versions_compiler and not (counts_or_dotted and _shared_by_compilers(column)):
         return "compiler_version"
     has_cuda = all(draft.axes.get("os", "linux") in ("linux", "windows") for draft, _ in column)
-    return "cuda" if has_cuda and all_match(_CUDA_RELEASE) and fits("cuda") else None
+    return "cuda" if has_cuda and _all_match(_CUDA_RELEASE, numbers) and fits("cuda") else None
 
 
-def _reads_as_std(column: Column, numbers: set[str]) -> bool:
-    """11, 14, 17 and 20 are versions of compilers too."""
-    return (
-        len(numbers) > 2
-        or _shared_by_compilers(column)
-        or any(
-            not number.isdigit() or (draft.axes.get("compiler") != "clang" and int(number) > _NEWEST_GCC)
-            for draft, number in column
-        )
+def _are_releases(column: Column) -> bool:
+    """There is no gcc 20 and no clang 12.4."""
+    return all(
+        release.fullmatch(number)
+        for draft, number in column
+        if _lacks(draft, "compiler_version") and (release := _COMPILER_RELEASES.get(draft.axes["compiler"]))
     )
 
 
+def _favours_versions(column: Column) -> bool:
+    """11, 14, 17 and 20 are both standards and versions of compilers."""
+    if len({draft.axes.get("compiler") for draft, _ in column}) > 1:
+        return not _shared_by_compilers(column)
+    draft = column[0][0]
+    if draft.axes.get("os") == "macos" and draft.axes.get("compiler") == "clang":
+        return False  # There it comes with Xcode.
+    numbers = {number for _, number in column}
+    return len(numbers) == 1 or numbers == {"11", "14"}
+
+
 def _shared_by_compilers(column: Column) -> bool:
-    """Several compilers come with the very same numbers, so these are not their versions."""
+    """Several compilers come with the very same numbers."""
     by_compiler: defaultdict[str | None, set[str]] = defaultdict(set)
     for draft, number in column:
         by_compiler[draft.axes.get("compiler")].add(number)

@@ -14,10 +14,12 @@ _PHRASE = re.compile(
     "(?<![a-z0-9])(?:{})(?![a-z])".format("|".join(f"(?:{phrase})()" for phrase in vocabulary.PHRASES))
 )
 _PHRASE_WORDS = ("", *vocabulary.PHRASES.values())
-_UNDERSCORE_AS_DOT = re.compile(r"((?:cuda|py|python|rocm|linux)_?\d\d?)_(?=\d)")
+_WRITTEN_FOR_DOT = re.compile(  # A job's id cannot hold a dot.
+    r"((?:cuda|py|python|rocm|linux|ubuntu|xcode)[-_]?\d\d?(?=_\d)|(?:cuda[-_]?1\d|gcc[-_]?4)(?=[-_]\d(?!\d)))."
+)
 # `no-asan` is not asan and `Intel GPU` is no compiler, so each becomes one word.
 _COMPOUND = re.compile(
-    r"(?<![a-z])(?:(?:non?|without|w/o)|(intel)(?=.(?:[cgx]pu|mkl|mpi|sde|tbb)))[-_ ](?=[a-z])"
+    r"(?<![a-z])(?:(?:non?|without|w/o)|(intel)(?=.(?:[cgx]pu|arc|mkl|mpi|opencl|sde|tbb)))[-_ ](?=[a-z])"
 )
 _SETTING = re.compile(
     r"(?:(?<![^\s,:/])(?:-d|--?)?|(?<=on|ff)-d)([a-z][\w.+-]*+)(?::bool|:string)?"
@@ -30,8 +32,9 @@ _NOT_A_VALUE = re.compile(
 )
 _NUMBER = r"\d++(?:\.(?:\d++|x\b))*+[a-z0-9]*+"
 _VERSION = rf"(?:{_NUMBER}(?![- ]bit)|latest|rolling|rawhide)"
+_GAP = r"(?:[-_@: ]|: )?(?:v(?!100))?"  # The V100 is a GPU.
 # A word with the gap and version that follow it, or else a number.
-_ATOM = re.compile(rf"([^\W\d_]++(?:\+\+)?)(?:((?:[-_@: ]|: )?v?)({_VERSION}))?|({_NUMBER}(?:[- ]bit)?)")
+_ATOM = re.compile(rf"([^\W\d_]++(?:\+\+)?)(?:({_GAP})({_VERSION}))?|({_NUMBER}(?:[- ]bit)?)")
 _BARE = re.compile(r"[\d.]+[tx]?|[012][abcxyz]")
 
 
@@ -46,8 +49,6 @@ class Reading(Struct):
     tokens: list[Token] = []
     numbers: list[str] = []
     words: list[str] = []
-    # The field opens with `words[0]`.
-    leads: bool = False
 
 
 @lru_cache(maxsize=8192)
@@ -58,20 +59,22 @@ def read_field(text: str) -> Reading:
     if text in SWITCHES:
         return Reading(words=[text])
     if "=" in text or ": " in text:
-        text = _SETTING.sub(lambda found: _take_setting(reading, *found.groups()), text)
+        text = _take_settings(reading, text)
     text = _PHRASE.sub(lambda found: _PHRASE_WORDS[found.lastindex or 0], text)
     text = _COMPOUND.sub(lambda found: found[1] or "no", text)
-    if "_" in text:
-        text = _UNDERSCORE_AS_DOT.sub(r"\1.", text)
+    text = _WRITTEN_FOR_DOT.sub(r"\1.", text)
     for word, gap, number, bare in _ATOM.findall(_NOT_A_VALUE.sub(" ", text)):
         if left := bare or _take_word(reading, word, gap, number):
             (reading.numbers if _BARE.fullmatch(left) else reading.words).append(left)
     if reading.words and reading.tokens:  # `GPU l4` labels its value.
         labels = {token.axis for token in reading.tokens}
         reading.words = [word for word in reading.words if word not in labels]
-    reading.leads = bool(reading.words) and text.startswith(reading.words[0])
     reading.tokens = _without_lists(reading.tokens)
     return reading
+
+
+def _take_settings(reading: Reading, text: str) -> str:
+    return _SETTING.sub(lambda found: _take_setting(reading, *found.groups()), text)
 
 
 def _take_setting(reading: Reading, key: str, value: str) -> str:
@@ -79,7 +82,8 @@ def _take_setting(reading: Reading, key: str, value: str) -> str:
     last_word = re.split("[-_]", key)[-1]
     title = key.removesuffix(last_word)
     if len(MAIN_AXES.intersection(token.axis for token in read_field(title).tokens)) > 1:
-        return title + _take_setting(reading, last_word, value)  # linux_gcc9_preview=ON
+        # In `linux_gcc9_preview=ON_cxx17` the title's separator ends the key and the value.
+        return title + _take_settings(reading, f"{last_word}={value}".replace(title[-1], " "))
     key = key.replace("-", "_")
     subject = _KEY_SUFFIX.sub("", key) or key
     if value not in SWITCHES:
@@ -96,12 +100,12 @@ def _take_word(reading: Reading, word: str, gap: str, number: str) -> str:
     """Handles a word and the number after it, and returns whatever means nothing here."""
     if number and not gap and (meaning := WORDS.get(word + number)):
         reading.tokens.append(Token(meaning.axis, meaning.value, meaning.rank))
-    elif number and vocabulary.GPU.fullmatch(word + number) and (not gap or len(word) > 1):
-        reading.tokens.append(Token("gpu", word + number))
+    elif (gpu := vocabulary.GPU.match(word + number)) and (not gap or len(word) > 1):
+        reading.tokens.append(Token("gpu", gpu[1]))
     elif (axis := VERSIONED.get(word)) and (version := version_of(axis, number)):
         reading.tokens.append(Token(axis, word + version if axis == "gpu_arch" else version))
     elif meaning := WORDS.get(word):
-        return _take_known_word(reading, meaning, word, number)
+        return _take_known_word(reading, meaning, word, gap, number)
     elif number and word in SHARD_WORDS:
         pass
     elif "." in number and len(word) > 1 and word not in MAIN_AXES:
@@ -113,14 +117,14 @@ def _take_word(reading: Reading, word: str, gap: str, number: str) -> str:
     return ""
 
 
-def _take_known_word(reading: Reading, meaning: vocabulary.Meaning, word: str, number: str) -> str:
+def _take_known_word(reading: Reading, meaning: vocabulary.Meaning, word: str, gap: str, number: str) -> str:
     version = compiler_version(meaning.value, number) if meaning.axis == "compiler" else None
     reading.tokens.append(Token(meaning.axis, meaning.value, meaning.rank, version))
     if meaning.axis == "os" and (number or word not in (meaning.value, "win", "mac", "osx")):
         reading.tokens.append(Token("os_version", f"{word}-{number}" if number else word, rank=bool(number)))
     elif meaning.axis == "build_system" and number:
         reading.tokens.append(Token(word, number))
-    elif not version:
+    elif gap and not version:  # Not the 11 of `libstdc++11`.
         return number
     return ""
 

@@ -2,6 +2,9 @@
 
 import re
 
+from bot.matrix.vocabulary import SWITCHES
+
+_ABSENT = {"default": "default", "none": "no"}
 _LABELS = {"std": "C++{}", "cuda": "CUDA {}", "rocm": "ROCm {}", "python": "Python {}"}
 
 
@@ -13,4 +16,10 @@ def value_order(axis: str, value: str) -> tuple[tuple[int, str], ...]:
 
 
 def value_label(axis: str, value: str) -> str:
-    return _LABELS.get(axis, "{}").format(value)
+    """Says which axis it is where the value alone does not, as in `shared off` or `boost 1.85`."""
+    if axis in _LABELS:
+        return _LABELS[axis].format(value)
+    if value in _ABSENT:
+        return f"{_ABSENT[value]} {axis}"
+    is_mute = value in SWITCHES or (value.replace(".", "").isdigit() and axis != "compiler_version")
+    return f"{axis} {value}" if is_mute else value

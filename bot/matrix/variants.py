@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable
 
 from bot.matrix.draft import Draft
-from bot.matrix.numbers import Column, is_sequence
-from bot.matrix.vocabulary import MAIN_AXES, SWITCHES
+from bot.matrix.numbers import is_sequence
+from bot.matrix.options import add_options, tells_apart
+from bot.matrix.vocabulary import MAIN_AXES
 
 _ALWAYS_KEPT = MAIN_AXES | {"project", "stage"}
 # A job whose name leaves out one of these still has it. Any other axis is then at its default.
@@ -23,11 +24,14 @@ def add_variants(drafts: Collection[Draft], named: set[str]) -> None:
     members = _matrix_members(drafts)
     for siblings in _groups(members, lambda draft: draft.project):
         _add_titles(siblings)
-    for siblings in _groups(members, lambda draft: draft.matrix):
-        _add_options(siblings)
+    matrices = _groups(members, lambda draft: draft.matrix)
+    add_options(matrices)
+    for siblings in matrices:
         uses = Counter(axis for draft in siblings for axis in draft.axes if axis not in _NEVER_DEFAULT)
         _fill(siblings, [axis for axis, _ in uses.most_common(_MOST_DEFAULTS) if axis not in named])
     _fill(members, [axis for axis in ("variant", "sanitizer") if axis not in named])
+    if "os_version" not in named:
+        _drop_only_os_versions(drafts)
     _drop_constants(drafts, kept=_ALWAYS_KEPT | named)
 
 
@@ -39,11 +43,12 @@ def _groups(drafts: Iterable[Draft], key: Callable[[Draft], Hashable]) -> Iterab
 
 
 def _drop_release_jobs(drafts: Collection[Draft]) -> None:
-    """`Create release` names no build type, unless the run has other build types."""
-    if {draft.axes.get("build_type", "release") for draft in drafts} == {"release"}:
-        for draft in drafts:
-            if draft.matrix is None and len(MAIN_AXES.intersection(draft.axes)) == 1:
-                draft.axes.pop("build_type", None)
+    """`Create release` names no build type, unless jobs like it have other build types."""
+    for alike in _groups(drafts, lambda draft: (draft.project, draft.axes.get("stage") == "deploy")):
+        if {draft.axes.get("build_type", "release") for draft in alike} == {"release"}:
+            for draft in alike:
+                if draft.matrix is None and len(MAIN_AXES.intersection(draft.axes)) == 1:
+                    draft.axes.pop("build_type", None)
 
 
 def _drop_shard_suffixes(drafts: Collection[Draft]) -> None:
@@ -86,47 +91,8 @@ def _add_titles(siblings: list[Draft]) -> None:
             draft.axes.setdefault("project", draft.project)
         if words := [word for word in dict.fromkeys(draft.words) if word not in common]:
             column.append((draft, " ".join(words)))
-    _add_column("variant", column, siblings)
-
-
-def _add_options(siblings: list[Draft]) -> None:
-    """A tuple does not name its values, so they go by kind and place: `flag`, `option`, `option_2`."""
-    for kind in sorted({_kind(value) for draft in siblings for value in draft.options}):
-        rows = [(draft, [value for value in draft.options if _kind(value) == kind]) for draft in siblings]
-        for place, column in _aligned(rows).items():
-            _add_column(f"{kind}_{place}" if place > 1 else kind, column, siblings)
-
-
-def _kind(value: str) -> str:
-    return "flag" if value in SWITCHES else "number" if value.replace(".", "").isdigit() else "option"
-
-
-def _aligned(rows: list[tuple[Draft, list[str]]]) -> dict[int, Column]:
-    """GitHub drops empty values, so a short row's values go where the full rows have them."""
-    columns: defaultdict[int, Column] = defaultdict(list)
-    width = max(len(values) for _, values in rows)
-    usual: dict[str, int] = {}
-    for draft, values in sorted(rows, key=lambda row: -len(row[1])):
-        place = 0
-        for index, value in enumerate(values, 1):
-            last_possible = width - len(values) + index
-            place = min(max(usual.get(value, 0), place + 1), last_possible)
-            usual.setdefault(value, place)
-            columns[place].append((draft, value))
-    return columns
-
-
-def _add_column(axis: str, column: Column, siblings: list[Draft]) -> None:
-    values = {value for _, value in column}
-    if len(column) == len(siblings) > 1 and (len(values) == 1 or _is_serial(values, siblings)):
-        return
-    for draft, value in column:
-        draft.axes.setdefault(axis, value)
-
-
-def _is_serial(values: set[str], siblings: list[Draft]) -> bool:
-    """Each job has a value of its own, although the other axes already tell the jobs apart."""
-    return 3 < len(values) == len(siblings) == len({frozenset(draft.axes.items()) for draft in siblings})
+    for draft, variant in column if tells_apart(column, siblings) else ():
+        draft.axes.setdefault("variant", variant)
 
 
 def _fill(siblings: list[Draft], axes: list[str]) -> None:
@@ -136,6 +102,16 @@ def _fill(siblings: list[Draft], axes: list[str]) -> None:
             for draft in siblings:
                 if not draft.cut:
                     draft.axes.setdefault(axis, "none" if axis == "sanitizer" else "default")
+
+
+def _drop_only_os_versions(drafts: Collection[Draft]) -> None:
+    """With one version of each system, the version tells no more than `os`."""
+    versions = {
+        (draft.axes.get("os"), draft.axes["os_version"]) for draft in drafts if "os_version" in draft.axes
+    }
+    if len(versions) == len(dict(versions)):
+        for draft in drafts:
+            draft.axes.pop("os_version", None)
 
 
 def _drop_constants(drafts: Collection[Draft], kept: frozenset[str]) -> None:

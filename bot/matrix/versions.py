@@ -10,7 +10,7 @@ _SHAPES = {
     axis: re.compile(shape)
     for axis, shape in {
         "cuda": rf"(?:[7-9]|1\d){_MORE}",
-        "rocm": rf"(?:[2-9]|10){_MORE}",
+        "rocm": rf"(?:[4-9]|10){_MORE}",
         "python": rf"[23]{_MORE}t?",
         "xcode": rf"\d\d?{_MORE}",
         "gpu_arch": r"\d{2,4}[a-z]?",

@@ -20,7 +20,7 @@ def _themselves(axis: str, words: str, rank: int = 1) -> dict[str, Meaning]:
     return {word: Meaning(axis, word, rank) for word in words.split()}
 
 
-VAGUE = -1  # The rank of a word that can as well name a processor.
+VAGUE = -1  # The rank of `intel`, which is a processor too, and of `arm`, which has two widths.
 
 # The axes that make a job one of a matrix. Any other is kept only where it varies.
 MAIN_AXES = frozenset(
@@ -29,6 +29,7 @@ MAIN_AXES = frozenset(
 
 _LINUX = """linux ubuntu debian centos fedora rhel ubi rocky rockylinux alma almalinux alpine archlinux
     opensuse suse sles gentoo amazonlinux azurelinux oraclelinux manylinux musllinux
+    el7 el8 el9 el10 al2 al2023 nixos manjaro tumbleweed mariner openeuler
     xenial bionic focal jammy noble buster bullseye bookworm trixie"""
 
 WORDS = {
@@ -53,14 +54,16 @@ WORDS = {
     **_words(
         "arch",
         {
-            "amd64": "amd64 x64 win64",
-            "arm64": "arm64 aarch64 armv8",
+            "amd64": "amd64 x64 win64 intel64",
+            "arm64": "arm64 arm64ec aarch64 armv8",
+            "ppc64le": "ppc64le ppc64el powerpc64le",
+            "riscv64": "riscv64 riscv",
             "x86": "x86 win32 i386 i686 ia32",
-            "arm": "arm32 armv7 armv7l armv7a armhf",
+            "arm": "arm32 armv7 armv7l armv7a armv6 armhf armel armeabi",
         },
     ),
-    **_themselves("arch", "ppc64le ppc64 s390x riscv64 loongarch64 mips64 wasm32"),
-    **_words("arch", {"arm": "arm"}, rank=0),
+    **_themselves("arch", "ppc ppc64 s390x riscv32 loongarch64 mips mipsel mips64 mips64el sparc64 wasm32"),
+    **_words("arch", {"arm64": "arm"}, rank=VAGUE),
     **_words("build_type", {"debug": "debug dbg", "relwithdebinfo": "relwithdebinfo relwithdebug"}),
     **_themselves("build_type", "release minsizerel debugoptimized"),
     **_words("stage", {"build": "build builds compile", "test": "test tests testing unittest unittests"}),
@@ -73,8 +76,8 @@ WORDS = {
 }
 
 GPU = re.compile(
-    r"[tl]4|l40s?|a(?:10g?|30|40|100|6000)|[pv]100|k80|h20|g?h[12]00|g?b[123]00|[rg]tx(?:a|pro)?\d{4}(?:ti)?"
-    r"|mi\d{2,3}[ax]?"
+    r"([tl]4|l40s?|a(?:10g?|30|40|[18]00|[456]000)|[pv]100|k80|h20|h800|g?h[12]00|g?b[123]00|gb10"
+    r"|[rg]tx(?:a|pro)?\d{4}(?:ti)?|mi\d{2,3}[ax]?)(?:\.\d+)?$"  # A runner's label may end in a count.
 )
 
 # Words that give an axis only together with a version.
@@ -93,11 +96,11 @@ VERSIONED = {
 
 # Spellings of several words, and words that mean something else beside their neighbour.
 PHRASES = {
-    r"x86[-_]64|(?:(?<=linux-)|(?<=osx-)|(?<=win-))64": "x64",
+    r"x86[-_ ]64|(?:(?<=linux-)|(?<=osx-)|(?<=win-))64": "x64",
     r"(?:visual[-_ ]?studio|vs)(?:[-_ ]?1\d(?=[-_ ]20))?": "vs",
     r"v(?=14\d\b)": "vs",
     r"apple[-_ ](?:clang|llvm)": "appleclang",
-    r"clang[-_]cl": "clangcl",
+    r"clang[-_]cl|^clang-win$": "clangcl",
     r"mingw[-_]w64|min-gw": "mingw",
     r"intel[-_ ](?:oneapi|llvm|classic|compilers?)": "icx",
     r"cuda[-_ ]toolkit": "cuda",
@@ -108,7 +111,9 @@ PHRASES = {
     r"thread[-_ ]?sanitizer": "tsan",
     r"memory[-_ ]?sanitizer": "msan",
     r"undefined[-_ ]?(?:behaviou?r[-_ ]?)?sanitizer": "ubsan",
-    r"(?<=\d\d\.04-)arm|(?<=windows-11-)arm": "arm64",
+    r"(?<=\d\d\.04-)arm|(?<=windows-11-)arm|(?<=macos.)m[1-4]\b|apple[-_ ](?:silicon|m[1-4]\b)": "arm64",
+    r"arm[-_ ](?:[hs]f|v[67]|32)|arm(?=-linux-gnueabi|-none)": "armhf",
+    r"risc-v": "riscv",
     r"(?<=linux-)gnu|(?<=windows-)gnu|llvm[-_]cov": "",
 }
 

@@ -18,7 +18,7 @@ def column(axis, *names):
         ("x86_64-linux-gnu", {"arch": "amd64", "os": "linux"}),
         ("(CXX=g++-9, -DCMAKE_CXX_STANDARD=17)", {"compiler": "gcc", "compiler_version": "9", "std": "17"}),
         ("clang-cl vs2022", {"compiler": "clang-cl"}),
-        ("macos-15-intel", {"os": "macos"}),
+        ("macos-15-intel", {"os": "macos", "arch": "amd64"}),
         ("Intel GPU", {}),
         ("gcc 32-bit", {"compiler": "gcc"}),
         ("gcc no-debug", {"compiler": "gcc"}),
