@@ -108,6 +108,10 @@ def gtest(job):
         yield f"{status[outcome]} {name} ({seconds * 1000:.0f} ms)"
     yield f"[==========] {len(job.results)} tests from 16 test suites ran. (2400000 ms total)"
     yield f"[  PASSED  ] {totals([job])['passed']} tests."
+    for outcome, mark in (("skipped", "[  SKIPPED ]"), ("failed", "[  FAILED  ]")):
+        if names := [name for name, ended, _ in job.results if ended == outcome]:
+            yield f"{mark} {len(names)} tests, listed below:"
+            yield from (f"{mark} {name}" for name in names)
 
 
 def pytest(job):

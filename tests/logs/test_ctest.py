@@ -45,9 +45,18 @@ def test_results_missing_from_the_log_are_counted_from_the_summary():
     assert read(RUN.replace("out of 2", "out of 9")).tests == Counts(passed=8, failed=1)
 
 
-@pytest.mark.parametrize("summary", ["1 tests failed out of 1", "0 tests failed out of 2"])
-def test_results_that_the_summary_denies_leave_the_totals_unknown(summary):
-    assert read(RUN.replace("1 tests failed out of 2", summary)).tests is None
+def test_a_failure_that_the_summary_denies_leaves_the_totals_unknown():
+    assert read(RUN.replace("1 tests failed", "0 tests failed")).tests is None
+
+
+def test_passes_that_the_summary_denies_lose_their_names():
+    (run,) = read(RUN.replace("out of 2", "out of 1")).log.test_runs
+    assert (run.names, run.counts) == (("jams",), Counts(failed=1))
+
+
+def test_the_closing_list_alone_names_the_failures_and_gives_no_totals():
+    result = read("The following tests FAILED:\n\t 53 - jams (SEGFAULT)\nErrors while running CTest\n")
+    assert (result.tests, result.failed_tests, result.findings[0].message) == (None, ("jams",), "SEGFAULT")
 
 
 def test_a_retry_that_was_running_is_named_without_its_attempt():

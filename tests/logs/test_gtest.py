@@ -58,8 +58,38 @@ def test_an_excerpt_gets_its_totals_and_failures_from_the_summary():
     assert (result.tests, result.failed_tests) == (Counts(passed=1, failed=1), ("Gear.Ratio",))
 
 
-def test_results_that_the_summary_denies_leave_the_totals_unknown():
-    assert read(failing("[       OK ] Other.Program (1 ms)")).tests is None
+@pytest.mark.parametrize("echo", ["[       OK ] Other.Program (1 ms)", "[  FAILED  ] Other.Program (1 ms)"])
+def test_a_result_that_a_test_printed_is_not_counted(echo):
+    result = read(failing(echo))
+    assert (result.tests, result.failed_tests) == (Counts(passed=1, failed=1), ("Gear.Ratio",))
+
+
+def test_a_summary_cut_before_its_skips_invents_no_failure():
+    log = failing("").replace("[  FAILED  ] Gear.Ratio (", "[  SKIPPED ] Gear.Ratio (")
+    assert read(log.partition("[  FAILED  ]")[0]).tests == Counts(passed=1, skipped=1)
+
+
+def in_parallel(total, *attempts):
+    """Written from gtest-parallel's source."""
+    lines = [f"[0/{total}] Running tests..."]
+    for number, (name, passed) in enumerate(attempts, 1):
+        lines.append(f"[{number}/{total}] {name} (20 ms)")
+        if not passed:
+            lines.append(failing("a.cpp:7: Failure\nValue of: ok"))
+            lines.append(f"[{number}/{total}] {name} returned/aborted with exit code 1 (20 ms)")
+    return read("\n".join(lines))
+
+
+def test_gtest_parallel_counts_each_case_once_and_keeps_its_error():
+    result = in_parallel(3, ("A.b", True), ("A.c", False), ("A.c", True), *[("Gear.Ratio", False)] * 2)
+    assert result.tests == Counts(passed=1, failed=1, flaky=1)
+    assert [(f.test, f.line, f.message) for f in result.findings] == [("Gear.Ratio", 7, "Value of: ok")]
+
+
+def test_gtest_parallel_has_totals_only_once_every_case_has_ended():
+    assert in_parallel(2, ("A.b", True), ("A.c", True)).tests == Counts(passed=2)
+    assert in_parallel(3, ("A.b", True), ("A.c", True)).tests is None
+    assert in_parallel(1).log.test_runs == ()  # Ninja prints the same opening line.
 
 
 def test_a_failure_line_alone_is_no_test_run():

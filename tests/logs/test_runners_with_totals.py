@@ -119,6 +119,15 @@ def test_windows_places_are_read():
         assert [(f.file, f.line) for f in read(log).findings] == [("tests/unit.cpp", 7)]
 
 
+def test_indented_doctest_output_reads_the_same():
+    log = FIXTURES / "doctest" / "doctest-should-fail.log"
+    assert differences(log, b"".join(b"  " + line for line in log.read_bytes().splitlines(True))) == {}
+
+
+def test_a_lit_summary_needs_no_testing_time():
+    assert read("Total Discovered Tests: 4\n  Unsupported: 1\n  Passed: 3\n").tests == Counts(3, skipped=1)
+
+
 def test_a_run_longer_than_a_window_loses_no_result():
     lines = [b"tests/test_a.py::test_x[%d] PASSED [ 10%%]\n" % number for number in range(30_000)]
     log = scan([b"=== test session starts ===\n", *lines, b"=== 30000 passed in 9.00s ===\n"])

@@ -7,7 +7,6 @@ Its report counts the cases that a filter left out as skipped, like the disabled
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import repeat
 
 from bot.logs.invocation import Claim, Span
 from bot.logs.lines import Line
@@ -35,9 +34,11 @@ _WORDS = {
     Outcome.FAILED: ("failed", "timed-out"),
     Outcome.SKIPPED: ("skipped",),
 }
-_PROGRESS = rb'(Entering|Leaving) test (suite|case) "([^"\n]*+)"(?:; testing time: (\d{1,15})([um])k?s)?'
+_PROGRESS = (
+    rb'(Entering|Leaving) test (suite|case) "([^"\n]*+)"(?:; testing time: (\d{1,15})([um])k?s)?'
+    rb'|Test case "([^"\n]++)" is skipped because (?!disabled)'
+)
 _ENTERED = rb'Entering test case "(.*)'
-_SKIPPED = rb'Test case "([^"\n]*+)" is skipped because (?!disabled)'
 _SECONDS = {b"u": 1e-6, b"m": 1e-3}
 _ENDS_THE_RUN = r"memory access violation|(?:signal: )?illegal "
 _REPORT_LINES = 20_000
@@ -70,9 +71,12 @@ class Boost(Tally):
         if not self.current:
             return
         self._starts.read(stretch)
-        self.record(stretch.columns(re.compile(_SKIPPED))[0], repeat(Outcome.SKIPPED))
+        progress = zip(*stretch.columns(re.compile(_PROGRESS)), strict=True)
         # A test case's path is known only from the suites entered so far.
-        for verb, kind, own_name, time, unit in zip(*stretch.columns(re.compile(_PROGRESS)), strict=True):
+        for verb, kind, own_name, time, unit, skipped in progress:
+            if skipped:
+                self.outcomes[test_name(skipped)] = Outcome.SKIPPED
+                continue
             if kind == b"suite":
                 self._suites = [*self._suites, own_name] if verb == b"Entering" else self._suites[:-1]
                 continue

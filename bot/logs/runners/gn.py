@@ -45,7 +45,7 @@ class GnAnalyze(Reader):
 
     def read_bulk(self, stretch: Stretch) -> None:
         if self._open is not None:
-            self._read_tokens(stretch.findall(_TOKEN))
+            self._read_tokens(zip(*stretch.columns(_TOKEN), strict=True))
 
     def finish(self, offset: int) -> None:
         if self._status:

@@ -150,7 +150,7 @@ class GoogleTest(Runner):
         if "PASSED " not in tallies:
             self.finish(line.end)
             return
-        passed, skipped = tallies["PASSED "], tallies.get("SKIPPED", 0)
+        passed, skipped = tallies["PASSED "], tallies.get("SKIPPED", invocation.named.skipped)
         if self._skipped_all:  # GoogleTest calls them passed, although none ran.
             passed, skipped = 0, passed + skipped
         self._stated = Counts(passed, ran - passed - skipped, skipped)
