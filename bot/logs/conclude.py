@@ -76,7 +76,7 @@ def _findings(
     # Tests can fail in a step that passes, and a later step then fails the job for them.
     errors = [error for group in (*explained, *of_tests.values()) for error in group]
     findings = _distinct(errors, notes)
-    if not findings and (failed_steps or not notes.opened):
+    if not findings and (failed_steps or not (notes.opened or notes.invocations)):
         findings = _unrecognised(suspects[0], notes.cancelled)
     if failed_steps and not notes.cancelled and all(map(_is_bare_status, findings)):
         findings = _distinct(_swallowed(notes.steps, failed_steps[0], attribution), notes) + findings

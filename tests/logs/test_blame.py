@@ -115,6 +115,11 @@ def test_an_unknown_programs_last_complaint_is_the_message(output, message):
         assert (result.cause, result.findings[0].message) == ("other", message)
 
 
+def test_a_complaint_beside_tests_that_passed_is_no_finding():
+    log = "1/1 Test #1: a ....   Passed    0.01 sec\nerror: as planned\n100% tests passed out of 1"
+    assert read(log).log.findings == ()
+
+
 def test_a_build_whose_status_was_lost_explains_only_a_step_that_nothing_else_does():
     build = script("FAILED: g.o", COMPILE_ERROR, code=0)
     result = job(build, script("./g: No such file or directory"))
