@@ -55,10 +55,11 @@ def joined(log: Log, files: Sequence[Log]) -> Log:
     told |= {plain_name(f.test) for f in kept if f.test}
     kept += untold(findings[len(log.findings) :], told)
     kept = [f for f in kept if f.cause is not Cause.OTHER or not f.generic] or kept
+    # Files cannot show that nothing else went wrong in a job whose log is unread.
+    partial = log.state is LogState.UNREAD or any(file.state is LogState.PARTIAL for file in files)
     return replace(
         log,
-        # Files cannot show that nothing else went wrong in the job.
-        state=log.state if log.state is LogState.READ else LogState.PARTIAL,
+        state=LogState.PARTIAL if partial else log.state,
         test_runs=tuple(run for part in parts for run in part.test_runs),
         findings=tuple(dict.fromkeys(kept)),
         findings_cut=any(part.findings_cut for part in parts),

@@ -59,14 +59,17 @@ def _failures(
         return
     peers = Peers(head.jobs, passes)
     latest = {result.configuration: result.job.id for result in head.jobs}
-    for cause in fold(part for error in merge(occurrences) for part in _by_weight(error)):
+    causes = fold(part for error in merge(occurrences) for part in _by_weight(error))
+    suspects = peers.suspect_machines(causes)
+    for cause in causes:
         failure = describe(cause, head.run, pull)
-        results = list({o.result.job.id: o.result for o in cause.occurrences}.values())
         rerun = None
         if cause.novelty is Novelty.FLAKY or cause.finding.cause is Cause.INFRA:
-            rerun = rerun_command(head.run, None if cause.blocking else latest[results[0].configuration])
-        condition = peers.condition(cause, results, failure.tests)
-        yield replace(failure, condition=condition, machine=peers.machine(results), rerun=rerun)
+            rerun = rerun_command(
+                head.run, None if cause.blocking else latest[cause.results[0].configuration]
+            )
+        machine = cause.machine if cause.machine in suspects else None
+        yield replace(failure, condition=peers.condition(cause, failure.tests), machine=machine, rerun=rerun)
 
 
 def _by_weight(error: Sequence[Occurrence]) -> Iterator[RootCause]:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from bot.analysis.causes.paths import same_file
+from bot.analysis.causes.paths import is_in_repository, same_file
 from bot.analysis.causes.text import without_noise
 from bot.analysis.occurrences import Occurrence, by_configuration, errors_of, retried_tests
 from bot.analysis.passes import Passes
@@ -46,7 +46,7 @@ def _against_rerun(result: JobResult, later: Sequence[JobResult], passes: Passes
     """A failure that the re-run still has, or never reached, is left to the re-run to tell."""
     green = all(other.job.status is Status.PASSED for other in later)
     for finding in errors_of(result):
-        if len(later) == 1 and passes.cleared(later[0], finding.test):
+        if len(later) == 1 and passes.cleared(later[0], finding.test, same_commit=True):
             yield Occurrence(result, finding, blocking=False, novelty=Novelty.FLAKY)
         elif green:
             yield Occurrence(result, finding, blocking=False)
@@ -105,6 +105,8 @@ class _Comparison:
                 return Novelty.UNKNOWN
         elif theirs := _matches(finding, self._theirs):
             return _among_equals(finding, _matches(finding, self._ours), theirs)
+        elif identity(finding) in self._theirs and not is_in_repository(finding.file or ""):
+            return Novelty.UNKNOWN  # A namesake of the file, or the file itself in another checkout.
         return Novelty.NEW if self._green or self._phase >= PHASES[finding.cause] else Novelty.UNKNOWN
 
 

@@ -36,13 +36,14 @@ class Passes:
             )
         return self._by_job[id(result)]
 
-    def cleared(self, result: JobResult, test: str | None) -> bool:
-        """Whether the job passed this test. A green job did, unless its log shows otherwise."""
+    def cleared(self, result: JobResult, test: str | None, same_commit: bool = False) -> bool:
+        """Whether the job passed this test. A green job did, unless its log shows it skipped or removed."""
         if test in self.seen(result):
             return True
         if result.job.status is not Status.PASSED or test in result.failed_tests:
             return False
-        return test is None or (names_too_few(result) and not _skips(result, test))
+        silent = names_too_few(result) or not result.log.test_runs
+        return test is None or ((silent or same_commit) and not _skips(result, test))
 
     def _passed(self, run: TestRun) -> frozenset[str]:
         column = (run.names, run.outcomes)

@@ -79,18 +79,18 @@ class Peers:
             for cause in BUILDING:
                 self._past[cause] |= bit if got_past(result, cause) else 0
 
-    def condition(
-        self, cause: RootCause, failing: Sequence[JobResult], tests: Sequence[str]
-    ) -> Condition | None:
+    def condition(self, cause: RootCause, tests: Sequence[str]) -> Condition | None:
         """Jobs that have the error elsewhere, such as green ones that retried it, are no evidence."""
-        kind, having = cause.finding.cause, self._mask(failing)
-        if kind is Cause.INFRA and len(failing) == 1:  # It could have hit any job.
+        kind, having = cause.finding.cause, self._mask(cause.results)
+        if kind is Cause.INFRA and len(cause.jobs) == 1:  # It could have hit any job.
             return None
         alike = self._alike(having)
         lacking = alike & (self._green | self._past[kind])
-        if of_tests := kind is Cause.TEST and bool(tests):
+        passing = self._green
+        if kind is Cause.TEST and tests:
             shown = union(jobs for passed, jobs in self._passed_tests.items() if not passed.isdisjoint(tests))
-            lacking = shown | alike & self._green_unseen
+            passing = (shown | alike & self._green_unseen) & ~having
+            lacking = passing or lacking  # Where no log shows the test pass, green jobs are all there is.
         lacking &= ~having & ~self._mask(cause.elsewhere)
         # Failed jobs' logs are read first, so a compiler known only from them would seem to be at fault.
         unfair = {
@@ -101,17 +101,21 @@ class Peers:
             having, lacking, alike & ~having & ~lacking, frozenset(unfair), erratic
         )
         if condition and condition.text == EVERYWHERE and alike & ~having:
-            return replace(condition, text=f"{EVERYWHERE} that {'ran it' if of_tests else 'got this far'}")
-        return condition and replace(condition, others_pass=of_tests or not lacking & ~self._green)
+            return replace(condition, text=f"{EVERYWHERE} that got this far")
+        return condition and replace(condition, others_pass=not lacking & ~passing)
 
-    def machine(self, failing: Sequence[JobResult]) -> str | None:
-        """The one machine that had all these jobs, passed fewer than it failed, and was not the only one."""
-        name, *others = {result.job.runner_name for result in failing}
-        if others or not name or len(failing) < 2 or _HOSTED_RUNNER.fullmatch(name):
-            return None
-        passed = self._alike(self._mask(failing)) & self._green
-        here = passed & self._machines[name]
-        return name if passed != here and here.bit_count() < len(failing) else None
+    def suspect_machines(self, causes: Iterable[RootCause]) -> set[str]:
+        """Those that failed more jobs than they passed, from causes that no other machine had."""
+        confined: dict[str, int] = defaultdict(int)
+        for cause in causes:
+            if cause.machine and not _HOSTED_RUNNER.fullmatch(cause.machine):
+                confined[cause.machine] |= self._mask(cause.results)
+        return {name for name, failed in confined.items() if self._stands_out(name, failed)}
+
+    def _stands_out(self, machine: str, failed: int) -> bool:
+        passed = self._alike(failed) & self._green
+        here = passed & self._machines[machine]
+        return passed != here and failed.bit_count() > max(here.bit_count(), 1)
 
     def _mask(self, results: Iterable[JobResult]) -> int:
         """An earlier attempt of a job stands where the job does."""

@@ -24,6 +24,7 @@ _SPEAKS_OF_OTHER_JOBS = re.compile(
     r"\bneeds\.[\w*-]{1,100}\.result|alls-green|\b(?:upstream|required|dependent|needed|some|more) jobs?\b",
     re.IGNORECASE,
 )
+_ONLY_EXITS = re.compile(r"(?:(?=.*\bexit (?:code )?\d).*+\n?)++")
 _LONGEST_GATE_SECONDS = 90
 
 
@@ -43,7 +44,9 @@ def failed_gates(results: Sequence[JobResult]) -> list[JobResult]:
     """Jobs that failed only to say that others did. With no other failure, there are none."""
     failed = [result for result in results if result.job.status is Status.FAILED]
     others = [result for result in failed if not _looks_like_gate(result)]
-    return _ended_after(others, [result for result in failed if _looks_like_gate(result)])
+    suspects = [result for result in failed if _looks_like_gate(result)]
+    late = {result.job.id for result in _ended_after(others, suspects)}
+    return [gate for gate in suspects if others and (gate.job.id in late or _speaks_of_other_jobs(gate))]
 
 
 def stopped_by_fail_fast(run: RunResult) -> list[JobResult]:
@@ -53,17 +56,21 @@ def stopped_by_fail_fast(run: RunResult) -> list[JobResult]:
 
 
 def _looks_like_gate(result: JobResult) -> bool:
-    """Brief, with no error of its own, and named or worded like one."""
-    if (result.job.seconds or 0) > _LONGEST_GATE_SECONDS or result.log.test_runs or "compiler" in result.axes:
+    """With no error of its own, and worded like one, or named like one and brief or silent."""
+    if result.log.test_runs or "compiler" in result.axes:
         return False
     if any(finding.cause is not Cause.OTHER or finding.file for finding in result.findings):
         return False
-    said = [result.log.tail, *(finding.message for finding in result.findings)]
-    if any(map(_SPEAKS_OF_OTHER_JOBS.search, said)):
+    if _speaks_of_other_jobs(result):
         return True
-    return role_of(result) == GATE and all(
-        finding.generic or "job" in finding.message.lower() for finding in result.findings
-    )
+    brief = (result.job.seconds or 0) <= _LONGEST_GATE_SECONDS
+    vague = all(finding.generic or "job" in finding.message.lower() for finding in result.findings)
+    return role_of(result) == GATE and vague and (brief or bool(_ONLY_EXITS.fullmatch(result.log.tail)))
+
+
+def _speaks_of_other_jobs(result: JobResult) -> bool:
+    said = [result.log.tail, *(finding.message for finding in result.findings)]
+    return any(map(_SPEAKS_OF_OTHER_JOBS.search, said))
 
 
 def _ended_after(failures: Sequence[JobResult], candidates: Sequence[JobResult]) -> list[JobResult]:

@@ -12,7 +12,7 @@ _TEST = re.compile(r"(?<!la)test", re.IGNORECASE)
 
 
 def in_scope(run: Run, exclude: Sequence[str], allow_failure: Sequence[str]) -> Run:
-    excluded, allowed = _matcher(exclude), _matcher(allow_failure)
+    excluded, allowed = matcher(exclude), matcher(allow_failure)
     jobs, earlier = (
         tuple(
             replace(job, allowed_to_fail=True) if allowed(job) else job for job in listed if not excluded(job)
@@ -33,14 +33,14 @@ def logs_to_read(run: Run, which: str) -> list[Job]:
     others = [job for job in run.jobs if job.status is not Status.FAILED]
     others.sort(key=lambda job: (job.status is not Status.PASSED, -_likelihood_of_tests(job)))
     chosen = {"auto": failed + others, "failed": failed, "none": []}[which]
-    return [job for job in chosen if job.started and not job.is_ours]
+    return [job for job in chosen if (job.started or job.status is Status.FAILED) and not job.is_ours]
 
 
 def _likelihood_of_tests(job: Job) -> int:
     return 2 if _TEST.search(job.name) else any(_TEST.search(step.name) for step in job.steps)
 
 
-def _matcher(globs: Sequence[str]) -> Callable[[Job], bool]:
+def matcher(globs: Sequence[str]) -> Callable[[Job], bool]:
     """Names often hold brackets, so in these globs only `*` and `?` are special."""
     pattern = re.compile("|".join(translate(glob.replace("[", "[[]")) for glob in globs))
     return lambda job: bool(globs and pattern.match(job.name))

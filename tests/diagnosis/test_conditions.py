@@ -84,6 +84,11 @@ def test_scattered_failures_get_no_condition(make_matrix, share):
             "gcc ≤ 9, or clang 14",
             "clang 9, clang 15 and gcc ≥ 10",
         ),
+        (
+            lambda a: compiler(a, "clang", high=14) or (compiler(a, "gcc") and a["std"] == "11"),
+            "clang ≤ 14, or gcc with C++11",
+            "clang 15, and on gcc with C++14 or later",
+        ),
         (lambda a: True, "every configuration", None),
     ],
 )

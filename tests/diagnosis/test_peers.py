@@ -115,3 +115,35 @@ def test_only_jobs_cancelled_after_a_failure_are_its_consequence():
     jobs = [*builds(completed_at=NOON), early, late]
     assert diagnose_jobs(jobs).consequences == (late.job.id,)
     assert diagnose_jobs(jobs, status=Status.CANCELLED).consequences == ()
+
+
+def fared(**by_name):
+    """The matrix, where each job has the findings of the first key whose values it has, as in `gcc_14`."""
+
+    def job(axes):
+        found = (v for key, v in by_name.items() if set(key.split("_")) <= set(axes.values()))
+        findings = next(found, [])
+        built = all(finding.cause is Cause.TEST for finding in findings)
+        runs = [make_test_run({"Sort.Stable": Outcome.FAILED if findings else Outcome.PASSED})] * built
+        return make_job(name_of(axes), axes, findings, test_runs=runs)
+
+    return {
+        failure.finding.cause: failure.condition for failure in diagnose_jobs(list(map(job, MATRIX))).failures
+    }
+
+
+@pytest.mark.parametrize("later", [failed_test(), Finding(Cause.LINK, "undefined symbol: f")])
+def test_a_job_that_failed_later_shows_that_it_compiles_but_is_not_said_to_pass(later):
+    condition = fared(gcc=[compile_error()], clang=[later])[Cause.COMPILE]
+    assert (condition.text, condition.passing_text, condition.others_pass) == ("gcc", "clang", False)
+
+
+def test_a_job_that_failed_earlier_is_not_said_to_pass():
+    conditions = fared(clang_14=[compile_error()], gcc=[failed_test()])
+    assert conditions[Cause.TEST].passing_text == "clang with C++17 or later"
+
+
+def test_passing_jobs_that_no_short_formula_names_are_counted():
+    jobs = builds(lambda axes: axes["std"] == "14")
+    twins = [make_job(f"{job.job.name} again", job.axes, status=Status.CANCELLED) for job in jobs]
+    assert diagnose_jobs(jobs + twins).failures[0].condition.passing_text == "6 other jobs"

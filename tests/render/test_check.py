@@ -50,6 +50,7 @@ def test_annotations_stay_within_githubs_limits():
         (Status.RUNNING, {}, "1 job had not finished (slow). List every job in the reporting job's `needs`"),
         (Status.PASSED, {"unlisted_jobs": 7}, "did not list 7 jobs"),
         (Status.SKIPPED, {"blocked": True}, "Approve it"),
+        (Status.PASSED, {"status": Status.FAILED}, "failed outside its jobs"),
     ],
 )
 def test_a_check_that_needs_action_says_which(status, run, advice):

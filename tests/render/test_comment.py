@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from bot.model.diagnosis import Failure, Gaps, SkippedSuite
+from bot.model.diagnosis import Failure, Gaps, Novelty, SkippedSuite
 from bot.model.log import Cause, Finding, LogState, Outcome
 from bot.model.report import Verdict
 from bot.model.run import Status
@@ -129,3 +129,31 @@ def test_the_headline_claims_no_more_than_is_known(statuses, verdict, expected):
 )
 def test_durations_round_without_showing_sixty(seconds, expected):
     assert wording.duration(seconds) == expected
+
+
+@pytest.mark.parametrize(
+    ("printed", "shown"),
+    [
+        ("/home/runner/work/x/x/src/a.h:1", "src/a.h:1"),
+        ("In file included from /__w/x/x/lib/b.cpp:3", "In file included from lib/b.cpp:3"),
+        ("D:\\a\\x\\x\\src\\a.h(1)", "src\\a.h(1)"),
+        ("/mnt/My Code/src/a.h:1", "src/a.h:1"),
+        ("/usr/bin/c++ -c /ci/src/a.h", "/usr/bin/c++ -c src/a.h"),
+        ("/usr/include/c++/12/vector:9", "/usr/include/c++/12/vector:9"),
+    ],
+)
+def test_an_excerpt_leaves_out_the_checkouts_folder(printed, shown):
+    assert excerpt(Finding(Cause.COMPILE, "bad", "src/a.h", excerpt=f"{printed}: bad"), 3) == f"{shown}: bad"
+
+
+def test_a_message_of_several_lines_is_shown_once():
+    lines = "a.cpp:1: Failure\nValue of: ok\n  Actual: false"
+    finding = Finding(Cause.TEST, "Value of: ok Actual: false", excerpt=lines)
+    assert [excerpt(finding, most) for most in (8, 1)] == [lines, finding.message]
+
+
+def test_the_headline_calls_an_infrastructure_failure_that():
+    job = make_job("build", findings=[ERROR])
+    ours = Failure("Broken", ERROR, (job.job.id,), Novelty.NEW)
+    lost = Failure("Lost", Finding(Cause.INFRA, "No space left on device"), (job.job.id,))
+    assert wording.headline(make_report([job], [ours, lost])).endswith("2 causes: 1 new, 1 infrastructure")

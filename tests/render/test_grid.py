@@ -2,11 +2,14 @@ import random
 
 import pytest
 
+from bot.analysis.report import build_report
 from bot.model.run import Status
 from bot.render.comment import render_comment
 from bot.render.grid import lay_out
+from bot.render.sections.matrix import by_axis
+from bot.render.view import Room, View
 from tests.render.reports import make_report, matrix_jobs
-from tests.support import make_job
+from tests.support import make_job, make_run
 
 
 def grid_of(jobs, blamed=(), rows=20, columns=10):
@@ -86,3 +89,12 @@ def test_a_name_with_placeholders_gets_no_row_of_its_own():
     unstarted = make_job("gcc${{ inputs.version }}", {"compiler": "gcc"}, status=Status.SKIPPED)
     grid = grid_of([gcc(8), gcc(9), unstarted])
     assert ([row.label for row in grid.rows], grid.outside) == (["gcc 8", "gcc 9"], [unstarted])
+
+
+def test_time_by_axis_is_the_same_in_every_format():
+    fates = [("14", Status.PASSED), ("14", Status.FAILED), ("17", Status.PASSED), ("17", Status.CANCELLED)]
+    jobs = [make_job(f"{std} {status}", {"std": std}, status=status) for std, status in fates]
+    report = build_report(make_run(jobs))
+    table, _ = by_axis(View(report, Room(items=5, excerpt_lines=1, grid_rows=5)))
+    assert [row[-1] for row in table.rows] == ["1 min", "1 min"]
+    assert [share.seconds for share in dict(report.timing.by_axis)["std"]] == [60, 60]

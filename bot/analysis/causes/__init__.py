@@ -49,10 +49,11 @@ def family(finding: Finding) -> tuple[str, ...]:
 
 
 def _speaker(occurrence: Occurrence) -> Hashable:
-    """Which compiler spoke. A job may run two, or name none, and each has its own quotation marks."""
-    axes, message = occurrence.result.axes, occurrence.finding.message
-    edg = '"' in message and "'" not in message
-    return axes.get("compiler") or (axes.get("os"), "‘" in message), edg, occurrence.finding.tool
+    """Which compiler spoke. A job may run two or name none, but each has its own way of putting things."""
+    finding, compiler = occurrence.finding, occurrence.result.axes.get("compiler")
+    edg = '"' in finding.message and "'" not in finding.message
+    numbered = finding.message[1:5].isdigit()  # As MSVC's are.
+    return finding.tool, edg, compiler or (numbered, meaning_of(finding.message).phrase)
 
 
 class _Line:

@@ -29,6 +29,9 @@ class RootCause:
         self.finding = occurrences[0].finding
         self.blocking = occurrences[0].blocking
         self.jobs = frozenset(occurrence.result.job.id for occurrence in occurrences)
+        self.results = list({o.result.job.id: o.result for o in occurrences}.values())
+        machines = {result.job.runner_name for result in self.results}
+        self.machine = machines.pop() if len(machines) == 1 else None  # Where all its jobs ran.
         self.novelty = min({occurrence.novelty for occurrence in occurrences}, key=gravity)
         self.folded: list[RootCause] = []
 

@@ -13,6 +13,8 @@ UNDECLARED = "undeclared"
 # Each kind's wordings by GCC, Clang, nvcc, MSVC and the linkers. `@` stands for the name at fault.
 _WORDINGS = {
     "assertion": r"static[ _]assert(?:ion)? failed",
+    "directive": r"#error(?: directive)?",
+    "typename": r"(?:need|missing|with|use the) 'typename'",
     "header": r"@: No such file|'@' file not found|[Cc]annot open (?:source|include) file:? '@'",
     UNDECLARED: (
         r"'@':? (?:is not a member of|was not declared|has not been declared|undeclared|does not name a"
@@ -56,6 +58,7 @@ _WORDINGS = {
 _NAME = r"(?<![\w:./+~-])([\w:./+~-]{0,300}\w)"
 _QUOTED = re.compile(r"'([^']*+)'")
 _WARNING = re.compile(r"\[(?:-Werror,)?-W(?:error=)?([\w+#-]++)=?\]")
+_EXPECTED = re.compile(r"(?:^expected (?:a |'.' or )?|: missing )'([^\w\s'])'")
 _WORD = re.compile(r"[A-Za-z_]\w*+")
 
 
@@ -65,6 +68,7 @@ class Meaning(Struct, frozen=True):
     subject: str | None  # The name at fault, or an assertion's own message.
     names: frozenset[str]  # Every word in quotes.
     warning: str | None  # The name of its -W flag.
+    phrase: str = ""  # The words by which its kind was told.
 
 
 @lru_cache(maxsize=4096)
@@ -74,8 +78,12 @@ def meaning_of(message: str) -> Meaning:
     warning = flag[1] if (flag := _WARNING.search(message)) else None
     for kind, pattern in _patterns().items():
         if found := pattern.search(text):
-            subject = _assertion(text[found.end() :]) if kind == "assertion" else _subject(kind, found)
-            return Meaning(text, kind, subject, names, warning)
+            subject = (
+                _assertion(text[found.end() :])
+                if kind in ("assertion", "directive")
+                else _subject(kind, found)
+            )
+            return Meaning(text, kind, subject, names, warning, found[0])
     return Meaning(text, None, None, names, warning)
 
 
@@ -91,6 +99,8 @@ def agree(one: Meaning, other: Meaning, same_tool: bool) -> bool:
         and (one.names <= other.names or other.names <= one.names)
     ):
         return True
+    if (ours := _EXPECTED.search(one.text)) and (theirs := _EXPECTED.search(other.text)):
+        return ours[1] == theirs[1]
     if same_tool:  # Its versions may add or drop a few words.
         alike = one.kind == "assertion" or (bool(one.names) and one.names == other.names)
         return one.kind is not None and one.kind == other.kind and alike

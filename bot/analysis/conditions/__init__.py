@@ -45,7 +45,6 @@ class Matrix:
         formula = _best_formula(dimensions, having, lacking, erratic)
         if not formula:
             return None
-        formula = [_opened(term) for term in formula]
         matching = union(map(selected, formula)) & jobs
         return Condition(
             text=wording.formula_text(formula, dimensions, jobs),
@@ -63,7 +62,7 @@ class Matrix:
         rest = passing & ~union(test.jobs for test in values)
         formulas = ExactSearch(dimensions, rest, others).shortest(_MOST_PASSING_TERMS) if rest else []
         terms = min(map(_merged, formulas), key=_clumsiness, default=[])
-        return wording.passing_text(values, list(map(_opened, terms)), 0 if terms else rest.bit_count())
+        return wording.passing_text(values, terms, 0 if terms else rest.bit_count())
 
 
 def _varies(dimension: Dimension, jobs: int) -> bool:
@@ -86,7 +85,7 @@ def _best_formula(dimensions: Sequence[Dimension], having: int, lacking: int, er
     if exact and not (has_stray and sum(map(len, exact)) > _MOST_TRUSTED_TESTS):
         return exact
     near = evidence.near_term()
-    return [near] if near else exact
+    return [_opened(near)] if near else exact
 
 
 def _trimmed(formula: Sequence[Term], having: int) -> Iterator[Term]:
@@ -99,7 +98,7 @@ def _trimmed(formula: Sequence[Term], having: int) -> Iterator[Term]:
 
 
 def _merged(formula: Iterable[Term]) -> list[Term]:
-    """Joins terms that differ on one axis only, and puts the widest first."""
+    """Joins terms that differ on one axis only, opens their ranges, and puts the widest first."""
     terms: list[Term] = []
     for term in formula:
         for index, other in enumerate(terms):
@@ -111,7 +110,7 @@ def _merged(formula: Iterable[Term]) -> list[Term]:
                 break
         else:
             terms.append(term)
-    return sorted(terms, key=lambda term: -selected(term).bit_count())
+    return sorted(map(_opened, terms), key=lambda term: -selected(term).bit_count())
 
 
 def _opened(term: Term) -> Term:

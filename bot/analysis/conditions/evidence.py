@@ -9,10 +9,11 @@ from math import factorial, lgamma, log, log2
 
 from bot.analysis.conditions.space import Dimension, Term, Test, selected, union
 
-# Bits to be saved by a union or a formula for an erratic failure, and by an inexact formula.
+# Bits that a doubtful formula, and an inexact one, must save.
 # Each one halves the share of random sets that get through.
 _DOUBT_MARGIN = 4
 _NEAR_MARGIN = 10
+_FEW_JOBS = 2  # A term that so few jobs bear out is easily chance.
 # A formula with exceptions must still be mostly right, in both directions.
 _LEAST_COVERED = 0.9
 _LEAST_FAILING = 0.75
@@ -53,10 +54,16 @@ class Evidence:
         return round(self._list_bits(self._jobs) - exceptions - words, 6)  # So that ties are ties.
 
     def supports(self, exact: Sequence[Term]) -> bool:
-        """One value or range is always worth saying: small matrices could never prove even that."""
-        first, *others = (test for term in exact for test in term)
-        margin = _DOUBT_MARGIN if len(exact) > 1 or self._erratic else 0
-        return (first.is_simple and not others) or self.saving(exact) > margin
+        """One value or range is worth saying, and often two: a small matrix could never prove even that."""
+        tests = [test for term in exact for test in term]
+        if len(tests) == 1 and tests[0].is_simple:
+            return True
+        plain = all(test.is_plain for test in tests) and not self._erratic
+        if plain and len(tests) == len(exact) == 2 < self._having.bit_count():
+            return True
+        thin = any((selected(term) & self._having).bit_count() <= _FEW_JOBS for term in exact)
+        doubtful = self._erratic or (thin and (len(exact) > 1 or not plain))
+        return self.saving(exact) > (_DOUBT_MARGIN if doubtful else 0)
 
     def near_term(self) -> Term | None:
         """A conjunction that is right but for a few jobs, grown one best test at a time."""

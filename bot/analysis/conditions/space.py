@@ -94,6 +94,12 @@ class Test(Struct, frozen=True):
     def is_simple(self) -> bool:
         return self.is_range or len(self.positions) == 1
 
+    @property
+    def is_plain(self) -> bool:
+        """One value, or all from some version up or down: the shape that real faults have."""
+        reaches_an_end = self.positions[0] == 0 or self.positions[-1] == len(self.dimension.values) - 1
+        return len(self.positions) == 1 or (self.is_range and reaches_an_end)
+
 
 Term = tuple[Test, ...]  # Holds where all of its tests do.
 

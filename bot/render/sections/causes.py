@@ -139,7 +139,7 @@ def _facts(view: View, failure: Failure) -> list[str]:
     if failure.more_errors:
         facts.append(f"Grouped with {count(failure.more_errors, 'more error')}.")
     if failure.machine:
-        facts.append(f"All ran on one machine, {failure.machine}.")
+        facts.append(f"Seen on one machine only, {failure.machine}, which failed most of its jobs.")
     if failure.touched:
         facts.append("This pull request changed the file.")
     if missing := _missing_log(view, failure):
