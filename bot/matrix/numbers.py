@@ -11,7 +11,6 @@ _COMPILER_RELEASES = {
     "gcc": re.compile(r"4\.\d(?:\.\d)?|(?:[4-9]|1[0-6])(?:\.[0-5x](?:\.\d)?)?"),
     "mingw": re.compile(r"(?:[4-9]|1[0-6])(?:\.\d){0,2}"),
     "clang": re.compile(r"3\.\d(?:\.\d)?|(?:[4-9]|1\d|2[0-4])(?:\.[01x](?:\.\d)?)?"),
-    "msvc": re.compile(r"(?!1[147]$).*"),  # Those three are standards.
 }
 _COUNTS = {"4", "8", "16"}  # Of threads or ranks.
 _CUDA_RELEASE = re.compile(r"(?:(?:9|10)\.[0-2]|11\.[0-8]|1[2-4]\.\d)(?:\.\d)?")
@@ -54,10 +53,7 @@ def _settle_matrix(title: str, columns: list[Column]) -> None:
             shards = max(values[place], key=int)
             continue
         std_follows = any(could_be_std[place + 1 :])
-        # A compiler's version follows it, as in `(12.1, gcc, 9)`, unless it is whole and the last number.
-        early = column[0][0].early_numbers
-        before_compiler = place < early and (early < len(columns) or "." in column[0][1])
-        axis = _axis_of(title, column, std_follows, before_compiler)
+        axis = _axis_of(title, column, std_follows, _is_before_compiler(*column[0], place, len(columns)))
         counts_shards = shards and (axis is None or shards in values[place])
         shards = None
         for draft, number in () if counts_shards else column:
@@ -67,6 +63,12 @@ def _settle_matrix(title: str, columns: list[Column]) -> None:
                     draft.axes.setdefault("os", "linux")
             else:
                 draft.options.append(number)
+
+
+def _is_before_compiler(draft: Draft, number: str, place: int, width: int) -> bool:
+    """A version follows its compiler, as in `(12.1, gcc, 9)`, except in a tuple such as `(9, gcc)`."""
+    is_exception = draft.matrix is not None and draft.early_numbers == width and number.isdigit()
+    return place < draft.early_numbers and not is_exception
 
 
 def is_sequence(numbers: set[str]) -> bool:
@@ -142,8 +144,9 @@ def _favours_versions(column: Column) -> bool:
     if len({draft.axes.get("compiler") for draft, _ in column}) > 1:
         return not _shared_by_compilers(column)
     draft = column[0][0]
-    if draft.axes.get("os") == "macos" and draft.axes.get("compiler") == "clang":
-        return False  # There it comes with Xcode.
+    compiler = draft.axes.get("compiler")
+    if compiler == "msvc" or (compiler, draft.axes.get("os")) == ("clang", "macos"):
+        return False  # These come with the runner.
     numbers = {number for _, number in column}
     return len(numbers) == 1 or numbers == {"11", "14"}
 

@@ -9,7 +9,7 @@ from bot.matrix import vocabulary
 from bot.matrix.versions import compiler_version, version_of
 from bot.matrix.vocabulary import MAIN_AXES, SHARD_WORDS, SWITCHES, VERSIONED, WORDS
 
-_STAGE_PREFIX = re.compile(r"\b(Build|Test)(?=[A-Z])")
+_GLUED_PREFIX = re.compile(r"\b(Build|Test|Debug|Release)(?=[A-Z])(?!With|Info|Opt)")
 _PHRASE = re.compile(
     "(?<![a-z0-9])(?:{})(?![a-z])".format("|".join(f"(?:{phrase})()" for phrase in vocabulary.PHRASES))
 )
@@ -55,7 +55,7 @@ class Reading(Struct):
 def read_field(text: str) -> Reading:
     """The result is shared between callers, which must not change it."""
     reading = Reading()
-    text = _STAGE_PREFIX.sub(r"\1 ", text).lower().replace("🐍", "py")
+    text = _GLUED_PREFIX.sub(r"\1 ", text).lower().replace("🐍", "py")
     if text in SWITCHES:
         return Reading(words=[text])
     if "=" in text or ": " in text:

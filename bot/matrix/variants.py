@@ -70,12 +70,12 @@ def _drop_shard_suffixes(drafts: Collection[Draft]) -> None:
 
 
 def _matrix_members(drafts: Collection[Draft]) -> list[Draft]:
-    """Leaves out lone jobs such as `pre-commit`, whose words are just their name."""
+    """Leaves out lone jobs such as `pre-commit`, and linters, whose words are just their name."""
 
     def opening(draft: Draft) -> tuple[str | None, str | None]:
         return draft.project or next(iter(draft.words), None), draft.axes.get("stage")
 
-    openings = Counter(map(opening, drafts))
+    openings = Counter(opening(draft) for draft in drafts if draft.axes.get("stage") not in ("lint", "docs"))
     return [
         draft
         for draft in drafts

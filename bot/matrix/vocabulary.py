@@ -64,7 +64,8 @@ WORDS = {
     ),
     **_themselves("arch", "ppc ppc64 s390x riscv32 loongarch64 mips mipsel mips64 mips64el sparc64 wasm32"),
     **_words("arch", {"arm64": "arm"}, rank=VAGUE),
-    **_words("build_type", {"debug": "debug dbg", "relwithdebinfo": "relwithdebinfo relwithdebug"}),
+    **_words("build_type", {"debug": "debug dbg"}),
+    **_words("build_type", {"relwithdebinfo": "relwithdebinfo relwithdebug relwithdeb reldeb reldebug"}),
     **_themselves("build_type", "release minsizerel debugoptimized"),
     **_words("stage", {"build": "build builds compile", "test": "test tests testing unittest unittests"}),
     **_words("stage", {"lint": "lint linter", "docs": "docs documentation doxygen"}, rank=2),
@@ -96,7 +97,7 @@ VERSIONED = {
 
 # Spellings of several words, and words that mean something else beside their neighbour.
 PHRASES = {
-    r"x86[-_ ]64|(?:(?<=linux-)|(?<=osx-)|(?<=win-))64": "x64",
+    r"x86[-_ ]64|(?:(?<=linux-)|(?<=osx-)|(?<=win-))64|(?<=macos-\d\d-)intel": "x64",
     r"(?:visual[-_ ]?studio|vs)(?:[-_ ]?1\d(?=[-_ ]20))?": "vs",
     r"v(?=14\d\b)": "vs",
     r"apple[-_ ](?:clang|llvm)": "appleclang",

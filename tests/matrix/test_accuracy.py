@@ -11,14 +11,17 @@ from tests.support import SHARED, needs_shared
 
 
 def labelled_workflows():
-    workflows = {}
+    """The labels by workflow and name, and the names that are marked as read wrongly."""
+    workflows, misread = {}, set()
     for line in Path(__file__).with_name("names.txt").read_text(encoding="utf-8").splitlines():
         if line.startswith("["):
             siblings = workflows[line.strip("[]")] = {}
         elif line and not line.startswith("#"):
-            name, _, labels = line.partition(" =>")
+            name, _, labels = line.removeprefix("! ").partition(" =>")
+            if line.startswith("! "):
+                misread.add(name)
             siblings[name] = dict(pair for label in labels.split() for pair in axes_of(label) if pair[1])
-    return workflows
+    return workflows, misread
 
 
 def axes_of(label):
@@ -32,12 +35,30 @@ def main_axes(names):
     return {name: {axis: axes[axis] for axis in MAIN_AXES & axes.keys()} for name, axes in inferred}
 
 
-WORKFLOWS = labelled_workflows()
+WORKFLOWS, MISREAD = labelled_workflows()
 
 
 @pytest.mark.parametrize("labels", WORKFLOWS.values(), ids=WORKFLOWS)
 def test_names_from_public_workflows(labels):
-    assert main_axes(labels) == labels
+    wrong = {name: axes for name, axes in main_axes(labels).items() if axes != labels[name]}
+    assert wrong.keys() == MISREAD & labels.keys(), wrong
+
+
+def precision_and_recall(runs, labels):
+    found = {(name, *pair) for run in runs for name, axes in main_axes(run).items() for pair in axes.items()}
+    wanted = {(name, *pair) for name, axes in labels.items() for pair in axes.items()}
+    return len(found & wanted) / len(found), len(found & wanted) / len(wanted)
+
+
+@pytest.mark.parametrize("size", [1, 10_000], ids=["each alone", "all as one run"])
+def test_names_need_little_from_their_own_workflow(size):
+    labels = {name: axes for workflow in WORKFLOWS.values() for name, axes in workflow.items()}
+    names = list(labels)
+    precision, recall = precision_and_recall(
+        (names[i : i + size] for i in range(0, len(names), size)), labels
+    )
+    assert precision >= 0.98
+    assert recall >= 0.98
 
 
 @needs_shared

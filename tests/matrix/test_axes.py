@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.matrix import complete_axes, configurations, infer_axes
+from bot.matrix.values import value_label
 
 
 def column(axis, *names):
@@ -20,6 +21,20 @@ def column(axis, *names):
         ("clang-cl vs2022", {"compiler": "clang-cl"}),
         ("macos-15-intel", {"os": "macos", "arch": "amd64"}),
         ("Intel GPU", {}),
+        ("build (gcc-9, 17)", {"stage": "build", "compiler": "gcc", "compiler_version": "9", "std": "17"}),
+        ("(gcc, 9, c++17)", {"compiler": "gcc", "compiler_version": "9", "std": "17"}),
+        ("(gcc, 11, c++11)", {"compiler": "gcc", "compiler_version": "11", "std": "11"}),
+        ("(msvc, 2019, 20)", {"compiler": "msvc", "compiler_version": "2019", "std": "20"}),
+        ("(msvc, 17, 20)", {"compiler": "msvc", "compiler_version": "17", "std": "20"}),
+        ("gcc12 C++20 CUDA12.1", {"compiler": "gcc", "compiler_version": "12", "std": "20", "cuda": "12.1"}),
+        (
+            "(ubuntu-22.04, clang-14, Release)",
+            {"os": "linux", "compiler": "clang", "compiler_version": "14", "build_type": "release"},
+        ),
+        ("Linux - 7 - clang", {"os": "linux", "compiler": "clang"}),
+        ("test V100", {"stage": "test", "gpu": "v100"}),
+        ("gcc_4_8-cuda-11-8", {"compiler": "gcc", "compiler_version": "4.8", "cuda": "11.8"}),
+        ("tt-train-gcc", {"project": "tt-train", "compiler": "gcc"}),
         ("gcc 32-bit", {"compiler": "gcc"}),
         ("gcc no-debug", {"compiler": "gcc"}),
         ("gcc C++11,14,17", {"compiler": "gcc"}),
@@ -45,6 +60,15 @@ def test_a_name_alone(name, axes):
         (["a (gcc, 11, 14)", "a (gcc, 14, 17)"], "std", ["14", "17"]),
         (["a (12.1, gcc, 9)", "a (11.8, gcc, 10)"], "cuda", ["12.1", "11.8"]),
         (["a (gcc-11, 11)", "a (gcc-11, 17)"], "std", ["11", "17"]),
+        (
+            ["a (gcc, 11)", "a (gcc, 12)", "a (clang, 11)", "a (clang, 12)"],
+            "compiler_version",
+            ["11", "12"] * 2,
+        ),
+        (["a (gcc, 4)", "a (gcc, 8)", "a (clang, 4)", "a (clang, 8)"], "number", ["4", "8"] * 2),
+        (["a (gcc, 11)", "a (clang, 14)", "a (clang, 17)"], "compiler_version", ["11", "14", "17"]),
+        (["a (clang, 17)", "a (clang, 20)"], "std", ["17", "20"]),
+        (["a (gcc, 12.4)", "a (gcc, 11.8)"], "cuda", ["12.4", "11.8"]),
         (["hip (6.1)", "hip (6.2)"], "rocm", ["6.1", "6.2"]),
         (["java (11)", "java (17)"], "std", [None, None]),
         (["a (macos-14, 13.2)", "a (macos-14, 14.1)"], "cuda", [None, None]),
@@ -62,6 +86,19 @@ def test_siblings_settle_a_bare_number(names, axis, values):
         (["a (gcc, -DLTO:BOOL=ON)", "a (gcc)"], "lto", ["on", "default"]),
         (["a (cuda=ON)", "a (cuda=OFF)"], "with_cuda", ["on", "off"]),
         (["a (gcc, ON)", "a (gcc, OFF)"], "flag", ["on", "off"]),
+        (["a (ON, perf)", "a (OFF, run)"], "flag", [None, None]),
+        (["a (ON, op_model)", "a (OFF, run)"], "option", ["op_model", "run"]),
+        (
+            ["a (n1, run)", "a (n1, perf)", "a (n3, run)", "b (perf)"],
+            "option_2",
+            ["run", "perf", "run", "perf"],
+        ),
+        (["lint / check-black", "lint / check-links"], "variant", [None, None]),
+        (["a (n1) / b n1", "a (n3) / b n3"], "variant", [None, None]),
+        (["a (ubuntu-latest)", "a (macos-14)"], "os_version", [None, None]),
+        (["a (ubuntu-22.04)", "a (ubuntu-24.04)"], "os_version", ["ubuntu-22.04", "ubuntu-24.04"]),
+        (["a (arm)", "a (arm64)", "b (arm)"], "arch", ["arm", "arm64", "arm64"]),
+        (["check-release", "gcc Debug", "Release"], "build_type", [None, "debug", "release"]),
         (["a (mpi, avx)", "a (serial, sse)", "a (avx)"], "option_2", ["avx", "sse", "avx"]),
         (["gcc-asan+ubsan", "gcc", "gcc-foo-bar-..."], "sanitizer", ["asan+ubsan", "none", None]),
         (["gcc boost-1.80", "gcc boost-1.85"], "boost", ["1.80", "1.85"]),
@@ -95,6 +132,21 @@ def test_shards_and_ids_are_no_axis(template):
 def test_a_value_unique_to_each_job_is_no_axis():
     names = [f"build (gcc-{version}, {key})" for version, key in enumerate(["ab", "cd", "ef", "gh"], 9)]
     assert column("option", *names) == [None] * 4
+
+
+@pytest.mark.parametrize(
+    ("axis", "value", "label"),
+    [
+        ("std", "17", "C++17"),
+        ("option", "openmp", "openmp"),
+        ("shared", "off", "shared off"),
+        ("boost", "1.85", "boost 1.85"),
+        ("variant", "default", "default variant"),
+        ("sanitizer", "none", "no sanitizer"),
+    ],
+)
+def test_a_label_can_be_read_without_its_axis(axis, value, label):
+    assert value_label(axis, value) == label
 
 
 def test_patterns_override_and_name():
