@@ -149,7 +149,11 @@ def bazel(job):
     for name, outcome, seconds in job.results:
         yield f"//fft:{name}     {outcome.upper()}" + (f" in {seconds:.1f}s" if outcome != "skipped" else "")
     counts = totals([job])
-    yield f"\nExecuted {counts['passed'] + counts['failed']} out of {len(job.results)} tests: {counts['passed']} tests pass."
+    ran, failed = counts["passed"] + counts["failed"], f", {counts['failed']} fail locally" * job.failed
+    yield (
+        f"\nExecuted {ran} out of {len(job.results)} tests: "
+        f"{counts['passed']} tests pass{failed} and {counts['skipped']} were skipped."
+    )
 
 
 def unittest(job):

@@ -6,13 +6,13 @@ It prints a line for each result, with a failed test's output after it, or befor
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from itertools import pairwise, takewhile
 
 from bot.logs.invocation import OPEN, Claim, Invocation, Span
 from bot.logs.lines import Line
 from bot.logs.printed import SECONDS, Memo, clean_name, test_name
 from bot.logs.reader import Runner
+from bot.logs.runners import ctest_text
+from bot.logs.runners.ctest_text import MSBUILD_NODE, OPENING, SUMMARY
 from bot.logs.runners.starts import Starts
 from bot.logs.stretches import Stretch, where
 from bot.model.log import Cause, Counts, Outcome
@@ -26,21 +26,12 @@ _UNFAILED = re.compile(
 )
 _NAMES: Memo[bytes, str] = Memo(lambda numbered: clean_name(numbered.partition(b": ")[2]))
 
-_OPENING = re.compile(r"(?:\d+>)? *(?:Test|Memory check) project ")
 _RESULT = re.compile(r"(?:\d/\d++|^(?:\d+>)?) *+(?:Test|MemCheck) ++#(\d++): ")
 _COUNTED = re.compile(r"\d/(\d++) ++(?:Test|MemCheck) ++#")
 _FAILURE = re.compile(r"\.\.\.(?=\*\*\*|Exit code 0x|[A-Z][\w :-]{0,60}\*\*\*Exception)")
 _SECONDS = re.compile(r" (\d++\.\d++) sec$")
 _START = re.compile(rb"Start ++(\d++: (?:.+(?= \(run \d++/\d++\))|.*+))")
 _OWN_LINE = re.compile(rb"Start ++\d++: |(?:Test|MemCheck) ++#\d++: |% tests passed")
-_OWN_TEXT = re.compile(
-    r" *+(?:Start +\d+: |test \d+$|(?:\d+/\d+ )?(?:Test|MemCheck) +#\d+: |\d+% tests passed|##\["
-    r"|The following tests passed:)"
-)
-_MSBUILD_NODE = re.compile(r"^\d+>")
-_SUMMARY = re.compile(r"\d% tests passed(?:, (\d+) tests? failed)? out of (\d++)(?!,)")
-_TOTAL_TIME = re.compile(r"Total Test time \(real\) = +(\d+(?:\.\d+)?) sec")
-_LISTED = re.compile(r"(?:\d+>)?\s*+(\d++) - (.+) \(([^()]++)\)[^()]*+$")
 _LOST_BREAK = re.compile(
     rb"(?<=\S) (?= *+(?:Start +\d++: |\d++/\d++ Test +#\d|\d++% tests passed|Total Test time|The follow))"
     rb"|(?<=[:)]) (?=\s*+\d++ - )"
@@ -48,8 +39,6 @@ _LOST_BREAK = re.compile(
 _LISTINGS = ("Total Tests: ", "All Labels:", "No Labels Exist")
 _FAILED_LIST = "The following tests FAILED:"
 _MAX_DEPTH = 3
-_OUTPUT_LINES = 60
-_LISTED_LINES = 2_000
 
 
 class CTest(Runner):
@@ -93,11 +82,11 @@ class CTest(Runner):
         text = line.text
         if inner := self._inner_at(line.offset):
             inner.read_line(line)
-        elif _OPENING.match(text):
+        elif OPENING.match(text):
             self._read_opening(line)
         elif self._is_echo(text):
             return
-        elif summary := _SUMMARY.search(text):
+        elif summary := SUMMARY.search(text):
             self._read_summary(line, int(summary[2]), int(summary[1] or 0))
         elif results := list(_RESULT.finditer(text)):  # A terminal's progress line comes first.
             self._read_failure(line, int(results[-1][1]), text[results[-1].end() :])
@@ -162,7 +151,8 @@ class CTest(Runner):
         self._inner = CTest(self.notes, self.channel)
         self._inner._depth = self._depth + 1
         self._inner.begin(line.offset)
-        self._inner_end = _end_of_killed_output(line) if self.current.claims[-1].status == "Timeout" else OPEN
+        killed = self.current.claims[-1].status == "Timeout"
+        self._inner_end = ctest_text.end_of_killed_output(line) if killed else OPEN
 
     def _read_failure(self, line: Line, number: int, result: str) -> None:
         if not (dots := _FAILURE.search(result)):
@@ -175,7 +165,7 @@ class CTest(Runner):
         last = line
         if not _SECONDS.search(rest):  # A Windows exit code ends with a line break, and so does a regex.
             for last in line.following(10):
-                rest += " " + _MSBUILD_NODE.sub("", last.text)
+                rest += " " + MSBUILD_NODE.sub("", last.text)
                 if _SECONDS.search(rest):
                     break
         seconds = _SECONDS.search(rest)
@@ -183,9 +173,9 @@ class CTest(Runner):
         self._keys.append(b"%d" % number)
         status = " ".join(_SECONDS.sub("", rest).replace("***", " ").split()).removesuffix(" Exception:")
         if status == "Not Run":
-            output = _test_output(line.before(_OUTPUT_LINES))[::-1]
+            output = ctest_text.output_before(line)
         else:
-            output = _test_output(last.after(_OUTPUT_LINES)) or _verbose_output(line, number)
+            output = ctest_text.output_after(last) or ctest_text.verbose_output(line, number)
         if self.channel is None:
             start = self._failed_at.get(number, invocation.span.start)
             invocation.claims.append(Claim(name, Span(start, line.offset, number), status))
@@ -194,15 +184,14 @@ class CTest(Runner):
 
     def _read_summary(self, line: Line, total: int, failed: int) -> None:
         invocation = self.ongoing(line.offset)
-        times = (found[1] for found in map(_TOTAL_TIME.search, _closing_lines(line)) if found)
-        invocation.total_seconds = next(map(float, times), None)
+        invocation.total_seconds = ctest_text.total_seconds(line)
         self.complete(line.offset)
         if (len(self._keys) - self._disabled, invocation.named.failed) == (total, failed):
             return
         invocation.merge_attempts(self._numbers())
         if len(invocation.names) - self._disabled < total:  # `--progress` and excerpts leave results out.
             self._add_listed(invocation, line)
-        elif invocation.named.failed > failed and (listed := _listed(line)):
+        elif invocation.named.failed > failed and (listed := ctest_text.listed(line)):
             invocation.drop_failures_except({name for _, name, _ in listed})
         named = invocation.named
         passed = total + self._disabled - failed - named.skipped - named.flaky
@@ -210,7 +199,7 @@ class CTest(Runner):
 
     def _add_listed(self, invocation: Invocation, heading: Line) -> None:
         seen = set(map(int, self._numbers()))
-        for number, name, status in _listed(heading):
+        for number, name, status in ctest_text.listed(heading):
             if number not in seen:
                 seen.add(number)
                 self._disabled += status == "Disabled"
@@ -225,7 +214,7 @@ class CTest(Runner):
         """A failed test's output may hold results and a summary. They count to another total than ours."""
         if not self._printing_output():
             return False
-        if summary := _SUMMARY.search(text):
+        if summary := SUMMARY.search(text):
             return summary[2] == self._echoed_total
         counted = _COUNTED.search(text)
         if counted and self._out_of not in (None, counted[1]):
@@ -239,33 +228,3 @@ class CTest(Runner):
     def _end_output(self, offset: int) -> None:
         if self.current and self._printing_output():
             self.current.claims[-1].span.end = offset
-
-
-def _closing_lines(summary: Line) -> Iterator[str]:
-    return takewhile(
-        lambda text: not (_OPENING.match(text) or _SUMMARY.search(text)), summary.after(_LISTED_LINES)
-    )
-
-
-def _listed(heading: Line) -> list[tuple[int, str, str]]:
-    """The number, name and status of each test in the closing lists."""
-    rows = filter(None, map(_LISTED.match, _closing_lines(heading)))
-    return [(int(row[1]), test_name(row[2]), row[3]) for row in rows]
-
-
-def _end_of_killed_output(first: Line) -> int:
-    """CTest puts a blank line between a test's output and its own next line."""
-    pairs = pairwise(first.following(_LISTED_LINES))
-    return next((line.offset for blank, line in pairs if not blank.text and _OWN_TEXT.match(line.text)), OPEN)
-
-
-def _test_output(lines: Iterable[str]) -> list[str]:
-    bare = (_MSBUILD_NODE.sub("", text) for text in lines)
-    output = list(takewhile(lambda text: not _OWN_TEXT.match(text), bare))
-    return output if any(output) else []
-
-
-def _verbose_output(result: Line, number: int) -> list[str]:
-    earlier = takewhile(lambda line: line.channel is not None, result.preceding(_OUTPUT_LINES))
-    own = (line.text for line in earlier if line.channel == number)
-    return list(takewhile(lambda text: not text.startswith("Test timeout computed"), own))[::-1]
