@@ -67,7 +67,7 @@ def _settle_matrix(title: str, columns: list[Column]) -> None:
 
 def _is_before_compiler(draft: Draft, number: str, place: int, width: int) -> bool:
     """A version follows its compiler, as in `(12.1, gcc, 9)`, except in a tuple such as `(9, gcc)`."""
-    is_exception = draft.matrix is not None and draft.early_numbers == width and number.isdigit()
+    is_exception = draft.early_numbers == width and number.isdigit()
     return place < draft.early_numbers and not is_exception
 
 

@@ -28,7 +28,7 @@ _SETTING = re.compile(
 _KEY_SUFFIX = re.compile(r"^cmake_|_?(?:ver|version|standard)$")
 _NOT_A_VALUE = re.compile(
     r"(?:(?<=c\+\+)|(?<![\w.+-]))\d\w?(?:[,/](?:\d\w?|latest)\b)+"  # A list, or shard 2/4.
-    r"|\b\d+ of \d+\b|#\d+|\b\d{5,}\b|\b(?=[a-f]*\d)[0-9a-f]{7,}\b"
+    r"|\b\d+ of \d+\b|#\d+|(?<=[a-z])\.\d+:|\b\d{5,}\b|\b(?=[a-f]*\d)[0-9a-f]{7,}\b"
 )
 _NUMBER = r"\d++(?:\.(?:\d++|x\b))*+[a-z0-9]*+"
 _VERSION = rf"(?:{_NUMBER}(?![- ]bit)|latest|rolling|rawhide)"

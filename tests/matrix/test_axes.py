@@ -31,7 +31,7 @@ def column(axis, *names):
             "(ubuntu-22.04, clang-14, Release)",
             {"os": "linux", "compiler": "clang", "compiler_version": "14", "build_type": "release"},
         ),
-        ("Linux - 7 - clang", {"os": "linux", "compiler": "clang"}),
+        ("Linux.7: clang", {"os": "linux", "compiler": "clang"}),
         ("test V100", {"stage": "test", "gpu": "v100"}),
         ("gcc_4_8-cuda-11-8", {"compiler": "gcc", "compiler_version": "4.8", "cuda": "11.8"}),
         ("tt-train-gcc", {"project": "tt-train", "compiler": "gcc"}),
