@@ -10,10 +10,13 @@ _WORST_LAST = (Outcome.SKIPPED, Outcome.PASSED, Outcome.FLAKY, Outcome.FAILED)
 
 def merge_targets(targets: Iterable[Target]) -> tuple[Target, ...]:
     """One target for each label, in the order first seen."""
-    by_path: defaultdict[str, list[Target]] = defaultdict(list)
+    by_label: defaultdict[str, list[Target]] = defaultdict(list)
     for target in targets:
+        by_label[target.label].append(target)
+    by_path: defaultdict[str, list[Target]] = defaultdict(list)
+    for label, parts in by_label.items():
         # A folder of test logs does not show where the package ends and the name begins.
-        by_path[target.label.replace("//:", "//").replace(":", "/").lstrip("@")].append(target)
+        by_path[label.replace("//:", "//").replace(":", "/").lstrip("@")] += parts
     return tuple(map(_merge, by_path.values()))
 
 
@@ -26,7 +29,7 @@ def _merge(parts: list[Target]) -> Target:
             cases[case.name, case.shard] = case
     return Target(
         (console or parts)[0].label,
-        max((part.outcome for part in parts), key=_WORST_LAST.index),
+        max({part.outcome for part in parts}, key=_WORST_LAST.index),
         # Shards run side by side, so the slowest is the target's time.
         max((part.seconds for part in console or parts if part.seconds is not None), default=None),
         cached=any(part.cached for part in parts),

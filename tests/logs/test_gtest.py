@@ -53,8 +53,9 @@ def test_times_are_in_seconds():
     assert (list(run.seconds), run.total_seconds) == ([0.25, 1.5], 1.8)
 
 
-def test_an_excerpt_gets_its_totals_and_failures_from_the_summary():
-    result = read(failing("").partition("(1500 ms)")[2])
+@pytest.mark.parametrize("cut_after", ["Turns (250 ms)", "(1500 ms)", "ms total)"])
+def test_an_excerpt_gets_its_totals_and_failures_from_the_summary(cut_after):
+    result = read(failing("").partition(cut_after)[2])
     assert (result.tests, result.failed_tests) == (Counts(passed=1, failed=1), ("Gear.Ratio",))
 
 

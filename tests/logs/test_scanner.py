@@ -68,6 +68,12 @@ def test_the_way_a_log_was_saved_changes_nothing(form):
         assert comparable(scan([b"".join(map(SAVED_AS[form], lines))])) == comparable(plain), path
 
 
+def test_a_green_log_may_open_with_a_step():
+    step = b"##[group]Run ctest\nctest\nshell: sh\n##[endgroup]\n"
+    log = scan([step, PASSING, SUMMARY, b"Cleaning up orphan processes\n"])
+    assert (log.findings, log.test_runs[0].counts) == ((), Counts(passed=1))
+
+
 def test_invalid_bytes_are_replaced():
     log = scan([b"\xff\xfe\x00\n", PASSING.replace(b": a", b": caf\xe9"), SUMMARY])
     assert (log.state, log.test_runs[0].names) == (LogState.READ, ("caf\ufffd",))

@@ -7,14 +7,14 @@ Brief mode does not mark iterations, so there they add up.
 import math
 import re
 from collections.abc import Iterable, Iterator
-from itertools import dropwhile, takewhile
-from operator import not_
+from itertools import takewhile
 
 from bot.logs.invocation import OPEN, Claim, Invocation, Span
 from bot.logs.lines import Line
 from bot.logs.printed import MILLISECONDS, test_name, test_names
 from bot.logs.reader import Runner
 from bot.logs.runners.blocks import BLOCK_LINES
+from bot.logs.runners.gtest_failures import message_of, place_of, until_next_report
 from bot.logs.stretches import Stretch
 from bot.model.log import Cause, Counts, Outcome
 
@@ -24,7 +24,7 @@ _UNFAILED = re.compile(rb"\[  (     OK|SKIPPED) \] (?!\d++ test)(.+(?= \(\d++ ms
 _OUTCOMES = {b"     OK": Outcome.PASSED, b"SKIPPED": Outcome.SKIPPED}
 
 _BANNER = re.compile(r"\[={10}\] (?:(Running \d+ test)|(\d+) tests? from .{0,40} ran\.(?: \((\d+) ms)?)")
-_TALLY = re.compile(r"\[  (PASSED |SKIPPED) \] (\d+) test")
+_TALLY = re.compile(r"\[  (PASSED |SKIPPED|FAILED ) \] (\d+) tests?(?:[.,]|$)")
 _FAILED = re.compile(r"\[  FAILED  \] ([^\s,.]++\.[^\s,]++)")
 _TIME = re.compile(r" \((\d+) ms\)$")
 _DISABLED = re.compile(r"YOU HAVE (\d+) DISABLED TEST")
@@ -32,11 +32,6 @@ _REPEAT = re.compile(r"Repeating all tests \(iteration (\d+)\)")
 _FAILURE = re.compile(r"(?::(\d++)|unknown file): Failure$|(?:\((\d++)\)|unknown file): error: (.*)")
 _HALTED = re.compile(r": (?:Skipped$|Failure$|error: )")
 _LEAKED_MOCK = re.compile(r"[:(](\d++)\)?: ERROR: (this mock object .*)")
-_EXPECTATION = re.compile(r"[:(](\d++)\)?: (?:tried expectation #\d+: )?EXPECT_CALL\(")
-_ABSOLUTE = re.compile(r" *+(?:/|[A-Za-z]:[\\/])")
-_DETAIL = re.compile(r"\s+\S|(?:Expected|Actual|Which is|To be equal to)\b|.{0,200} evaluates to ")
-_LOGGED = re.compile(r"\d:\d\d:\d\d|^\[|^==|^(?:Google Test|Stack) trace:")
-_NEXT_REPORT = re.compile(r"\[[ A-Z=-]{10}\] (?<!DEATH   \] )|: Failure$|##\[")
 _OUTPUT_LINES = 20
 
 
@@ -46,6 +41,7 @@ class GoogleTest(Runner):
         b"Running main() from ",
         b"Repeating all tests (iteration ",
         b"[==========] ",
+        b"[  PASSED  ] ",
         b"[  FAILED  ] ",
         b" DISABLED TEST",
         b": Failure\n",
@@ -81,6 +77,9 @@ class GoogleTest(Runner):
                 self._read_opening(line, text[banner.start() :])
             else:
                 self._read_summary(line, int(banner[2]), banner[3])
+        elif "[  PASSED  ] " in text:
+            if not (self._latest and (self._opening or self._latest.finished)):  # An excerpt with no banner.
+                self._read_tallies(line)
         elif "Running main() from " in text:
             self._launch = line.offset
         elif failed := _FAILED.search(text):
@@ -92,7 +91,8 @@ class GoogleTest(Runner):
         elif (disabled := _DISABLED.search(text)) and self._latest and not self.current:
             self._latest.settle(self._stated + Counts(skipped=int(disabled[1])))
         elif leak := _LEAKED_MOCK.search(text):
-            self.notes.error(line, Cause.TEST, leak[2], tool=self.name, file=_path(leak), line=int(leak[1]))
+            file, number = place_of(leak)
+            self.notes.error(line, Cause.TEST, leak[2], tool=self.name, file=file, line=number)
 
     def read_bulk(self, stretch: Stretch) -> None:
         if not self.current:
@@ -118,7 +118,7 @@ class GoogleTest(Runner):
         elif self._running:
             name = test_name(self._running.text.rpartition(_RUN)[2])
             unmarked = takewhile(lambda line: not line.marked, self._running.following(_OUTPUT_LINES))
-            output = _until_next_report(line.text for line in unmarked)
+            output = until_next_report(line.text for line in unmarked)
             invocation.claims.append(Claim(name, Span(self._running.end), "Did not finish", output))
         self._running = self._loose_failure = None
 
@@ -146,7 +146,7 @@ class GoogleTest(Runner):
         self._summaries_due -= 1
         if self._summaries_due:
             return
-        tallies = {found[1]: int(found[2]) for found in map(_TALLY.search, _closing_lines(line, 3)) if found}
+        tallies = _tallies(_closing_lines(line, 3))
         if "PASSED " not in tallies:
             self.finish(line.end)
             return
@@ -160,6 +160,13 @@ class GoogleTest(Runner):
         if milliseconds:
             invocation.total_seconds = (invocation.total_seconds or 0) + int(milliseconds) / 1000
         self.complete(line.end)
+
+    def _read_tallies(self, line: Line) -> None:
+        tallies = _tallies([line.text, *_closing_lines(line, BLOCK_LINES)])
+        if "PASSED " in tallies:
+            self.ongoing(line.offset)
+            self._stated = Counts(*(tallies.get(word, 0) for word in ("PASSED ", "FAILED ", "SKIPPED")))
+            self.complete(line.end)
 
     def _read_result(self, line: Line, name: str) -> None:
         time = _TIME.search(line.text)
@@ -187,26 +194,26 @@ class GoogleTest(Runner):
             self._launch = line.offset
         if not (self._running or self._loose_failure):
             self._loose_failure = Span(line.offset, line.end, self.channel)
-        report = [] if self.notes.full else _until_next_report(line.after(_OUTPUT_LINES))
-        place: re.Match[str] | None = failure
-        if not (
-            number := failure[1] or failure[2]
-        ):  # An unexpected call names the expectation that it missed.
-            place = next(filter(None, map(_EXPECTATION.search, report)), None)
-            number = place and place[1]
+        report = [] if self.notes.full else until_next_report(line.after(_OUTPUT_LINES))
+        place = place_of(failure, report)
         self.notes.error(
             line,
             Cause.TEST,
-            _message([failure[3] or "", *report]),
+            message_of([failure[3] or "", *report]),
             tool=self.name,
-            file=place and _path(place),
-            line=int(number) if number else None,
+            file=place.file,
+            line=place.line,
             excerpt=[line.text, *report],
         )
 
 
 def _closing_lines(summary: Line, limit: int) -> Iterator[str]:
     return takewhile(lambda text: not _BANNER.search(text), summary.after(limit))
+
+
+def _tallies(lines: Iterable[str]) -> dict[str, int]:
+    """The first number under each word."""
+    return {found[1]: int(found[2]) for found in map(_TALLY.search, reversed(list(lines))) if found}
 
 
 def _through(lines: Iterable[str], *marks: str) -> Iterator[str]:
@@ -216,21 +223,3 @@ def _through(lines: Iterable[str], *marks: str) -> Iterator[str]:
             yield text[text.index(mark) :]
             return
         yield text
-
-
-def _until_next_report(lines: Iterable[str]) -> list[str]:
-    return list(takewhile(lambda text: not _NEXT_REPORT.search(text), lines))
-
-
-def _message(report: list[str]) -> str:
-    """The assertion's own lines and its streamed message. More may be logging, which differs between runs."""
-    first, *rest = list(dropwhile(not_, report)) or ["Failed"]
-    details = list(takewhile(_DETAIL.match, filter(None, rest)))
-    streamed = [text for text in rest[len(details) :][:1] if text not in details and not _LOGGED.search(text)]
-    return " ".join(filter(None, map(str.strip, (first, *details, *streamed))))
-
-
-def _path(place: re.Match[str]) -> str:
-    """What stands before a line number, less any output that did not end its line."""
-    text = place.string[: place.start()]
-    return text.strip() if _ABSOLUTE.match(text) else text.rpartition(" ")[2].rpartition("...")[2]

@@ -28,7 +28,7 @@ _STATUS_FIRST = rb"(?:\[gw\d++\] (?:\[[ \d/%%]++\] )?|(?=PASSED|RERUN))%b (%b(?:
     _STATUS,
     _FUNCTION,
 )
-_STARTED = rb"([^\s:]+\.py::[^\s\[]++(?:\[.{0,1000}?\](?= |$))?)"
+_STARTED = rb"([^\s:]+\.py::[^\s\[]++(?:\[(?:[^\]\n]*+\])+?(?= |$))?)"
 _MARKS = rb"(?:[^\s:]++(?<=\.py) )?([.FEsxXRuy,-]++) ++\[ *+(\d++)%\]$"
 _DURATION = rb"(\d++\.\d++)s call ++(.+)"
 
