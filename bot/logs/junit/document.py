@@ -39,7 +39,8 @@ class Document:
         self._root: Attributes | None = None
         self._suite: Attributes = {}
         self._case: Attributes = {}
-        self._open: list[str] = []  # Only their number and kinds matter, so `remove` closes one natively.
+        self._depth = 0
+        self._case_depth = 0  # Of the open case, or 0.
         self._failure: FailedCase | None = None
         self._text: list[str] = []
         self._text_depth = 0  # Of the element whose text is being kept, or 0.
@@ -48,7 +49,7 @@ class Document:
         self.parser = expat.ParserCreate()
         self.parser.buffer_text = True
         self.parser.StartElementHandler = self._start_root
-        self.parser.EndElementHandler = self._open.remove
+        self.parser.EndElementHandler = self._end
 
     def has_begun(self) -> bool:
         return self._root is not None
@@ -70,15 +71,15 @@ class Document:
 
     def _start(self, tag: str, attributes: Attributes) -> None:
         """Runs for every element, so a passing case is handled without a further call."""
-        self._open.append(tag)
-        if len(self._open) > MAX_DEPTH:
+        self._depth = depth = self._depth + 1
+        if depth > MAX_DEPTH:
             raise UserError(f"{self._label} nests elements more than {MAX_DEPTH} deep. Is it a test report?")
         if tag == "testcase":
             if self._failure:
                 self.close_failure()
             if not self.names:
                 self.dialect = dialect_of(self._root or {}, self._suite, attributes)
-            self._case = attributes
+            self._case, self._case_depth = attributes, depth
             self.names.append(self.dialect[attributes.get("classname", ""), attributes.get("name", "")])
             try:
                 seconds = float(attributes["time"])
@@ -93,14 +94,14 @@ class Document:
         elif tag in _NOTABLE:
             self._start_notable(tag, attributes)
         # Bazel puts the output of its one case after that case.
-        elif self._failure and tag in _OUTPUTS and ("testcase" in self._open or self.dialect is BAZEL):
+        elif self._failure and tag in _OUTPUTS and (self._case_depth or self.dialect is BAZEL):
             self._keep_text(self._failure.output)
 
     def _start_notable(self, tag: str, attributes: Attributes) -> None:
         if tag == "testsuite":
             self._suite = attributes
             self.declared_tests |= attributes.get("tests", "0") != "0"
-        elif "testcase" not in self._open:
+        elif not self._case_depth:
             return
         elif tag in ("failure", "error") or (tag == "skipped" and self._could_not_run(attributes)):
             self._fail()
@@ -129,8 +130,7 @@ class Document:
 
     def _keep_text(self, pieces: list[str]) -> None:
         if not self._text_depth:
-            self._text, self._text_depth = pieces, len(self._open)
-            self.parser.EndElementHandler = self._end_in_text
+            self._text, self._text_depth = pieces, self._depth
             self.parser.CharacterDataHandler = self._add_text
 
     def _add_text(self, text: str) -> None:
@@ -138,10 +138,12 @@ class Document:
             self._text.append(text)
             self._room -= len(text)
 
-    def _end_in_text(self, tag: str) -> None:
-        self._open.remove(tag)
-        if len(self._open) < self._text_depth:
+    def _end(self, tag: str) -> None:
+        depth = self._depth
+        self._depth = depth - 1
+        if depth == self._case_depth:
+            self._case_depth = 0
+        elif depth == self._text_depth:
             self._text.append("\n")
             self._text_depth = 0
             self.parser.CharacterDataHandler = None
-            self.parser.EndElementHandler = self._open.remove
