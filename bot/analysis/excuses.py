@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from bot.analysis.occurrences import Occurrence, failed_steps
 from bot.analysis.phases import is_whole
 from bot.model.diagnosis import Novelty
+from bot.model.log import LogState
 from bot.model.result import JobResult, RunResult
 from bot.model.run import Status
 
@@ -28,7 +29,7 @@ def excused_jobs(
         for result in head.jobs
         if result.job.status in (Status.FAILED, Status.CANCELLED)
     ):
-        excused.update(gate.job.id for gate in gates if is_whole(gate))
+        excused.update(gate.job.id for gate in gates if gate.log.state is LogState.READ)
     return frozenset(excused)
 
 

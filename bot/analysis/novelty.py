@@ -22,6 +22,10 @@ from bot.model.run import Status
 _VALUES = re.compile(
     r"^[ \t]*+(?:(?:Which is|Actual|Expected|values):|E {3}|with expansion:\n)(.*)", re.MULTILINE
 )
+# A test with no framework gives only a status and a line of its output, which may yet say what went wrong.
+_OWN_COMPLAINT = re.compile(
+    r"Failed: .*?(?:\.[ch]\w{0,2}[:(]\d|(?i:assertion(?: failed)?: \S|\bexpected:? \S))"
+)
 _SOURCE_LINE = re.compile(r"^ *+(\d{1,9}) \| (.*)", re.MULTILINE)
 
 _Identity = tuple[object, ...]
@@ -123,7 +127,7 @@ def _among_equals(finding: Finding, ours: Sequence[Finding], theirs: Sequence[Fi
 
 def _is_telling(finding: Finding) -> bool:
     """Two timeouts or two lost runners are worded alike whatever caused them."""
-    return not finding.generic and finding.cause in PHASES
+    return finding.cause in PHASES and (not finding.generic or bool(_OWN_COMPLAINT.match(finding.message)))
 
 
 def _by_identity(findings: Sequence[Finding]) -> dict[_Identity, list[Finding]]:
@@ -145,7 +149,9 @@ def _matches(finding: Finding, known: dict[_Identity, list[Finding]]) -> list[Fi
 
 @lru_cache(maxsize=1024)
 def _details(finding: Finding) -> list[str]:
-    """What the excerpt adds to the message: the values compared, or the offending code."""
+    """What the excerpt adds to the message: a test's output or values, or the offending code."""
+    if finding.generic:
+        return [without_noise(finding.excerpt)]
     if finding.cause is Cause.TEST:
         return [without_noise(text) for text in _VALUES.findall(finding.excerpt)]
     lines = _SOURCE_LINE.findall(finding.excerpt)

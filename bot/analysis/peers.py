@@ -28,13 +28,15 @@ class _Kind(Struct, frozen=True):
     role: str | None
     axes: frozenset[str]
     os: str | None
+    bare: bool  # It has its axes only because other jobs state them.
 
     def is_evidence_for(self, failing: "_Kind") -> bool:
+        axes = frozenset() if self.bare and not failing.axes <= self.axes else self.axes
         if self.role != failing.role:
             roles = {self.role, failing.role}
-            return None in roles and not roles & {GATE, CHORE} and bool(self.axes & failing.axes)
+            return None in roles and not roles & {GATE, CHORE} and bool(axes & failing.axes)
         # A job with no axes beside jobs that have them does other work, unless it is another platform's.
-        return bool(self.axes) or not failing.axes or self.os not in (None, failing.os)
+        return bool(axes) or not failing.axes or self.os not in (None, failing.os)
 
 
 def _logged_axes(result: JobResult) -> set[str]:
@@ -66,9 +68,9 @@ class Peers:
                 self._stating[axis] |= bit
             for axis in logged:
                 self._logged[axis] |= bit
-            kind = _Kind(
-                role_of(result), frozenset(result.axes) - _COMMON_AXES - logged, result.axes.get("os")
-            )
+            axes = frozenset(result.axes) - _COMMON_AXES - logged
+            bare = all(result.axes[axis] in ("default", "none") for axis in axes)
+            kind = _Kind(role_of(result), axes, result.axes.get("os"), bare)
             self._kinds[kind] |= bit
             self._machines[result.job.runner_name] |= bit
             if result.job.status in (Status.PASSED, Status.FAILED):

@@ -144,7 +144,7 @@ def test_an_old_error_excuses_no_job_that_may_hide_another(job):
 
 
 def test_a_gate_is_excused_only_with_every_other_failure():
-    old, gate = red(ERROR), red(name="CI", seconds=2)
+    old, gate = red(ERROR), red(name="CI", seconds=2, log=Log(LogState.READ, findings_cut=True))
     assert diagnose_jobs([old, gate], [red(ERROR)]).excused_jobs == {old.job.id, gate.job.id}
     assert diagnose_jobs([old, gate, red(TEST, name="clang")], [red(ERROR)]).excused_jobs == {old.job.id}
     assert diagnose_jobs([old, gate], [red(ERROR)], unlisted_jobs=1).excused_jobs == {old.job.id}

@@ -38,6 +38,15 @@ def test_lint_setup_and_gate_jobs_are_no_evidence():
     assert condition_text(builds(lambda _: True) + others) == "every configuration"
 
 
+def test_a_job_with_only_filled_in_axes_is_evidence_only_for_its_own_variants():
+    setup = make_job("setup", {"variant": "default"})
+    jobs = [make_job(name_of(axes), axes | {"variant": "default"}, [compile_error()]) for axes in MATRIX]
+    assert condition_text([*jobs, setup]) == "every configuration"
+    assert "nvrtc" in condition_text(
+        [make_job("setup (nvrtc)", {"variant": "nvrtc"}, [compile_error()]), setup]
+    )
+
+
 def test_another_platform_is_evidence_even_without_axes():
     jobs = [make_job(name_of(axes), axes | {"os": "linux"}, [compile_error()]) for axes in MATRIX]
     assert condition_text([*jobs, make_job("windows", {"os": "windows"})]) == "linux"

@@ -50,6 +50,10 @@ def ctest(output="", **results):
     )
 
 
+def plain_test(output):
+    return f"1/1 Test #1: sort ....***Failed   0.10 sec\n{output}\n\n0% tests passed, 1 tests failed out of 1"
+
+
 def gtest(failures, passes=("Sort.Empty",)):
     lines = [f"[==========] Running {len(failures) + len(passes)} tests from 1 test suite."]
     for name in passes:
@@ -233,6 +237,21 @@ STORIES = {
     "the assertion moved": Story(
         [red("t", gtest({"Sort.Stable": unequal(44)}))], ["test 1 on-base"], [red("t", SORT)]
     ),
+    "the hint changed": Story(
+        [red("a", gcc() + "; did you mean ‘tan’?")], ["compile 1 on-base"], [red("a", gcc())]
+    ),
+    **{
+        f"a plain test says {now!r}": Story(
+            [red("t", plain_test(now))], [f"test 1 {novelty}"], [red("t", plain_test(before))]
+        )
+        for now, before, novelty in [
+            ("sort.cpp:19: CHECK(a == b) failed", "sort.cpp:12: CHECK(a == b) failed", "on-base"),
+            ("FAIL: expected 3, got 4", "FAIL: expected 3, got 4", "on-base"),
+            ("FAIL: expected 3, got 5", "FAIL: expected 3, got 4", "new"),
+            ("FAIL: expected 3\nFAIL: no heap", "FAIL: expected 3", "unknown"),
+            ("1 test FAILED", "1 test FAILED", "unknown"),
+        ]
+    },
     "new beside old": Story(
         [red("gcc", gcc(), gcc("byte", "src/view.h:13"))],
         ["compile 1 new", "compile 1 on-base"],

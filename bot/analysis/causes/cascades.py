@@ -7,7 +7,7 @@ from bot.analysis.causes.meaning import SYNTAX, UNDECLARED, meaning_of, words_of
 from bot.model.log import Finding
 
 _NEARBY_LINES = 3
-_MOST_CASCADES = 50
+_MOST_CASCADES = 12  # The latest ones of a unit, which bounds the time.
 
 
 @lru_cache(maxsize=64)

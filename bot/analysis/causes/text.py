@@ -10,7 +10,7 @@ _NOISE = re.compile(
     r"|/(?:tmp|var/folders)/[^\s:'\"]++"
     r"|(?<=\.)(?P<suffix>[ch](?:pp|xx|c|h)?|cuh?|py|txt|cmake)(?::\d++(?::\d++)?|\(\d++(?:,\d++)?\))"
 )
-_ASIDE = re.compile(r"; did you mean .*| \[-[Wf][^\]\s]*+\]| \(first use in this function\)")
+_ASIDE = re.compile(r"\b0x[0-9a-fA-F]{7,8}\b| \[-[Wf][^\]\s]*+\]| \(first use in this function\)")
 _FOLDERS = re.compile(r"(?<![\w./\\:-])(?:[A-Za-z]:)?[/\\](?:[\w.+@-]++[/\\]++)++")
 _ARGUMENTS = re.compile(r"(?<=\w)<[^<>]*+>| ?\[with [^\[\]]*+\]| ?\{aka [^{}]*+\}| ?\(aka '[^']*+'\)")
 _NUMBER = re.compile(r"-?\b(?:0x[0-9a-fA-F]++|[0-9a-f]{12,}+|\d++(?:\.\d++)*+(?:e[+-]?\d++)?)")
@@ -20,13 +20,14 @@ _DEEPEST = 12
 
 @lru_cache(maxsize=4096)
 def without_noise(message: str) -> str:
-    """Without addresses, process ids, temporary files and line numbers. Values and types stay."""
-    return " ".join(_NOISE.sub(lambda found: found["suffix"] or "#", message).translate(_QUOTES).split())
+    """Without addresses, process ids, temporary files, line numbers and hints. Values and types stay."""
+    text = _NOISE.sub(lambda found: found["suffix"] or "#", message.partition("; did you mean ")[0])
+    return " ".join(text.translate(_QUOTES).split())
 
 
 @lru_cache(maxsize=4096)
 def without_particulars(message: str) -> str:
-    """Nor folders, hints and template arguments."""
+    """Nor folders, flags and template arguments."""
     text = _FOLDERS.sub("", _ASIDE.sub("", without_noise(message[:_LONGEST])))
     for _ in range(_DEEPEST):
         text, found = _ARGUMENTS.subn("", text.replace(" >", ">"))
