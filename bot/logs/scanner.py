@@ -21,6 +21,9 @@ from bot.model.log import Finding, Log, LogState
 
 Format = type[Reader]
 T = TypeVar("T")
+Result = TypeVar("Result")
+
+_OWN_NAME = "main"  # For a fault outside any one format.
 
 
 class _Use(Enum):
@@ -33,8 +36,8 @@ class _Use(Enum):
 def scan(chunks: Iterable[bytes]) -> Log:
     windows, reading = Windows(chunks), _Reading()
     for window in windows:
-        reading.read(window)
-    log = conclude(reading.finish(window))
+        reading.guard(_OWN_NAME, reading.read, window)
+    log = reading.guard(_OWN_NAME, reading.finish, window) or Log(LogState.PARTIAL)
     limits = [f"The {name} reader failed on a log, so some detail is missing." for name in reading.crashed]
     if windows.line_was_cut:
         limits.append(f"A log line longer than {MAX_LINE_BYTES >> 20} MiB was cut.")
@@ -96,13 +99,22 @@ class _Reading:
         for form in self._bulk_read_to:
             self._read_bulk(window, form, window.end)
 
-    def finish(self, last: Window) -> Notes:
+    def finish(self, last: Window) -> Log:
         self._end_step(last.base + last.end)
         step = self._notes.steps[-1]
         if last.end > last.start and not step.tail:
             line = Line(last, len(last.data) - 1)
             step.tail = quote([*steps.tail_before(line), line.text])
-        return self._notes
+        return conclude(self._notes)
+
+    def guard(self, name: str, read: Callable[[T], Result], what: T) -> Result | None:
+        """A fault in one format's reader costs that format's detail in this log, and nothing more."""
+        if name not in self.crashed:
+            try:
+                return read(what)
+            except Exception:
+                self.crashed.append(name)
+        return None
 
     def _search(self, window: Window) -> None:
         """Find the cues in what is new, context included: a bulk cue there counts as near."""
@@ -123,7 +135,7 @@ class _Reading:
         if form in self._bulk_read_to and line.channel is None:
             self._read_bulk(window, form, line.offset - window.base)
             self._bulk_read_to[form] = line.end - window.base
-        self._guard(form, self._reader(form, line.channel).read_line, line)
+        self.guard(form.name, self._reader(form, line.channel).read_line, line)
 
     def _read_runner_line(self, window: Window, line: Line) -> None:
         if (output_start := steps.next_step(line)) is not None:
@@ -138,12 +150,12 @@ class _Reading:
     def _read_bulk(self, window: Window, form: Format, end: int) -> None:
         start = max(self._bulk_read_to[form], self._echo_end - window.base)
         if start < end:
-            self._guard(form, self._reader(form, None).read_bulk, Stretch(window, start, end))
+            self.guard(form.name, self._reader(form, None).read_bulk, Stretch(window, start, end))
             self._bulk_read_to[form] = end
 
     def _end_step(self, offset: int) -> None:
         for (form, _), reader in self._readers.items():
-            self._guard(form, reader.finish, offset)
+            self.guard(form.name, reader.finish, offset)
         self._readers.clear()
         self._flooded.clear()
 
@@ -151,11 +163,3 @@ class _Reading:
         if (form, channel) not in self._readers:
             self._readers[form, channel] = form(self._notes, channel)
         return self._readers[form, channel]
-
-    def _guard(self, form: Format, read: Callable[[T], None], what: T) -> None:
-        """A fault in one format's reader costs that format's detail in this log, and nothing more."""
-        if form.name not in self.crashed:
-            try:
-                read(what)
-            except Exception:
-                self.crashed.append(form.name)

@@ -86,7 +86,9 @@ def _varying_values(jobs: Sequence[JobResult]) -> dict[str, list[str]]:
     values = {axis: [axis_value(job, axis) for job in jobs] for axis, _ in coverage.most_common(20)}
     varying = [axis for axis in values if len(set(values[axis]) - {""}) > 1]
     widest = max((coverage[axis] for axis in varying), default=0)
-    return {axis: values[axis] for axis in sorted(varying, key=preference) if coverage[axis] * 3 >= widest}
+    # An axis that many jobs lack would leave them in a row of "other".
+    varying.sort(key=lambda axis: (coverage[axis] * 3 < widest * 2, preference(axis)))
+    return {axis: values[axis] for axis in varying if coverage[axis] * 3 >= widest}
 
 
 def preference(axis: str) -> tuple[int, str]:
@@ -128,8 +130,9 @@ def _in_order(axes: list[str], keys: Iterable[Key]) -> list[Key]:
 
 
 def _label(axes: list[str], key: Key) -> str:
-    labels = [value_label(axis, value) for axis, value in zip(axes, key, strict=True) if value]
-    return " ".join(labels) or "other"
+    stated = [(axis, value) for axis, value in zip(axes, key, strict=True) if value]
+    telling = [(axis, value) for axis, value in stated if value != "default"] or stated
+    return " ".join(value_label(axis, value) for axis, value in telling) or "other"
 
 
 def _column_labels(axes: list[str], columns: list[Key]) -> list[str]:

@@ -110,6 +110,13 @@ def test_a_crashing_reader_costs_only_its_own_detail(monkeypatch):
     assert log.test_runs[0].counts == Counts(passed=1)
 
 
+def test_a_fault_outside_the_readers_costs_one_log(monkeypatch):
+    monkeypatch.setattr("bot.logs.scanner.conclude", lambda notes: 1 / 0)
+    log = scan([PASSING, SUMMARY])
+    assert (log.state, log.test_runs) == (LogState.PARTIAL, ())
+    assert log.notices == ("The main reader failed on a log, so some detail is missing.",)
+
+
 @pytest.mark.parametrize(
     "opening", [b"", PASSING, b"[==========] Running 1 test from 1 test suite.\n[ RUN      ] A.b\n"]
 )

@@ -102,8 +102,7 @@ def _label(dimension: Dimension, value: str) -> str:
     if value == "default":
         return f"the default {dimension.axis}"
     label = value_label(dimension.axis, value)
-    says_nothing = dimension.ordered or value.lower() in ("on", "off", "true", "false", "yes", "no")
-    return f"{dimension.axis} {value}" if label == value and says_nothing else label
+    return f"{dimension.axis} {value}" if label == value and dimension.ordered else label
 
 
 def _listed(phrases: Sequence[str], word: str) -> str:

@@ -91,7 +91,7 @@ def total_test_seconds(results: Sequence[JobResult]) -> float | None:
 
 def find_shardings(results: Sequence[JobResult]) -> tuple[Sharding, ...]:
     """The target whose slowest shard is furthest above the mean comes first."""
-    found = (_sharding(target, result.job.id) for result in results for target in result.log.targets)
+    found = (_sharding(t, result.job.id) for result in results for t in result.log.targets if t.cases)
     return tuple(sorted(filter(None, found), key=lambda found: found.mean_seconds - found.seconds[0][1]))
 
 

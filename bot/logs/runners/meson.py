@@ -40,7 +40,7 @@ class Meson(Tally):
         *(b" FAIL    ", b" ERROR     ", b" TIMEOUT   ", b" UNEXPECTEDPASS ", b" INTERRUPT   "),
         *(b"Ok:     ", b"No tests defined.", b"No suitable tests defined."),
     )
-    bulk_cues = (b" OK     ", b" SKIP    ", b" EXPECTEDFAIL ", b" IGNORED   ", b" RUNNING  ")
+    bulk_cues = (b" OK     ", b" SKIP    ", b" EXPECTEDFAIL ", b" IGNORED   ", b" RUNNING")
 
     def reset(self) -> None:
         super().reset()
