@@ -5,6 +5,7 @@ from itertools import takewhile
 
 from bot.logs.lines import Line
 from bot.logs.notes import Notes, StepNotes, Weight, one_line, quote
+from bot.logs.ranking import gives_reason, last_complaint
 from bot.model.log import Cause
 
 _OPENINGS = ("Current runner version: ", "Job is about to start running on")
@@ -67,10 +68,14 @@ def tail_before(line: Line) -> list[str]:
     return lines[::-1]
 
 
-def _note_annotation(line: Line, notes: Notes) -> None:
+def _note_annotation(line: Line, notes: Notes, step: StepNotes) -> None:
     """A step that reports test results from XML prints a failure's place, and its message below."""
     if not (place := re.fullmatch(_PLACE_ALONE, line.text)):
-        notes.error(line, Cause.OTHER, line.text, tool="actions", weight=Weight.HINT, generic=True)
+        if not step.exit_message:  # Or else the runner is tidying up.
+            reason = None if gives_reason(line.text) else last_complaint(step.tail.split("\n"))
+            notes.error(
+                line, Cause.OTHER, reason or line.text, tool="actions", weight=Weight.HINT, generic=True
+            )
         return
     below = takewhile(lambda later: not (later.marked or ends_step(later)), line.following(_MESSAGE_LINES))
     message = [later.text for later in below]
@@ -92,16 +97,15 @@ def _carries_on(error: Line) -> bool:
 
 
 def _read_error(line: Line, notes: Notes, step: StepNotes) -> None:
+    if not step.marked:
+        step.marked, step.tail = True, quote(tail_before(line))
     cancelled = _CANCELLED.match(line.text)
     notes.cancelled |= bool(cancelled)
     if not (cancelled or _EXIT.match(line.text)):
-        _note_annotation(line, notes)
+        _note_annotation(line, notes, step)
     elif step.exit_message is None:
         step.exit_message = one_line(line.text)
         step.exit_offset = line.offset
         step.tail = quote(tail_before(line))
     if step.is_action and not notes.full:
         step.action_failed = not _carries_on(line)
-    if not step.marked:
-        step.marked = True
-        step.tail = step.tail or quote(tail_before(line))

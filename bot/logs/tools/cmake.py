@@ -87,7 +87,7 @@ def _block(header: Line) -> Iterator[Line]:
     for line in header.following(_REACH):
         if unwrapped(line.text) == _STACK:
             in_stack = True
-        elif (_indent(line.text) <= margin) if line.text else in_stack:
+        elif (_indent(line.text) <= margin) if unwrapped(line.text) else in_stack:
             return
         yield line
 
@@ -98,6 +98,7 @@ def _indent(text: str) -> int:
 
 def _summary(body: list[str], paragraphs: int = _PARAGRAPHS) -> str:
     found = [" ".join(texts) for filled, texts in groupby(body, bool) if filled]
+    paragraphs += " ".join(found[:paragraphs]).endswith(":")  # It announces the next.
     return re.split(_BOILERPLATE, " ".join(found[:paragraphs]), maxsplit=1)[0]
 
 

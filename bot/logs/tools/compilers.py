@@ -74,9 +74,10 @@ class Compilers(Reader):
         message = text[label.end() :] or unwrapped(next(line.after(1), ""))  # EDG wraps after a long path.
         if re.match(_NO_COMPILER, message) or re.search(_PROBE, place.file):
             return
-        in_source = re.search(_SOURCE, re.split(r"[\\/]", place.file)[-1])
         generic = bool(re.match(_ONLY_A_STATUS, message)) or place.file == "{standard input}"
         excerpt = _with_snippet(line)
+        # Only compilers quote a line with a margin, whatever its file is called.
+        in_source = re.search(_SOURCE, re.split(r"[\\/]", place.file)[-1]) or any(map(quotes_source, excerpt))
         if message.startswith("C2220:") and (warning := _fatal_warning(line)):
             message, generic = f"{message}: {unwrapped(warning).partition(': warning ')[2]}", False
             place = leading_place(unwrapped(warning)) or place

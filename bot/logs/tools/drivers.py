@@ -12,8 +12,8 @@ from bot.model.log import Cause
 
 _DRIVER = (
     r"(?:(?:[A-Za-z]:)?[^:]{0,200}?[/\\-])?"
-    r"(?:g?cc|[cg]\+\+|cc1(?:plus)?|lto1|(?:amd)?clang(?:\+\+|-cl)?|hipcc|ic[px]x?c?|nvc\+\+|gfortran|s?ccache)"
-    r"(?:-[\d.]++)?(?:\.exe)?|<command[- ]line>"
+    r"(?:g?cc|[cg]\+\+|cc1(?:plus)?|lto1|(?:amd)?clang\d*+(?:\+\+|-cl)?|hipcc|ic[px]x?c?|nvc\+\+|gfortran"
+    r"|s?ccache)(?:-[\d.]++)?(?:\.exe)?|<command[- ]line>"
 )
 _ERRORS = (
     rf"(?:{_DRIVER}) ?: (?:fatal error|error|(?=internal compiler error))(?: ?: )?(?P<message>.+)",
@@ -26,7 +26,7 @@ _ERRORS = (
     r"|invalid value '|unable to open output file|cannot find (?:ROCm|libdevice|CUDA)|PCH file"
     r"|.*\[-Werror[,\]]).*)",
 )
-_LINKING = r"linker|-link command|\bl?ld\b"
+_LINKING = r"linker|-link command|\bl?ld\b|\.(?:a|o|so|lib|obj|dylib)(?:'$|: No such file)"
 _AFTERMATH = r"(?:linker|frontend) command failed|Compiler killed"
 _ONLY_A_STATUS = r"command failed|unable to execute|died (?:due to|with)|signal|Segmentation|aborted due to"
 _SERVER_LOST = r"receive data from server|reading compile response from server"  # sccache's

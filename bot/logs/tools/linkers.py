@@ -4,6 +4,7 @@ import re
 
 from bot.logs.lines import Line
 from bot.logs.notes import Weight
+from bot.logs.ranking import last_complaint
 from bot.logs.reader import Reader
 from bot.logs.tools.machine import is_exhaustion
 from bot.logs.tools.places import (
@@ -73,8 +74,10 @@ class Linkers(Reader):
             return
         if status := re.search(f"(?:{_STATUS}).*", text):
             excerpt = [*reversed(list(line.before(3))), line.text]
+            reason = last_complaint(excerpt[-2:-1])
+            message = f"{status[0]}: {reason}" if reason else status[0]
             self.notes.error(
-                line, Cause.LINK, status[0], tool=self.name, excerpt=excerpt, weight=Weight.HINT, generic=True
+                line, Cause.LINK, message, tool=self.name, excerpt=excerpt, weight=Weight.HINT, generic=True
             )
         elif symbol := re.search(rf"(?<=: )(?:{'|'.join(_SYMBOL_TROUBLE[:3])}|relocation R_).*", text):
             # Where else the symbol is defined, the linker may name by a temporary file.

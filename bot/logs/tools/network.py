@@ -22,6 +22,7 @@ _STATUSES = {
     503: "Service Unavailable",
     504: "Gateway Time",
 }
+_CURL_TRANSPORT = (5, 6, 7, 16, 18, 28, 35, 52, 55, 56, 92)  # Whatever words its version has for them.
 _NETWORK = (
     *("Could not resolve host", "Couldn't resolve host", "Could not resolve proxy", "Could not resolve '"),
     *("Temporary failure in name resolution", "Temporary failure resolving", "Name or service not known"),
@@ -50,6 +51,8 @@ _NETWORK = (
         "was not closed cleanly",
     ),
     *("forcibly closed by the remote host", "did not properly respond after", "returned an error: (50"),
+    *("Request timeout", "equest timed out"),
+    *(f"curl: ({code})" for code in _CURL_TRANSPORT),
     *(f"Error {code} downloading" for code in _STATUSES),
     *(f"{code}{gap}{words}" for code, words in _STATUSES.items() for gap in (" ", "  ", ": ", " (")),
 )
@@ -64,9 +67,10 @@ _HOST = (
     "Unable to open /dev/kfd",
     "error gathering device information",
     "Cannot connect to the Docker daemon",
+    "storage quota has been hit",
     "libcuda.so.1: cannot open shared object",
 )
-_NOT_THE_NETWORK = r"localhost|127\.0\.0\.1|\[::1\]|Retry\(total=[1-9]|^\+"
+_NOT_THE_NETWORK = r"localhost|127\.0\.0\.1|\[::1\]|Retry\(total=[1-9]|^\+|(?:error:|response) 40\d"
 _REFUSED = r"\b40[134]\b(?![./-])|[Aa]uthentication failed|not found in upstream|manifest unknown"
 # What tools and scripts say while they give up.
 _GIVING_UP = (

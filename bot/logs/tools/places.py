@@ -11,10 +11,11 @@ from typing import NamedTuple
 from bot.logs.lines import Line
 from bot.logs.paths import is_absolute, repository_path
 
-# What pip, MSBuild, grep -n, docker's summary, Bazel's clock, IDEs, Cargo, lit and PowerShell put first.
+# What outer tools put first: indents, numbers, clocks, tags and margins, and PowerShell a program's name.
 _WRAPPING = (
-    r"^\s*+(?:\d++(?:>|:(?=/)|\.\d++ )|\(\d\d:\d\d:\d\d\) |\[\w++\] |cargo:warning=|│|# \|"
-    r"|(?:[\w-]*make|ninja|g\+\+|gcc|python|wsl)(?:\.exe)? : )?\s*+"
+    r"^(?:\s*+(?:\d++(?:>|:(?=/))|(?:\d++(?::\d\d)?\.\d++|\(\d\d:\d\d:\d\d\)|\[\w[\w .+-]{0,60}+\]"
+    r"|[\w.+-]{1,60}+>|C/C\+\+:)(?: |$)|cargo:warning=|│|# \|"
+    r"|(?:[\w-]*make|ninja|g\+\+|gcc|python|wsl)(?:\.exe)? : )){0,3}\s*+"
 )
 # An MSBuild that another one started names both projects, its own first.
 _PROJECTS = r" \[([^\[\]]{1,500}+)(?<=proj)\](?: \[[^\[\]]{1,500}+\]){0,3}$"
