@@ -73,6 +73,9 @@ def _findings(
     # A step may be allowed to fail, so a failed download never goes before a later step's real error.
     if any(e.weight is Weight.ERROR and not e.finding.generic for group in explained for e in group):
         explained.sort(key=lambda group: all(error.weight is Weight.HINT for error in group))
+    # An upload or a report that fails after an unexplained step does not explain it.
+    if failed_steps and not any(map(_explains, explained[0])):
+        explained[1:] = [[] if all(map(_is_side_show, group)) else group for group in explained[1:]]
     # Tests can fail in a step that passes, and a later step then fails the job for them.
     errors = [error for group in (*explained, *of_tests.values()) for error in group]
     findings = _distinct(errors, notes)
@@ -133,6 +136,11 @@ def _explains(error: Sighting) -> bool:
     if error.weight is Weight.HINT:
         return error.finding.cause is Cause.INFRA
     return not _is_bare_status(error.finding)
+
+
+def _is_side_show(error: Sighting) -> bool:
+    finding = error.finding
+    return error.weight is Weight.HINT and finding.cause in (Cause.OTHER, Cause.INFRA) and not finding.file
 
 
 def _is_bare_status(finding: Finding) -> bool:

@@ -13,7 +13,8 @@ _WORKSPACE = (
 _MOUNT = r"/(?:var/lib/jenkins/workspace|workspace|project|repo|source|src|code|work|app|io)/"
 _DEPENDENCY = (
     r"(?:^|/)(?:(?:site|dist)-packages|_deps|vcpkg_installed|vcpkg/(?:installed|buildtrees|scripts)"
-    r"|\.conan2?|\.pixi|(?i:(?:mini|ana)conda3?|miniforge3?|micromamba)/envs"
+    r"|\.conan2?|\.pixi|\.cache|\.cargo|cpm[-_]cache"
+    r"|(?i:(?:mini|ana)conda3?|miniforge3?|micromamba)/envs"
     r"|include/c\+\+|lib/(?:gcc|clang|python3[.\d]*+)|libsanitizer|compiler-rt/lib"
     r"|share/cmake(?:-[\d.]++)?)/|^[<{]"
 )

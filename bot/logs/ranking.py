@@ -22,9 +22,9 @@ _UNLABELLED = (
 )
 # Says only that something failed, gives advice, or echoes a command.
 _NO_REASON = (
-    r"(?i)(?:exit|exited with|with error) (?:code|status|value)|non-zero|^\W*+(?:\w++:? ){0,3}failed\W*$"
-    r"|: \*\*\* |: (?:Enter|Leav)ing directory|build stopped|previous error|--help"
-    r"|^\W*+(?:warn|note|hint)|^\+|^\W*+$"
+    r"(?i)(?:exit|exited with|with error) (?:code|status|value)|non-zero|build stopped|previous error|--help"
+    r"|^\W*+(?:\w++:? ){0,3}failed(?:\W*$| in \d)|: \*\*\* |: (?:Enter|Leav)ing directory"
+    r"|^\W*+(?:warn|note|hint)|^\+|^\W*+$|^\d++ \|"
 )
 _LAST_LINES = 5
 

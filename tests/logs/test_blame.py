@@ -194,6 +194,12 @@ def test_a_download_in_a_step_that_was_allowed_to_fail_is_not_the_root_cause():
     assert [f.cause for f in job(script(NO_HOST), script(COMPILE_ERROR)).findings] == ["compile", "infra"]
 
 
+@pytest.mark.parametrize("upload", ["No files were found", "Upload stopped: ECONNRESET"])
+def test_an_upload_that_fails_afterwards_does_not_explain_the_step_before(upload):
+    result = job(script("error: no luck"), action(f"##[error]{upload}"))
+    assert [(f.cause, f.message) for f in result.findings] == [("other", "no luck")]
+
+
 def test_a_fetch_that_an_action_retried_is_no_failed_step():
     retried = action(
         "##[error]fatal: Could not resolve host: example.org", "[command]/usr/bin/git fetch", "ok"

@@ -24,6 +24,7 @@ def test_a_log_may_open_with_a_step():
         (["Checking", "2 files would be reformatted"], "2 files would be reformatted"),
         (["The key is missing", "ERROR: Packaging failed", "error: exit status 3"], "The key is missing"),
         (["Unable to find a wheel", "E: no candidate"], "no candidate"),
+        (["error: odd token", *["12 | code"] * 8, "BUILD FAILED in 5s"], "odd token"),
         (["Write-Error: no gears"], "no gears"),
         (
             [
@@ -64,6 +65,13 @@ def test_an_outer_tools_prefix_hides_no_error(prefix):
     assert (found.cause, found.line, found.message) == ("configure", 4, "No gears. None at all.")
 
 
+@pytest.mark.parametrize("cache", ["/home/runner/.cache/CPM", "cpm-cache"])
+def test_an_error_in_a_cached_dependency_is_placed_in_the_project(cache):
+    stack = ["Call Stack (most recent call first):", "  CMakeLists.txt:9 (f)"]
+    found = root(f"CMake Error at {cache}/gears/CMakeLists.txt:1 (f):", "  No gears.", *stack)
+    assert (found.file, found.line) == ("CMakeLists.txt", 9)
+
+
 def test_a_cmake_paragraph_that_announces_the_next_keeps_it():
     body = [f"  {text}\n" for text in ("Found:", "a.cmake", "Its reason:", "No gears.", "Some advice.")]
     assert root("CMake Error at a.txt:1 (f):", *body).message == "Found: a.cmake Its reason: No gears."
@@ -78,6 +86,8 @@ def test_a_cmake_paragraph_that_announces_the_next_keeps_it():
         (["clang++: error: no such file or directory: 'libg.a'"], "link", "libg.a"),
         (["g++: error: g.o: No such file or directory"], "link", "g.o"),
         (["gearld: odd archive", "collect2: error: ld returned 1 exit status"], "link", "odd archive"),
+        (["g.swift:2:1: error: no teeth"], "compile", "no teeth"),
+        (["CUSTOMBUILD : The requested URL returned error : 504"], "infra", "504"),
         (["curl: (35) schannel: the handshake broke"], "infra", "handshake"),
         (["curl: (56) The requested URL returned error: 404"], "other", "404"),
         (["##[error]Upload stopped after 5 attempts: Request timeout: /upload"], "infra", "timeout"),

@@ -30,7 +30,7 @@ _LABEL = (
 _EDG_PLACE = r'^"([^"]++)", line (\d++)'
 _SOURCE = (
     r"(?i)^[^.]*$|\.(?:[ch](?:c|h|l|pp|xx|\+\+)?|cuh?|hip"
-    r"|in[cl]|[it]pp|tcc|ixx|cppm|mm?|s|asm|def|td|rc|f\d*)$"
+    r"|in[cl]|[it]pp|tcc|ixx|cppm|mm?|swift|s|asm|def|td|rc|f\d*)$"
 )
 _LINTER = r"-warnings-as-errors\]$|\[-Wclang-format-violations\]$"
 _PROBE = r"CMakeTmp|CMakeScratch|CompilerId|conftest\.c|meson-private"

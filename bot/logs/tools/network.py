@@ -38,9 +38,15 @@ _NETWORK = (
     *("TLS handshake timeout", "i/o timeout", "Client.Timeout exceeded", "HttpClient.Timeout of"),
     *("SSL_ERROR_SYSCALL", "GnuTLS recv error", "gnutls_handshake() failed", "transfer closed with"),
     *("RPC failed; curl", "RPC failed; HTTP 5", "fatal: early EOF", "unexpected disconnect while reading"),
-    *("returned error: 5", "returned error: 429", "HTTP Error 5", "HTTP Error 429", "HTTP error 5"),
+    *("HTTP Error 5", "HTTP Error 429", "HTTP error 5"),
     *("Unexpected HTTP response: 5", "Unexpected HTTP response: 429", "HTTP 000 CONNECTION FAILED"),
-    *("Error: Service Unavailable", "Error: Internal Server Error", "Error: Bad Gateway", "status code 50"),
+    *("Error: Service Unavailable", "Error: Internal Server Error", "Error: Bad Gateway"),
+    # MSBuild puts a space before the colon.
+    *(
+        f"{lead} {code}"
+        for lead in ("returned error:", "returned error :", "status code")
+        for code in (50, 52, 429)
+    ),
     *("too many 50", "too many 429 ", "Max retries exceeded with url"),
     *("toomanyrequests", "rate limit exceeded", "Hash Sum mismatch", "Mirror sync in progress"),
     *("Could not get lock /var/", "Curl error (28)", "Curl error (6)", "Download error (28)"),
