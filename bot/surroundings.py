@@ -5,13 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from msgspec.structs import replace
+
 from bot.errors import UserError
 from bot.github.artifacts import download_artifacts
 from bot.github.base import find_base
 from bot.github.errors import GitHubError
 from bot.github.live import LiveRun, open_run
 from bot.github.pulls import with_changed_files
-from bot.model.log import Log
+from bot.model.log import Log, LogState
 from bot.model.run import Job, PullRequest, Status
 from bot.model.source import Source
 from bot.pipeline import Surroundings
@@ -49,8 +51,12 @@ class Gatherer:
         logs, notices = read_each(paths)
         if strict and notices:
             raise UserError(notices[0])
-        self._files |= logs
         self.notices += notices
+        for name, log in logs.items():
+            # Left on a whole file, a notice would later mark the results of its job as cut.
+            whole = log.state is LogState.READ
+            self.notices += log.notices if whole else ()
+            self._files[name] = replace(log, notices=()) if whole else log
         return list(logs)
 
     def from_github(self, live: LiveRun) -> Surroundings:

@@ -1,23 +1,31 @@
 """`ci-verdict action`: report on a workflow run from inside GitHub Actions, and post the result."""
 
+import os
+import signal
 import threading
+from contextlib import suppress
 from functools import partial
 from importlib import import_module
 
 from msgspec.structs import replace
 
-from bot.action.own_job import as_reported
+from bot.action.own_job import as_reported, only_reports
 from bot.action.runner_files import deliver
-from bot.analysis.verdict import conclusion_of
+from bot.analysis.scope import matcher
 from bot.errors import UserError
 from bot.github.api import Api
-from bot.github.convert import to_pull
+from bot.github.comment_search import CommentSearch
+from bot.github.convert import to_pull, with_notices
+from bot.github.errors import GitHubError
 from bot.github.events import Event, read_event, triggering_workflow
-from bot.github.live import LiveRun, OwnJob, open_run
-from bot.github.pulls import find_pull
+from bot.github.live import LiveRun, open_run
+from bot.github.logs import ARCHIVE_ABOVE
+from bot.github.own_job import OwnJob
+from bot.github.pulls import find_pull, tested_commit
 from bot.github.retry import Patience
+from bot.github.stamp import stamp_of
 from bot.model.report import Report
-from bot.model.run import Job, Run, Status
+from bot.model.run import Job, PullRequest, Run, Status
 from bot.pipeline import make_report
 from bot.settings import Access, Inputs, Workflow, load
 from bot.sources.pages import Page
@@ -27,9 +35,19 @@ _IN_A_MATRIX = (
     "This step is inside a matrix job, so it reports on that job alone and posts nothing. "
     "For one comment on the whole run, add it to a last job that needs the others."
 )
+_UNFINISHED = "The run has not finished, and GitHub does not list jobs that still wait for others."
+_UNRECOGNISED = (
+    "This step's own job was not recognised, and may be among the unfinished. Add it to `exclude_jobs`."
+)
+_FEW_REQUESTS = 10
 
 
 def run_action() -> int:
+    for stop in (
+        signal.SIGINT,
+        signal.SIGTERM,
+    ):  # A cancelled step posts nothing more, and waits for no thread.
+        signal.signal(stop, lambda number, _: os._exit(128 + number))
     inputs, workflow, access = load(Inputs), load(Workflow), load(Access)
     if not (token := inputs.github_token or access.token):
         raise UserError(
@@ -43,49 +61,93 @@ def run_action() -> int:
         # PyGithub takes a fifth of a second to load, which the wait for GitHub's answers hides.
         loading = threading.Thread(target=import_module, args=("bot.action.posting",))
         loading.start()
-        live, report = _report_run(api, inputs, workflow, event)
+        live, gatherer = _open(api, inputs, workflow, event)
+        comments = _search_for_comment(live, gatherer.pull, inputs)
+        report = make_report(live, partial(gatherer.from_github, live), inputs)
         loading.join()
 
         from bot.action.posting import post
 
-        own_run = live.run.id == workflow.run_id
-        name = workflow.workflow if own_run else triggering_workflow(event) if not inputs.run_id else None
-        posted = post(live, report, conclusion_of(report, inputs.fail_on), inputs, name)
+        name = (
+            workflow.workflow if live.from_inside else None if inputs.run_id else triggering_workflow(event)
+        )
+        posted = post(live, report, inputs, name, comments)
     deliver(replace(report, notices=(*posted.notices, *report.notices)), inputs, workflow, posted)
     return 1 if posted.fails_our_job else 0
 
 
-def _report_run(api: Api, inputs: Inputs, workflow: Workflow, event: Event) -> tuple[LiveRun, Report]:
+def _open(api: Api, inputs: Inputs, workflow: Workflow, event: Event) -> tuple[LiveRun, Gatherer]:
     triggering = event.workflow_run if workflow.event_name == "workflow_run" and not inputs.run_id else None
     run_id = inputs.run_id or (triggering.id if triggering else workflow.run_id)
-    own_run = run_id == workflow.run_id
+    excluded = matcher(inputs.exclude_jobs)
     live = open_run(
         api,
         workflow.repository,
         run_id,
         attempt=triggering.run_attempt if triggering else None,
-        own_job=OwnJob(inputs.job_id, workflow.runner_name) if own_run else None,
+        own_job=_own_job(inputs, workflow) if run_id == workflow.run_id and not triggering else None,
         wait_seconds=inputs.wait_seconds,
+        not_awaited=lambda job: excluded(job) or only_reports(job),
     )
-    own_job = live.own_job and as_reported(live.own_job, inputs.job_status)
-    if own_job:
-        live.run = replace(live.run, jobs=(*live.run.jobs, own_job))
+    own_job = _add_own_job(live, inputs) if live.from_inside else None
+    if live.run.status is Status.RUNNING and not (
+        live.from_inside or (triggering and event.action == "completed")
+    ):
+        live.run = with_notices(replace(live.run, unlisted_jobs=live.run.unlisted_jobs or 1), [_UNFINISHED])
     gatherer = Gatherer(inputs)
     gatherer.from_workspace(workflow.workspace, own_job)
-    if own_run and event.pull_request:
+    if live.from_inside and event.pull_request:
         gatherer.pull = to_pull(event.pull_request)
-        live.run = replace(live.run, head_sha=gatherer.pull.head_sha)
-    else:
-        with gatherer.optional("The run's pull request was not found."):
-            gatherer.pull = find_pull(api, live)
-    return live, make_report(live, partial(gatherer.from_github, live), inputs)
+        live.run = replace(live.run, head_sha=gatherer.pull.head_sha or live.run.head_sha)
+        return live, gatherer
+    with gatherer.optional("The run's pull request was not found."):
+        gatherer.pull = find_pull(api, live)
+    with suppress(GitHubError):
+        if gatherer.pull:
+            live.run = replace(live.run, head_sha=tested_commit(api, live.run, gatherer.pull))
+    return live, gatherer
+
+
+def _own_job(inputs: Inputs, workflow: Workflow) -> OwnJob:
+    attempt = os.environ.get("GITHUB_RUN_ATTEMPT", "")
+    key = os.environ.get("GITHUB_JOB")
+    return OwnJob(inputs.job_id, workflow.runner_name, key, int(attempt) if attempt.isdecimal() else 1)
+
+
+def _listed_or_made_up(live: LiveRun, inputs: Inputs) -> Job:
+    """The runner knows that our job failed even when GitHub does not list it."""
+    return live.own_job or Job(inputs.job_id or 1, "This job", Status.RUNNING)
+
+
+def _add_own_job(live: LiveRun, inputs: Inputs) -> Job | None:
+    """Puts it in the run if it did other work, and takes out other jobs that only report."""
+    others = tuple(job for job in live.run.jobs if not only_reports(job))
+    job = _listed_or_made_up(live, inputs)
+    # With no steps to go by, the files of a run's only job show that it worked, and the runner says how well.
+    worked = {"files", "job_status"} <= inputs.model_fields_set and not (job.steps or others)
+    own = as_reported(job, inputs.job_status, worked)
+    live.run = replace(live.run, jobs=(*others, own) if own else others)
+    if not (live.own_job or inputs.job_id) and any(job.status is Status.RUNNING for job in others):
+        live.run = with_notices(live.run, [_UNRECOGNISED])
+    return own
+
+
+def _search_for_comment(live: LiveRun, pull: PullRequest | None, inputs: Inputs) -> CommentSearch | None:
+    """A long discussion takes more requests than are kept back, so we look before logs can use them up."""
+    if inputs.comment == "off" or not pull:
+        return None
+    stamp = stamp_of(live.run, inputs.check_name)
+    search = CommentSearch(live.api, live.repository, pull.number, stamp, inputs.comment_author)
+    logs = len(live.run.jobs) if live.run.status is Status.RUNNING else min(len(live.run.jobs), ARCHIVE_ABOVE)
+    if _FEW_REQUESTS < live.api.budget.spare < 2 * logs:  # The base has as many.
+        with suppress(GitHubError):
+            search.look(essential=False)
+    return search
 
 
 def _report_own_job(api: Api, inputs: Inputs, workflow: Workflow) -> Report:
-    live = open_run(
-        api, workflow.repository, workflow.run_id, own_job=OwnJob(inputs.job_id, workflow.runner_name)
-    )
-    own = live.own_job or Job(inputs.job_id or 1, "This job", Status.RUNNING)
+    live = open_run(api, workflow.repository, workflow.run_id, own_job=_own_job(inputs, workflow))
+    own = _listed_or_made_up(live, inputs)
     job = as_reported(own, inputs.job_status) or own
     gatherer = Gatherer(inputs)
     gatherer.from_workspace(workflow.workspace, job)

@@ -39,6 +39,7 @@ class Api:
         self._origin = _origin(_parse_api_url(self.url))
         self.patience = patience or Patience()
         self.budget = Budget(max_requests)
+        self.saw_a_move = False  # As of a repository that was renamed.
         self._retrier = Retrier(self.patience)
         self._transport = Transport(self.token, self.patience.silence)
 
@@ -109,7 +110,7 @@ class Api:
             with self._transport.get(url, to_api, doing) as response:
                 body = self._in_time(self._transport.body(response, doing), essential)
                 if not (response.is_success or response.next_request):
-                    raise self._refusal(response, b"".join(body), path, to_api)
+                    raise self._refusal(response, body, path, to_api)
                 if to_api:
                     self.budget.observe(response.headers)
                 if not response.next_request:
@@ -117,6 +118,7 @@ class Api:
                     return
                 b"".join(body)  # Only a connection that was read to the end can be used again.
             url = response.next_request.url
+            self.saw_a_move |= response.status_code == 301
             # A signed link gets no token even on the API's own host, where Enterprise Server may put it.
             to_api &= _origin(url) == self._origin and not (download and response.status_code == 302)
         raise GitHubError(f"GitHub kept redirecting while {doing}. Check GITHUB_API_URL.")
@@ -126,7 +128,9 @@ class Api:
             self._retrier.check_deadline(essential)
             yield chunk
 
-    def _refusal(self, response: httpx.Response, body: bytes, path: str, from_api: bool) -> GitHubError:
+    def _refusal(
+        self, response: httpx.Response, body: Iterator[bytes], path: str, from_api: bool
+    ) -> GitHubError:
         status = response.status_code
         if not from_api:
             # Anything but a missing file, such as an expired link, may pass with a new link.
@@ -134,7 +138,7 @@ class Api:
             return kind(f"GitHub's file storage answered {status} while {_doing(path)}.", status)
         area = path.lstrip("/").split("/")[3:4]
         permission = f"{_PERMISSIONS.get(''.join(area), 'pull-requests')}: read"
-        text = body.decode(errors="replace")
+        text = b"".join(body).decode(errors="replace")
         return classify(status, response.headers, text, _doing(path), permission, anonymous=not self.token)
 
 

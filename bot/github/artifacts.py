@@ -20,7 +20,7 @@ from bot.text import clean_line, count
 
 MAX_ARTIFACT_BYTES = 512 * zips.MIB
 MAX_TOTAL_BYTES = 4096 * zips.MIB  # Of all artifacts, once unpacked.
-MAX_TOTAL_FILES = 50_000
+MAX_TOTAL_FILES = 20_000
 _MAX_DEPTH = 50
 _THREADS = 8
 _NAMED_PROBLEMS = 3

@@ -79,14 +79,15 @@ def _not_run_again(
     names = Counter(execution.listed.name for execution in now)
     whole = _is_whole_rerun([execution.listed for execution in before], names)
     stems = {_stem(name) for name in names}
-    unexplained_failure = conclusion == "failure" and all(each.listed.conclusion != "failure" for each in now)
+    # In doubt a failure stands: re-running one passed job looks just like a whole re-run of a small run.
+    failures_are_over = conclusion == "success" or (whole and _began_side_by_side(now))
 
     def stands(job: JobPayload) -> bool:
         if job.conclusion == "success":
             return not whole
         if job.conclusion == "skipped":  # It may have been the placeholder of a matrix that has now run.
             return not whole and _stem(job.name) not in stems
-        return conclusion != "success" and (not whole or unexplained_failure)
+        return not failures_are_over
 
     absent = set()
     # Among jobs of one name, those that did not pass are the ones that ran again.
@@ -108,6 +109,13 @@ def _is_whole_rerun(before: Sequence[JobPayload], names: Counter[str]) -> bool:
         and not (first_failure and job.started_at and job.started_at >= first_failure)
     ]
     return any(independent) and 2 * sum(independent) >= len(independent)
+
+
+def _began_side_by_side(executions: Sequence[Execution]) -> bool:
+    """The re-run of one job begins with that job alone, since the others wait for it."""
+    jobs = (each.listed for each in executions if each.listed.conclusion != "skipped")
+    spans = sorted((job.started_at, job.completed_at) for job in jobs if job.started_at and job.completed_at)
+    return len(spans) > 1 and spans[1][0] < spans[0][1]
 
 
 def _stem(name: str) -> str:

@@ -64,8 +64,8 @@ def _push_runs(api: Api, run: Run, branch: str, commit: str | None = None) -> li
         if each.id != run.id
         and (each.event, each.head_branch) == ("push", branch)
         and commit in (None, each.head_sha)
-        and each.head_repository is not None
-        and each.head_repository.full_name == run.repository
+        and each.workflow_id in (None, run.workflow_id)
+        and (each.head_repository is None or each.head_repository.full_name in (None, run.repository))
         and not (latest and each.created_at and each.created_at > latest)
     ]
 

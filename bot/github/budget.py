@@ -24,13 +24,18 @@ class Budget:
         return max(self._allowance - reserve - self.used, 0)
 
     @property
+    def left(self) -> int:
+        """Requests left in all."""
+        return self._max_requests - self.used
+
+    @property
     def above_half(self) -> int:
         """Requests until only half of the hourly limit is left."""
         return max(self._above_half - self.used, 0)
 
     def take(self, essential: bool) -> None:
         with self._lock:
-            if self.used >= self._max_requests or not (essential or self.spare):
+            if not (self.left if essential else self.spare):
                 raise self.exhausted()
             self.used += 1
 
@@ -45,9 +50,10 @@ class Budget:
 
     def observe(self, headers: Mapping[str, str]) -> None:
         limit, remaining = headers.get("x-ratelimit-limit", ""), headers.get("x-ratelimit-remaining", "")
-        if limit.isdecimal() and remaining.isdecimal():
+        if remaining.isdecimal():
             with self._lock:
                 # Requests in flight make this too high, never too low, so the lowest value is the truest.
                 without_us = int(remaining) + self.used
                 self._allowance = min(self._allowance, without_us // 2)
-                self._above_half = min(self._above_half, without_us - int(limit) // 2)
+                if limit.isdecimal():
+                    self._above_half = min(self._above_half, without_us - int(limit) // 2)

@@ -3,103 +3,86 @@
 from contextlib import suppress
 
 from github.Repository import Repository
-from msgspec import Struct
 
+from bot.github.comment_search import Comment, CommentSearch, User
 from bot.github.errors import Denied, GitHubError
 from bot.github.pulls import get_pull
-from bot.github.stamp import Stamp, Superseded, read_stamp
-from bot.github.writer import Writer
+from bot.github.stamp import Superseded
+from bot.github.writer import Writer, made_id
 
 _PERMISSION = "pull-requests: write"
-
-
-class _User(Struct, frozen=True):
-    login: str
-
-
-class _Comment(Struct, frozen=True):
-    id: int
-    html_url: str
-    body: str | None = None
-    user: _User | None = None
-
-    @property
-    def author(self) -> str | None:
-        return self.user.login if self.user else None
-
-    @property
-    def stamp(self) -> Stamp | None:
-        last_line = (self.body or "").rstrip().rpartition("\n")[2]
-        return read_stamp(last_line.removeprefix("<!-- ").removesuffix(" -->"))
 
 
 class Thread:
     """Anyone can paste our stamp, so a comment is ours only if its author is too."""
 
-    def __init__(self, writer: Writer, number: int, stamp: Stamp, author: str) -> None:
-        self._writer, self._number, self._stamp, self._author = writer, number, stamp, author
+    def __init__(self, writer: Writer, search: CommentSearch) -> None:
+        self._writer, self._search = writer, search
+        self._number, self._stamp = search.number, search.stamp
 
     def post(self, text: str, only_edit: bool) -> str | None:
         """The comment's address, or None if there was none to edit."""
         body = f"{text.rstrip()}\n\n<!-- {self._stamp} -->"
-        stamped = self._stamped()
-        if ours := [comment for comment in stamped if comment.author == self._author]:
-            self._refuse_if_newer(ours)
-            if self._edit(ours[0], body):
-                self._delete(ours[1:])  # Parallel runs can each create one.
-                return ours[0].html_url
-        if only_edit:
-            return None
-        created = self._create(body, known={comment.id for comment in stamped})
-        # A token with another identity shows whose it is only now.
-        before = [c for c in stamped if c.author == created.author and c not in ours[:1]]
-        try:
-            self._refuse_if_newer(before)
-        except Superseded:
-            self._delete([created])
-            raise
-        self._delete(before)
-        return created.html_url
+        if (ours := self._ours()) and self._edit(kept := max(ours, key=_rank), body):
+            self._delete([comment for comment in ours if comment is not kept])
+            return kept.html_url
+        return None if only_edit else self._create(body, gone={kept.id} if ours else set()).html_url
 
-    def _stamped(self) -> list[_Comment]:
-        path = f"/repos/{self._writer.repository}/issues/{self._number}/comments"
-        comments = self._writer.api.get_all(path, _Comment, essential=True)
-        return [c for c in comments if c.author and c.stamp and c.stamp.key == self._stamp.key]
+    def _ours(self) -> list[Comment]:
+        ours = [comment for comment in self._search.look() if comment.author == self._search.author]
+        if any(map(self._is_newer, ours)):
+            raise Superseded
+        return ours
 
-    def _refuse_if_newer(self, comments: list[_Comment]) -> None:
-        for theirs in filter(None, (comment.stamp for comment in comments)):
-            newer = theirs.is_newer_than(self._stamp)
-            if theirs.commit != self._stamp.commit:
-                # Run ids follow the commits, unless an older commit was run anew.
-                with suppress(GitHubError):
-                    head = get_pull(self._writer.api, self._writer.repository, self._number).head_sha
-                    newer = newer or head == theirs.commit
-            if newer:
-                raise Superseded
+    def _is_newer(self, comment: Comment) -> bool:
+        theirs = comment.stamp or self._stamp
+        if theirs.commit != self._stamp.commit and not theirs.is_newer_than(self._stamp):
+            # Run ids follow the commits, unless an older commit was run anew.
+            with suppress(GitHubError):
+                if self._writer.api.budget.left > 1:
+                    pull = get_pull(self._writer.api, self._writer.repository, self._number)
+                    return pull.head_sha == theirs.commit
+        return theirs.is_newer_than(self._stamp)
 
-    def _edit(self, comment: _Comment, body: str) -> bool:
+    def _edit(self, comment: Comment, body: str) -> bool:
         def edit(repository: Repository) -> None:
             repository.get_issue(self._number).get_comment(comment.id).edit(body)
 
         try:
-            self._writer.repeatable(edit, "editing the comment", _PERMISSION)
+            self._writer.repeatable(edit, "editing the comment", _PERMISSION, recheck=self._ours)
         except Denied as error:
             if error.status == 404:  # Somebody has just deleted it.
                 return False
             raise
         return True
 
-    def _create(self, body: str, known: set[int]) -> _Comment:
-        def create(repository: Repository) -> _Comment:
+    def _create(self, body: str, gone: set[int]) -> Comment:
+        """Parallel reports can each create one, so each looks again, and all keep the same."""
+        known = set(self._search.seen)
+
+        def create(repository: Repository) -> Comment:
             made = repository.get_issue(self._number).create_comment(body)
-            return _Comment(made.id, made.html_url, body, _User(made.user.login) if made.user else None)
+            return Comment(made_id(made), made.html_url, body, User(made.user.login) if made.user else None)
 
-        def find() -> _Comment | None:
-            return next((c for c in self._stamped() if c.id not in known and c.stamp == self._stamp), None)
+        def find() -> Comment | None:
+            return next(
+                (c for c in self._search.look() if c.id not in known and c.stamp == self._stamp), None
+            )
 
-        return self._writer.create(create, find, "posting the comment", _PERMISSION)
+        created = self._writer.create(create, find, "posting the comment", _PERMISSION)
+        with suppress(GitHubError):
+            self._search.look()
+        # A token with another identity shows whose it is only now.
+        ours = (comment for comment in self._search.seen.values() if comment.author == created.author)
+        others = [comment for comment in ours if comment.id not in {created.id, *gone}]
+        if any(map(self._is_newer, others)):
+            self._delete([created])
+            raise Superseded
+        kept = max([created, *(c for c in others if c.id not in known and c.stamp == self._stamp)], key=_rank)
+        self._delete([comment for comment in (created, *others) if comment is not kept])
+        return kept
 
-    def _delete(self, comments: list[_Comment]) -> None:
+    def _delete(self, comments: list[Comment]) -> None:
         for comment in comments:
 
             def delete(repository: Repository, comment_id: int = comment.id) -> None:
@@ -107,3 +90,9 @@ class Thread:
 
             with suppress(GitHubError):
                 self._writer.repeatable(delete, "deleting a repeated comment", _PERMISSION)
+
+
+def _rank(comment: Comment) -> tuple[int, int, int]:
+    """The newest report first, and of equals the comment that was there first."""
+    stamp = comment.stamp
+    return (stamp.run_id, stamp.attempt, -comment.id) if stamp else (0, 0, 0)

@@ -113,7 +113,14 @@ def with_notices(run: Run, notices: Iterable[str]) -> Run:
 
 def _is_check_run(job: JobPayload) -> bool:
     """A check run made through the API, such as our own, is listed among the jobs."""
-    if job.runner_name or job.steps or job.labels or not (job.html_url or "").endswith(f"/runs/{job.id}"):
+    url = job.html_url or ""
+    if (
+        job.runner_name
+        or job.steps
+        or job.labels
+        or not url.endswith(f"/runs/{job.id}")
+        or "/actions/runs/" in url
+    ):
         return False
     # Before jobs had `created_at`, real ones had such addresses too.
     return job.created_at is not None or job.conclusion not in ("skipped", "cancelled")
@@ -123,8 +130,10 @@ def _started(job: JobPayload) -> bool:
     """`started_at` is no proof: GitHub sets it on jobs that are still queued."""
     if job.conclusion == "skipped" or (job.status in _WAITING and not job.conclusion):
         return False
-    if job.runner_name is UNSET and job.steps is None:
-        return job.started_at is not None or job.conclusion in ("success", "failure")
+    if job.steps is None and to_status(job) is Status.FAILED:
+        return job.runner_name != ""
+    if job.steps is None and job.runner_name is UNSET and job.started_at:
+        return True
     return bool(job.runner_name or job.steps) or job.conclusion == "success"
 
 

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from bot.errors import UserError
-from bot.github.payloads import PullPayload, RunPayload, decode
+from bot.github.payloads import PullPayload, decode
 from bot.text import clean_line
 
 
@@ -14,9 +14,15 @@ class _Workflow(Struct, frozen=True):
     name: str | None = None
 
 
+class _Trigger(Struct, frozen=True):
+    id: int
+    run_attempt: int | None = None
+
+
 class Event(Struct, frozen=True):
     pull_request: PullPayload | None = None
-    workflow_run: RunPayload | None = None
+    action: str | None = None
+    workflow_run: _Trigger | None = None
     workflow: _Workflow | str | None = None  # `workflow_dispatch` gives a path here.
 
 

@@ -1,24 +1,26 @@
 """Lists a run's jobs. The list may be long, slow, lagging or shifting, and whatever it lacks is counted."""
 
 import msgspec
+from msgspec import Struct
 
-from bot.github.api import Api, Params
+from bot.github.api import PAGE_SIZE, Api, Params
 from bot.github.attempts import is_copy
 from bot.github.errors import Denied, GitHubError, Transient
-from bot.github.listing import MAX_JOBS, Listing, merge_pages
+from bot.github.listing import MAX_JOBS, Listing, merge_pages, of_attempt
 from bot.github.payloads import JobsPage, RunPayload
 from bot.github.threads import try_each
 from bot.text import clean_line
 
 MAX_EARLIER_ATTEMPTS = 5
-_PAGE_SIZES = (100, 50, 25)  # Each divides the one before, so offsets stay aligned.
+_SMALLER_PAGE = {100: 50, 50: 25}  # Each divides the one before, so offsets stay aligned.
 _THREADS = 6  # Pages are slow to make, and GitHub limits the time that it spends on us.
 
 
 def list_attempt(api: Api, run_path: str, attempt: int, essential: bool, limit: int = MAX_JOBS) -> Listing:
     """Raises only if not even the first page can be had."""
     try:
-        return _Lister(api, f"{run_path}/attempts/{attempt}/jobs", {}).read(essential, limit)
+        listing = _Lister(api, f"{run_path}/attempts/{attempt}/jobs", {}).read(essential, limit)
+        return of_attempt(listing, attempt)
     except Denied as error:
         if error.status != 404:
             raise
@@ -29,7 +31,10 @@ def with_earlier_attempts(api: Api, run_path: str, run: RunPayload, newest: List
     jobs, raw, unlisted, notices = newest.jobs, newest.raw, newest.unlisted, newest.notices
     # Without copies, the list may hold only the jobs that ran again. The verdict needs the others too.
     stands_alone = any(is_copy(run, job) for job in jobs.values())
-    for attempt in range(run.run_attempt - 1, 0, -1)[:MAX_EARLIER_ATTEMPTS]:
+    oldest = run.run_attempt - MAX_EARLIER_ATTEMPTS
+    for attempt in range(run.run_attempt - 1, 0, -1):
+        if attempt < oldest and (stands_alone or attempt > 1):  # Only the first is sure to have every job.
+            continue
         try:
             earlier = list_attempt(api, run_path, attempt, essential=False, limit=MAX_JOBS - len(jobs))
         except GitHubError as error:
@@ -40,49 +45,61 @@ def with_earlier_attempts(api: Api, run_path: str, run: RunPayload, newest: List
             notices += (f"The job list of attempt {attempt} is cut.", *earlier.notices)
             unlisted += 0 if stands_alone else earlier.unlisted
         stands_alone |= any(is_copy(run, job) for job in earlier.jobs.values())
-    if run.run_attempt - 1 > MAX_EARLIER_ATTEMPTS:
-        notices += (f"Attempts before attempt {run.run_attempt - MAX_EARLIER_ATTEMPTS} were not read.",)
+    if oldest > 2 or (oldest == 2 and stands_alone):
+        notices += (f"Not all attempts before attempt {oldest} were read.",)
     return Listing(jobs, raw, unlisted, notices)
+
+
+class _Page(Struct, frozen=True):
+    content: JobsPage
+    size: int
+    has_next: bool
 
 
 class _Lister:
     def __init__(self, api: Api, path: str, params: Params) -> None:
         self._api, self._path, self._params = api, path, params
-        self._size = _PAGE_SIZES[0]
+        self._size = PAGE_SIZE
 
     def read(self, essential: bool, limit: int) -> Listing:
-        first, size = self._page(0, _PAGE_SIZES[0], essential)
-        pages = [first]
-        notices = [f"At most {MAX_JOBS:,} jobs of a run are listed."] if first.total_count > limit else []
-        wanted = _spans(size, min(first.total_count, limit), size)
+        first = self._page(0, PAGE_SIZE, essential)
+        pages, total, size = [first.content], first.content.total_count, first.size
+        notices = [f"At most {MAX_JOBS:,} jobs of a run are listed."] if total > limit else []
+        if len(first.content.jobs) < size:  # That is all, or this server's pages are smaller.
+            size, total = len(first.content.jobs) or 1, total * first.has_next
+        end = min(max(total, size + first.has_next), limit)
+        wanted = _spans(size, end, size)
         while wanted:
             results = try_each(lambda span: self._page(*span, essential=False), wanted, _THREADS)
             rest = []
-            for (offset, asked), result in zip(wanted, results, strict=True):
-                if isinstance(result, GitHubError):
-                    notices.append(str(result))
-                else:
-                    page, size = result
-                    pages.append(page)
-                    rest += _spans(offset + size, min(offset + asked, first.total_count), size)
+            for (offset, asked), page in zip(wanted, results, strict=True):
+                if isinstance(page, GitHubError):
+                    notices.append(str(page))
+                    continue
+                pages.append(page.content)
+                after = offset + page.size
+                rest += _spans(after, min(offset + asked, end), page.size)
+                if page.has_next and page.content.jobs and end <= after < limit:  # The count was too low.
+                    rest.append((after, page.size))
             wanted = rest
         try:
             return merge_pages(pages, tuple(dict.fromkeys(notices)))
         except msgspec.DecodeError as error:
             raise GitHubError(f"GitHub listed a job of an unknown shape: {clean_line(str(error))}.") from None
 
-    def _page(self, offset: int, largest: int, essential: bool) -> tuple[JobsPage, int]:
-        """The page that begins at this offset, and its size, which shrinks when GitHub cannot make it."""
+    def _page(self, offset: int, largest: int, essential: bool) -> _Page:
+        """The page that begins at this offset. It shrinks when GitHub cannot make it."""
 
-        def attempt() -> tuple[JobsPage, int]:
-            size = min(self._size, largest)
+        def attempt() -> _Page:
+            size = self._size if largest % self._size == 0 else largest
             params = {**self._params, "per_page": size, "page": offset // size + 1}
             try:
-                return self._api.get_once(self._path, JobsPage, params, essential)[0], size
+                content, following = self._api.get_once(self._path, JobsPage, params, essential)
             except Transient as error:
-                if (error.status or 0) >= 500:
-                    self._size = min(self._size, max(size // 2, _PAGE_SIZES[-1]))
+                if error.retry_after is None:
+                    self._size = min(self._size, _SMALLER_PAGE.get(size, PAGE_SIZE))
                 raise
+            return _Page(content, size, following is not None)
 
         return self._api.retry(attempt, essential)
 

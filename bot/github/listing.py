@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, json, structs
 
 from bot.github.payloads import JobPayload, JobsPage, decode
 
@@ -21,3 +21,13 @@ def merge_pages(pages: Sequence[JobsPage], notices: tuple[str, ...] = ()) -> Lis
     jobs = {job.id: job for job, _ in entries}
     unlisted = max(max((page.total_count for page in pages), default=0) - len(jobs), 0)
     return Listing(jobs, {job.id: raw for job, raw in entries}, unlisted, notices)
+
+
+def of_attempt(listing: Listing, attempt: int) -> Listing:
+    """A job need not say which attempt it is of."""
+    jobs, raw = dict(listing.jobs), dict(listing.raw)
+    for job in listing.jobs.values():
+        if job.run_attempt is None:
+            jobs[job.id] = structs.replace(job, run_attempt=attempt)
+            raw[job.id] = Raw(json.encode(decode(raw[job.id], dict) | {"run_attempt": attempt}))
+    return structs.replace(listing, jobs=jobs, raw=raw)

@@ -2,12 +2,12 @@
 
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from msgspec import Raw, Struct
+from msgspec import Raw, Struct, structs
 
 from bot.errors import UserError
 from bot.github.annotations import fetch_annotations
@@ -18,6 +18,7 @@ from bot.github.errors import Denied, GitHubError
 from bot.github.jobs import list_attempt, with_earlier_attempts
 from bot.github.listing import Listing
 from bot.github.logs import LogReader, Progress
+from bot.github.own_job import OwnJob, find_own, with_own, without_own
 from bot.github.payloads import AnnotationPayload, JobPayload, RunPayload, RunsPage, decode
 from bot.github.pulls import find_pull, get_pull
 from bot.github.urls import Link
@@ -39,18 +40,12 @@ _MOST_TELLING_FIRST = (
 )
 
 
-class OwnJob(Struct, frozen=True):
-    """How to recognise the job that we run in. Not every edition of GitHub tells us its id."""
-
-    id: int | None = None
-    runner_name: str | None = None
-
-
 class LiveRun(Struct):
     api: Api
     repository: str
     run: Run
     own_job: Job | None  # Left out of `run`.
+    from_inside: bool  # Also where our job could not be told from the others.
     payload: RunPayload
     raw_run: Raw
     listing: Listing
@@ -72,20 +67,28 @@ def open_run(
     attempt: int | None = None,
     own_job: OwnJob | None = None,
     wait_seconds: float = 0,
+    not_awaited: Callable[[Job], bool] = lambda _: False,
     progress: Progress | None = None,
 ) -> LiveRun:
     if not re.fullmatch(r"[\w.-]+/[\w.-]+", repository):
         raise UserError(f"`{clean_line(repository)}` is not a repository. Write it as owner/name.")
-    path = f"/repos/{repository}/actions/runs/{run_id}"
-    raw, payload = _get_run(api, path)
-    if attempt and attempt != payload.run_attempt:
-        raw, payload = _get_run(api, f"{path}/attempts/{attempt}")
-    listing = list_attempt(api, path, payload.run_attempt, essential=True)
-    if to_status(payload) is Status.RUNNING:
-        listing = _wait_for_jobs(api, repository, payload, listing, own_job, wait_seconds)
-    own = _find_own(listing, own_job)
+    raw, payload = _get_attempt(api, f"/repos/{repository}/actions/runs/{run_id}", attempt, own_job)
+    if api.saw_a_move:  # PyGithub would take the redirect of a write for its success.
+        repository = payload.repository.full_name or repository
+    actions = f"/repos/{repository}/actions"
+    path = f"{actions}/runs/{run_id}"
+    listing = with_own(api, actions, payload, list_attempt(api, path, payload.run_attempt, True), own_job)
+    first, listing = (
+        listing,
+        _wait_for_jobs(api, actions, payload, listing, own_job, wait_seconds, not_awaited),
+    )
+    if listing is not first and own_job is None:  # The run may have ended meanwhile.
+        with suppress(GitHubError):
+            raw, payload = _get_attempt(api, path, payload.run_attempt, None)
+    own = find_own(listing, own_job)
     listing = with_earlier_attempts(api, path, payload, listing)
-    run = to_run(payload, _without_own(listing, own), listing.unlisted)
+    run = to_run(payload, without_own(listing, own), listing.unlisted)
+    run = structs.replace(run, repository=run.repository or repository)
     raw_annotations, notices = fetch_annotations(api, repository, run)
     annotations = {key: [decode(a, AnnotationPayload) for a in each] for key, each in raw_annotations.items()}
     return LiveRun(
@@ -93,6 +96,7 @@ def open_run(
         repository=repository,
         run=with_notices(with_annotations(run, annotations), (*listing.notices, *notices)),
         own_job=to_job(Execution(own, own, payload.run_attempt)) if own else None,
+        from_inside=own_job is not None,
         payload=payload,
         raw_run=raw,
         listing=listing,
@@ -123,6 +127,18 @@ def open_link(
         return live, None
 
 
+def _get_attempt(api: Api, path: str, attempt: int | None, own_job: OwnJob | None) -> tuple[Raw, RunPayload]:
+    raw, newest = _get_run(api, path)
+    attempt = attempt or max(newest.run_attempt, own_job.attempt if own_job else 1)
+    if attempt == newest.run_attempt:
+        return raw, newest
+    if own_job:  # GitHub's answer lags: we are running in that attempt.
+        return raw, structs.replace(
+            newest, run_attempt=attempt, status="in_progress", conclusion=None, run_started_at=None
+        )
+    return _get_run(api, f"{path}/attempts/{attempt}")
+
+
 def _get_run(api: Api, path: str) -> tuple[Raw, RunPayload]:
     try:
         raw = api.get(path, Raw, essential=True)
@@ -133,38 +149,23 @@ def _get_run(api: Api, path: str) -> tuple[Raw, RunPayload]:
         raise GitHubError("GitHub's reply is not a workflow run. Check GITHUB_API_URL.") from None
 
 
-def _find_own(listing: Listing, own: OwnJob | None) -> JobPayload | None:
-    if own is None:
-        return None
-    if own.id in listing.jobs:
-        return listing.jobs[own.id]
-    on_our_runner = [
-        job
-        for job in listing.jobs.values()
-        if job.status == "in_progress" and own.runner_name and job.runner_name == own.runner_name
-    ]
-    return on_our_runner[0] if len(on_our_runner) == 1 else None
-
-
-def _without_own(listing: Listing, own: JobPayload | None) -> list[JobPayload]:
-    """Earlier executions of our job are known by name, unless another job shares it."""
-    others = [job for job in listing.jobs.values() if job is not own]
-    if own is None or any(job.name == own.name and job.run_attempt == own.run_attempt for job in others):
-        return others
-    return [job for job in others if job.name != own.name]
-
-
 def _wait_for_jobs(
-    api: Api, repository: str, run: RunPayload, listing: Listing, own_job: OwnJob | None, seconds: float
+    api: Api,
+    actions: str,
+    run: RunPayload,
+    listing: Listing,
+    own_job: OwnJob | None,
+    seconds: float,
+    not_awaited: Callable[[Job], bool],
 ) -> Listing:
     """Spends a quarter of the budget at most: it looks ever more rarely, and at one job of a long list."""
-    actions, deadline = f"/repos/{repository}/actions", time.monotonic() + seconds
-    pause, floor = api.patience.poll, api.budget.spare * 3 // 4
+    deadline, pause, floor = time.monotonic() + seconds, api.patience.poll, api.budget.spare * 3 // 4
     with suppress(GitHubError):
         while (left := deadline - time.monotonic()) > 0 and api.budget.spare > floor:
-            own = _find_own(listing, own_job)
-            running = [job.id for job in to_run(run, _without_own(listing, own)).jobs if _is_running(job)]
-            if not running and not listing.unlisted:
+            own = find_own(listing, own_job)
+            unfinished = [j for j in listing.jobs.values() if j is not own and to_status(j) is Status.RUNNING]
+            running = [job.id for job in to_run(run, unfinished).jobs if not not_awaited(job)]
+            if not running and not (listing.unlisted and to_status(run) is Status.RUNNING):
                 break
             api.idle(min(pause, left))
             if running and len(listing.jobs) > PAGE_SIZE and pause < left:
@@ -173,13 +174,10 @@ def _wait_for_jobs(
                 changed = True
             if changed:
                 fresh = list_attempt(api, f"{actions}/runs/{run.id}", run.run_attempt, essential=False)
+                fresh = with_own(api, actions, run, fresh, own_job)
                 listing = fresh if len(fresh.jobs) >= len(listing.jobs) else listing
             pause = min(pause * 2, api.patience.poll * _LONGEST_POLL)
     return listing
-
-
-def _is_running(job: Job) -> bool:
-    return job.status is Status.RUNNING
 
 
 def _runs_of(api: Api, repository: str, pull: PullRequest) -> list[RunPayload]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Generic, TypeVar
@@ -18,6 +19,7 @@ from bot.github.archive import match_logs
 from bot.github.errors import Denied, GitHubError, OutOfRequests, Transient
 from bot.github.payloads import JobPayload
 from bot.github.threads import try_each
+from bot.github.transport import LEAST_PROGRESS
 from bot.model.log import LogState
 from bot.model.run import Job, Run, Status
 from bot.model.source import Consume, Fetched
@@ -72,10 +74,11 @@ class LogReader(Generic[T]):
         served = _served(jobs)
         affordable = self._affordable([job for job in served if job.id not in self._read])
         try_each(self._read_by_id, affordable, _CONNECTIONS)
+        errors = [self._errors[job.id] for job in served if job.started and job.id in self._errors]
         return Fetched(
             read={job.id: self._read[job.id] for job in jobs if job.id in self._read},
             missing={job.id: self._state(job) for job in jobs if job.id not in self._read},
-            notices=(*self._notices, *_explain([self._errors[j.id] for j in served if j.id in self._errors])),
+            notices=(*self._notices, *_explain(errors)),
         )
 
     def _state(self, job: Job) -> LogState:
@@ -138,11 +141,12 @@ class LogReader(Generic[T]):
         ids = [job.id, job.original_id] if job.original_id else [job.id] * (1 + self._late_retries(job))
 
         def consume(chunks: Iterator[bytes]) -> T:
+            start = _start_of(chunks)  # A connection that stalls or drips must not hold up the others.
             with self._streams:
-                return self._consume(job, chunks)
+                return self._consume(job, chain([start], chunks))
 
         def attempt() -> T:
-            if self._denial:
+            if self._denial and not self._read:
                 raise Denied(str(self._denial), self._denial.status)
             try:
                 return self._api.download_once(f"{self._actions}/jobs/{ids[0]}/logs", consume)
@@ -156,11 +160,19 @@ class LogReader(Generic[T]):
 
     def _late_retries(self, job: Job) -> int:
         recent = job.completed_at is not None and datetime.now(UTC) - job.completed_at < _JUST_FINISHED
-        return _LATE_LOG_RETRIES if recent or self._run.status is Status.RUNNING else 0
+        return _LATE_LOG_RETRIES if job.started and (recent or self._run.status is Status.RUNNING) else 0
 
 
 def _served(jobs: Sequence[Job]) -> list[Job]:
-    return [job for job in jobs if job.started and job.status is not Status.RUNNING]
+    """A failed job is asked about even if GitHub names no runner for it."""
+    return [j for j in jobs if j.status is Status.FAILED or (j.started and j.status is not Status.RUNNING)]
+
+
+def _start_of(chunks: Iterator[bytes]) -> bytes:
+    start = bytearray()
+    while len(start) < LEAST_PROGRESS and (chunk := next(chunks, None)) is not None:
+        start += chunk
+    return bytes(start)
 
 
 def _explain(errors: Sequence[GitHubError]) -> list[str]:

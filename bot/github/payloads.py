@@ -19,15 +19,16 @@ class RepositoryPayload(Struct, frozen=True):
 
 
 class BranchPayload(Struct, frozen=True):
-    ref: str
-    sha: str
+    sha: str = ""
+    ref: str = ""
     repo: RepositoryPayload | None = None
 
 
 class PullPayload(Struct, frozen=True):
     number: int
-    head: BranchPayload
-    base: BranchPayload
+    head: BranchPayload = BranchPayload()
+    base: BranchPayload = BranchPayload()
+    merge_commit_sha: str | None = None
     state: str = "open"  # A run lists only open ones, and does not say so.
 
 
@@ -56,8 +57,8 @@ class RunsPage(Struct, frozen=True):
 
 
 class StepPayload(Struct, frozen=True):
-    number: int
-    name: str
+    number: int = 1
+    name: str = ""
     status: str | None = None
     conclusion: str | None = None
     started_at: Moment | None = None

@@ -10,8 +10,8 @@ from msgspec import Struct, structs
 from bot.github.api import PAGE_SIZE, Api
 from bot.github.convert import to_pull
 from bot.github.errors import Denied
-from bot.github.payloads import PullPayload, RunPayload
-from bot.model.run import PullRequest
+from bot.github.payloads import PullPayload, RepositoryPayload, RunPayload
+from bot.model.run import PullRequest, Run
 from bot.text import clean_line
 
 if TYPE_CHECKING:
@@ -41,6 +41,15 @@ def find_pull(api: Api, live_run: "LiveRun") -> PullRequest | None:
     if run.event == "push":
         return listed or _mirrored(api, repository, run) or _choose(run, _of_commit(api, repository, run))
     return listed if listed and listed.head_sha == run.head_sha else None
+
+
+def tested_commit(api: Api, run: Run, pull: PullRequest) -> str | None:
+    """A check on a test merge commit would be shown nowhere, so that stands for the head that it merged."""
+    if run.repository and (run.event or "").startswith("pull_request") and run.head_sha != pull.head_sha:
+        now = _get(api, run.repository, pull.number)
+        if now.merge_commit_sha == run.head_sha:
+            return to_pull(now).head_sha
+    return run.head_sha
 
 
 def with_changed_files(api: Api, repository: str, pull: PullRequest) -> PullRequest:
@@ -99,13 +108,12 @@ def _of_commit(api: Api, repository: str, run: RunPayload) -> list[PullPayload]:
 
 def _choose(run: RunPayload, pulls: Iterable[PullPayload]) -> PullRequest | None:
     def is_of_run(pull: PullPayload) -> bool:
-        if pull.state != "open" or (pull.base.repo and pull.base.repo.id != run.repository.id):
+        if pull.state != "open" or _is_same(pull.base.repo, run.repository) is False:
             return False
         if run.event == "push" and pull.base.ref == run.head_branch:
             return False  # The push merged it.
-        if not (pull.head.repo and run.head_repository):
+        if (same_repository := _is_same(pull.head.repo, run.head_repository)) is None:
             return pull.head.sha == run.head_sha
-        same_repository = pull.head.repo.id == run.head_repository.id
         return same_repository and (pull.head.ref == run.head_branch or pull.head.sha == run.head_sha)
 
     def fit(pull: PullPayload) -> tuple[bool, bool]:
@@ -113,3 +121,10 @@ def _choose(run: RunPayload, pulls: Iterable[PullPayload]) -> PullRequest | None
 
     best = max(filter(is_of_run, pulls), key=fit, default=None)
     return to_pull(best) if best else None
+
+
+def _is_same(one: RepositoryPayload | None, other: RepositoryPayload | None) -> bool | None:
+    """None where GitHub does not say."""
+    if one and other and one.id and other.id:
+        return one.id == other.id
+    return one.full_name == other.full_name if one and other and one.full_name and other.full_name else None

@@ -1,12 +1,13 @@
 """The one retry layer, and every duration that bounds it."""
 
+import math
 import threading
 import time
 from collections.abc import Callable
 from typing import TypeVar
 
 from msgspec import Struct, structs
-from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential, wait_random
+from tenacity import Retrying, retry_if_exception_type, wait_exponential, wait_random
 
 from bot.github.errors import OutOfRequests, Transient
 
@@ -14,6 +15,10 @@ T = TypeVar("T")
 
 ATTEMPTS = 4
 ESSENTIAL_ATTEMPTS = 6
+SLOW_ATTEMPTS = 2  # Of those, how many may end in a long wait for nothing.
+
+_TOO_SLOW = "GitHub answered too slowly, and the report ran out of time. Try again later."
+_LIMITED = "GitHub's rate limit was reached. Try again later."
 
 
 class Patience(Struct, frozen=True):
@@ -22,14 +27,30 @@ class Patience(Struct, frozen=True):
     reading: float = 600  # For all reads of one report.
     posting: float = 240  # Kept back for essential requests, after that.
     archive: float = 120  # For the download of one run's log archive.
-    silence: float = 15  # For a connection that sends nothing, or next to nothing.
+    silence: float = 12  # For a connection that sends next to nothing. GitHub itself gives up after 10.
     backoff: float = 0.25  # Before the first retry. It doubles each time.
-    rate_limits: float = 90  # For all pauses together. Essential requests wait twice as long.
+    setbacks: float = 65  # For all that rate limits and dead connections cost the reading.
+    rate_limits: float = 100  # For all that rate limits cost the essential requests.
     poll: float = 1  # Before the first new look at unfinished jobs. It doubles too.
     asked_second: float = 1  # For each second that a rate limit asks us to wait.
 
     def scaled(self, factor: float) -> "Patience":
         return Patience(*(seconds * factor for seconds in structs.astuple(self)))
+
+
+class _Allowance:
+    """Time that may be lost. What several threads lose at once counts once."""
+
+    def __init__(self, seconds: float) -> None:
+        self._left, self._counted_to = seconds, 0.0
+
+    def spend(self, start: float, end: float) -> bool:
+        """False, and nothing is spent, if too little is left."""
+        cost = max(end - max(start, self._counted_to), 0)
+        if cost > self._left:
+            return False
+        self._left, self._counted_to = self._left - cost, max(self._counted_to, end)
+        return True
 
 
 class Retrier:
@@ -38,26 +59,42 @@ class Retrier:
     def __init__(self, patience: Patience) -> None:
         self._patience = patience
         self._deadline = time.monotonic() + patience.reading
-        self._paused_until = self._paused_for = self._no_reads_until = 0.0
+        self._setbacks, self._essential_pauses = map(_Allowance, (patience.setbacks, patience.rate_limits))
+        self._paused_until = self._no_reads_until = 0.0
         self._lock, self._stopped = threading.Lock(), threading.Event()
 
     def call(self, action: Callable[[], T], essential: bool, attempts: int | None = None) -> T:
-        backoff = self._patience.backoff
+        backoff, most = self._patience.backoff, attempts or (ESSENTIAL_ATTEMPTS if essential else ATTEMPTS)
+        slow_attempts = 0
+
+        def attempt() -> T:
+            nonlocal slow_attempts
+            self._wait_for_turn(essential)
+            began = time.monotonic()
+            try:
+                return action()
+            except Transient as error:
+                if error.retry_after is not None:
+                    if not self._pause(error.retry_after, essential):
+                        raise OutOfRequests(str(error), error.status) from None
+                elif time.monotonic() - began >= self._patience.silence:
+                    slow_attempts += 1
+                    self._lose_time(began, essential)
+                raise
+
         retrying = Retrying(
             retry=retry_if_exception_type(Transient),
-            stop=stop_after_attempt(attempts or (ESSENTIAL_ATTEMPTS if essential else ATTEMPTS)),
+            stop=lambda state: state.attempt_number >= most or slow_attempts >= SLOW_ATTEMPTS,
             wait=wait_exponential(backoff) + wait_random(0, backoff),
             sleep=self._sleep,
             reraise=True,
         )
-        return retrying(lambda: self._attempt(action, essential))
+        return retrying(attempt)
 
     def check_deadline(self, essential: bool) -> None:
         deadline = self._deadline + (self._patience.posting if essential else 0)
         if time.monotonic() > deadline or self._stopped.is_set():
-            raise OutOfRequests(
-                "GitHub answered too slowly, and the report ran out of time. Try again later."
-            )
+            raise OutOfRequests(_TOO_SLOW)
 
     def idle(self, seconds: float) -> None:
         """Wait for something other than GitHub's answer. It does not count against the deadline."""
@@ -70,28 +107,25 @@ class Retrier:
     def _sleep(self, seconds: float) -> None:
         self._stopped.wait(seconds)
 
-    def _attempt(self, action: Callable[[], T], essential: bool) -> T:
+    def _wait_for_turn(self, essential: bool) -> None:
         while (pause := self._paused_until - time.monotonic()) > 0 and not self._stopped.is_set():
             self._sleep(pause)
         self.check_deadline(essential)
         if not essential and time.monotonic() < self._no_reads_until:
-            raise OutOfRequests("GitHub's rate limit was reached. Try again later.")
-        try:
-            return action()
-        except Transient as error:
-            if error.retry_after is not None and not self._pause(error.retry_after, essential):
-                raise OutOfRequests(str(error), error.status) from None
-            raise
+            raise OutOfRequests(_TOO_SLOW if self._no_reads_until == math.inf else _LIMITED)
+
+    def _lose_time(self, since: float, essential: bool) -> None:
+        with self._lock:
+            if not essential and not self._setbacks.spend(since, time.monotonic()):
+                self._no_reads_until = math.inf
 
     def _pause(self, asked: float, essential: bool) -> bool:
         """Hold all threads back for this long or, where that is too long, end the reading."""
         with self._lock:
             now = time.monotonic()
             until = now + asked * self._patience.asked_second
-            added = max(until - max(self._paused_until, now), 0)
-            if added and self._paused_for + added > self._patience.rate_limits * (2 if essential else 1):
-                self._no_reads_until = max(self._no_reads_until, until)
-                return False
-            self._paused_until = max(self._paused_until, until)
-            self._paused_for += added
-            return True
+            if (self._essential_pauses if essential else self._setbacks).spend(now, until):
+                self._paused_until = max(self._paused_until, until)
+                return True
+            self._no_reads_until = max(self._no_reads_until, until)
+            return False

@@ -15,7 +15,7 @@ from bot.github.errors import Transient
 from bot.text import clean_line
 
 API_VERSION = "2022-11-28"
-_LEAST_PROGRESS = 32 * 1024  # Bytes that must arrive within each period of silence.
+LEAST_PROGRESS = 128 * 1024  # Bytes that must arrive within each period of silence.
 
 
 class Transport:
@@ -59,7 +59,7 @@ class Transport:
             asked = time.monotonic()
             for chunk in response.iter_bytes():
                 waited, received = waited + time.monotonic() - asked, received + len(chunk)
-                if received >= _LEAST_PROGRESS:
+                if received >= LEAST_PROGRESS:
                     waited, received = 0.0, 0
                 elif waited > self._silence:
                     raise httpx.ReadTimeout("the reply came too slowly")
@@ -72,10 +72,10 @@ class Transport:
 
     def _hang_up_on_slow_headers(self) -> None:
         """Headers can drip too, and httpx gives no control back until it has them all."""
-        while not self._closed.wait(self._silence):
+        while not self._closed.wait(self._silence / 8):
             with self._lock:
                 for client, since in self._awaiting_headers.items():
-                    if time.monotonic() - since > 2 * self._silence:
+                    if time.monotonic() - since > self._silence:
                         client.close()
 
     def _new_client(self, to_api: bool, scheme: str) -> httpx.Client:

@@ -1,5 +1,6 @@
 """Writes to GitHub through PyGithub, within the same budget and retries as the reads."""
 
+import itertools
 import json
 import threading
 from collections.abc import Callable
@@ -9,6 +10,8 @@ from typing import TypeVar
 
 import requests
 from github import Auth, Github, GithubException
+from github.CheckRun import CheckRun
+from github.IssueComment import IssueComment
 from github.Repository import Repository
 
 from bot import __version__
@@ -17,6 +20,17 @@ from bot.github.errors import GitHubError, Transient, classify
 from bot.github.transport import API_VERSION
 
 T = TypeVar("T")
+
+
+class _Redirected(Exception):
+    pass
+
+
+def made_id(made: CheckRun | IssueComment) -> int:
+    """PyGithub takes a 302 or 307 for success, and makes an empty object of it."""
+    if not made.id:
+        raise _Redirected
+    return made.id
 
 
 class Writer:
@@ -33,35 +47,55 @@ class Writer:
             raise classify(error.status, error.headers or {}, body, doing, permission) from None
         except (requests.RequestException, TimeoutError, ValueError):
             raise Transient(f"The connection to GitHub failed while {doing}. Try again later.") from None
-        except (AssertionError, RuntimeError):
+        except (AssertionError, RuntimeError, _Redirected):
             raise GitHubError(f"GitHub sent us elsewhere while {doing}. Check GITHUB_API_URL.") from None
 
     def create(
         self, write: Callable[[Repository], T], find: Callable[[], T | None], doing: str, permission: str
     ) -> T:
         """GitHub has no idempotency key, so before each new try we look whether the last took effect."""
-        doubt: Transient | None = None
+        last: Transient | None = None
+
+        def made() -> T | None:
+            try:
+                return find() if last else None
+            except GitHubError:
+                if last and last.retry_after is None:  # Only a rate limit is sure to have made nothing.
+                    raise GitHubError(str(last), last.status) from None
+                return None
 
         def attempt() -> T:
-            nonlocal doubt
-            if doubt and (made := find()) is not None:
-                return made
+            nonlocal last
             try:
-                return self.once(write, doing, permission)
+                return made() or self.once(write, doing, permission)
             except Transient as error:
-                doubt = error
+                last = error
                 raise
 
         try:
             return self.api.retry(attempt, essential=True)
         except Transient:
-            with suppress(GitHubError):
-                if (made := find()) is not None:
-                    return made
+            if found := made():
+                return found
             raise
 
-    def repeatable(self, write: Callable[[Repository], T], doing: str, permission: str) -> T:
-        return self.api.retry(lambda: self.once(write, doing, permission), essential=True)
+    def repeatable(
+        self,
+        write: Callable[[Repository], T],
+        doing: str,
+        permission: str,
+        recheck: Callable[[], object] = lambda: None,
+    ) -> T:
+        """A new try may come a minute later. `recheck` comes before it, and raises if it is out of date."""
+        tries = itertools.count()
+
+        def attempt() -> T:
+            if next(tries):
+                with suppress(GitHubError):
+                    recheck()
+            return self.once(write, doing, permission)
+
+        return self.api.retry(attempt, essential=True)
 
     def _within_deadline(self, write: Callable[[Repository], T]) -> T:
         """PyGithub times each read alone, so it would wait for ever on a slow drip."""
@@ -76,7 +110,7 @@ class Writer:
 
         threading.Thread(target=work, daemon=True).start()
         # Never so short that a write is given up while GitHub is still carrying it out.
-        return result.result(timeout=max(4 * self.api.patience.silence, 2))
+        return result.result(timeout=max(2 * self.api.patience.silence, 2))
 
     def _client(self) -> Github:
         # Its own retries would repeat a POST, and its throttle only sleeps.

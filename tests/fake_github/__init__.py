@@ -27,6 +27,8 @@ Limits    `FakeGitHub(permissions={"actions": "read"})`, `permissions=READ_ONLY`
 Faults    `github.fail(Fault.ERROR_AFTER, "POST .*/comments")` strikes the next request whose
           "METHOD /path?query" matches; `times=None` strikes all, `skip=2` spares the first two. The log
           host's paths begin with `/blob/`. `github.fail_randomly(0.2, seed=1)` strikes a share of all.
+Sparse    `github.omit("/jobs", "steps")` leaves fields out of the matching replies. `edit_objects` and
+          `rewrites` change replies freely.
 """
 
 from tests.fake_github.events import read_outputs

@@ -1,5 +1,6 @@
 """The fake itself: who may call what, the quota, and signed links."""
 
+import json
 import re
 import secrets
 import threading
@@ -65,6 +66,7 @@ class FakeGitHub(World):
         self.enterprise, self.latency, self.link_seconds = enterprise, latency, 60
         self.requests = []
         self.faults = []  # Functions from a request to a fault or None. They may also change the world.
+        self.rewrites = []  # Functions that change a reply in place, given the request and the reply.
         self._links, self._lock, self._reset = {}, threading.Lock(), time.time() + 3000
         self._api, self._blobs = Server("api", self), Server("blob", self)
         self.origin, self.blob_url = self._api.url, self._blobs.url
@@ -103,6 +105,19 @@ class FakeGitHub(World):
     def fail_randomly(self, rate, seed, faults=PASSING_FAULTS):
         self.faults.append(Chance(rate, seed, faults))
 
+    def edit_objects(self, pattern, change):
+        """Call `change` on every object, however deep, in the replies to the matching requests."""
+
+        def rewrite(request, reply):
+            if reply.status in (200, 201) and request.host == "api" and re.search(pattern, str(request)):
+                value = json.loads(reply.body, object_hook=lambda each: (change(each), each)[1])
+                reply.body = json.dumps(value).encode()
+
+        self.rewrites.append(rewrite)
+
+    def omit(self, pattern, *fields):
+        self.edit_objects(pattern, lambda each: [each.pop(field, None) for field in fields])
+
     def redirect(self, name, content):
         signature = secrets.token_hex(16)
         self._links[signature] = content, time.monotonic() + self.link_seconds
@@ -115,6 +130,8 @@ class FakeGitHub(World):
             serve = self._serve_api if request.host == "api" else self._serve_blob
             reply = reply_in_place(request.fault) or serve(request)
             reply = bad_gateway() if request.fault is Fault.ERROR_AFTER else reply
+            for rewrite in self.rewrites:
+                rewrite(request, reply)
             request.status = reply.status
             return reply
 

@@ -9,7 +9,7 @@ from bot.github.retry import Patience
 from tests.fake_github import FakeGitHub
 
 # Waits are short, but no deadline is so near that a busy machine would miss it.
-QUICK = structs.replace(Patience().scaled(0.002), reading=60, posting=60, archive=30, silence=10)
+QUICK = structs.replace(Patience().scaled(0.002), reading=60, posting=60, archive=30, silence=10, setbacks=5)
 
 
 @pytest.fixture

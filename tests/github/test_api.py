@@ -73,7 +73,7 @@ def test_time_is_kept_back_for_posting(github, connect):
 
 
 def test_a_rate_limit_pauses_other_threads(connect):
-    api, limited, started = connect(asked_second=0.2, rate_limits=5), threading.Event(), time.monotonic()
+    api, limited, started = connect(asked_second=0.2, setbacks=5), threading.Event(), time.monotonic()
 
     def hit_limit():
         if not limited.is_set():
@@ -88,7 +88,7 @@ def test_a_rate_limit_pauses_other_threads(connect):
 
 
 def test_a_lasting_rate_limit_ends_the_reading_but_not_the_posting(github, connect):
-    api = connect(asked_second=1, rate_limits=0)
+    api = connect(asked_second=1, setbacks=0)
     github.fail(Fault.SECONDARY_LIMIT_BARE)
     for _ in range(3):
         with pytest.raises(OutOfRequests, match="rate limit"):

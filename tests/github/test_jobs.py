@@ -3,7 +3,8 @@ import pytest
 from bot.errors import UserError
 from bot.github import jobs as job_lists
 from bot.github.errors import Denied
-from bot.github.live import OwnJob, open_run
+from bot.github.live import open_run
+from bot.github.own_job import OwnJob
 from bot.model.run import Status
 from tests.fake_github import Fault, shapes
 
@@ -31,11 +32,11 @@ def test_pages_shrink_until_github_can_make_them(github, matrix, opened, pattern
 
 
 def test_a_page_that_cannot_be_had_is_counted_and_explained(github, matrix, opened):
-    github.fail(Fault.RESET, "page=2$", times=None)
+    github.fail(Fault.GONE, "page=2$", times=None)
     run = opened(matrix(230)).run
     assert (len(run.jobs), run.unlisted_jobs) == (130, 100)
     assert "lacks 100 jobs" in run.notices[0]
-    assert "connection to GitHub failed" in run.notices[1]
+    assert "answered 410" in run.notices[1]
 
 
 def test_pages_that_shift_give_no_job_twice(github, matrix, opened):
@@ -156,13 +157,16 @@ def test_an_older_attempt_can_be_opened(github, opened):
     assert (statuses(live.run.jobs), live.run.attempt) == ([("test", "failed", 1)], 1)
 
 
-def test_only_the_last_few_attempts_are_listed(github, matrix, opened):
+def test_only_the_first_and_the_last_few_attempts_are_listed(github, matrix, opened):
     run = matrix(1)
     for _ in range(8):
         run.rerun()
         run.add_job("test (gcc 0)")
     listed = opened(run).run
-    assert (len(listed.earlier_jobs), listed.notices) == (5, ("Attempts before attempt 4 were not read.",))
+    assert (len(listed.earlier_jobs), listed.notices) == (
+        6,
+        ("Not all attempts before attempt 4 were read.",),
+    )
 
 
 @pytest.mark.parametrize("by_id", [True, False])
@@ -195,7 +199,7 @@ def test_an_unfinished_job_is_waited_for(github, matrix, opened, jobs, requests)
 
     github.faults.append(finish)
     assert {job.status for job in opened(run, wait_seconds=30).run.jobs} == {Status.PASSED}
-    assert len(github.requests) == requests
+    assert len(github.requests) == requests + 1  # The run is read again at the end.
 
 
 def test_a_lagging_list_is_waited_for(github, matrix, opened):
@@ -209,7 +213,7 @@ def test_waiting_ends_before_it_costs_much_of_the_budget(github, connect, opened
     run.add_job("slow", "queued")
     (job,) = opened(run, connect(max_requests=40), wait_seconds=30).run.jobs
     assert (job.status, job.started, job.seconds) == (Status.RUNNING, False, None)
-    assert len(github.requests) == 9
+    assert len(github.requests) == 10
 
 
 def test_timeouts_are_sought_among_the_twenty_longest_cancelled_jobs(github, opened):
