@@ -81,11 +81,12 @@ class Invocation:
         """The closing summary rules. Results that only it knows count as unnamed.
 
         Where more passes or skips were seen than it states, some were no tests, so none keeps its name.
-        A failure is never explained away like that: one too many leaves the totals unknown.
+        A failure is never explained away like that: one too many leaves the totals unknown, as does a
+        summary that contradicts itself.
         """
         pairs = zip(Outcome, astuple(self.named), astuple(stated), strict=True)
         denied = {outcome for outcome, seen, number in pairs if seen > number}
-        if Outcome.FAILED in denied:
+        if Outcome.FAILED in denied or min(astuple(stated)) < 0:
             self.finished = False
             return
         if denied:

@@ -21,7 +21,7 @@ _DISABLED = b"Not Run (Disabled)"
 _OUTCOMES = {b"Passed": Outcome.PASSED, b"Skipped": Outcome.SKIPPED, _DISABLED: Outcome.SKIPPED}
 # The last branch takes a line that is no such result whole, so that no line is searched twice.
 _UNFAILED = re.compile(
-    rb"#(?:(\d++: [^ ]*+(?: [^ \n]*+)*?) \.++[ *]++(%b) ++([\d.]++) sec|\d++: .*)"
+    rb"#(?:(\d++: [^ ]*+(?: [^ \n]*+)*?) \.++[ *]++(%b) ++(\d++\.\d++) sec|\d++: .*)"
     % b"|".join(map(re.escape, _OUTCOMES))
 )
 _NAMES: Memo[bytes, str] = Memo(lambda numbered: clean_name(numbered.partition(b": ")[2]))
@@ -195,13 +195,14 @@ class CTest(Runner):
             invocation.drop_failures_except({name for _, name, _ in listed})
         named = invocation.named
         passed = total + self._disabled - failed - named.skipped - named.flaky
-        invocation.settle(Counts(max(passed, 0), failed, named.skipped, named.flaky))
+        invocation.settle(Counts(passed, failed, named.skipped, named.flaky))
 
     def _add_listed(self, invocation: Invocation, heading: Line) -> None:
         seen = set(map(int, self._numbers()))
         for number, name, status in ctest_text.listed(heading):
             if number not in seen:
                 seen.add(number)
+                self._keys.append(b"%d" % number)
                 self._disabled += status == "Disabled"
                 invocation.add(name, Outcome.SKIPPED if status in ("Skipped", "Disabled") else Outcome.FAILED)
                 verbose = Span(invocation.span.start, heading.offset, number)
