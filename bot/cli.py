@@ -5,6 +5,7 @@ import atexit
 import gc
 import io
 import os
+import signal
 import sys
 import traceback
 from collections.abc import Sequence
@@ -36,14 +37,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     _tune_memory()
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))
     command = given.pop("command")
     try:
         status = _run(command, given)
         sys.stdout.flush()
     except UserError as error:
         return _complain(str(error), command)
-    except KeyboardInterrupt:
-        return 130
+    except SystemExit as stopped:  # Temporary files are gone by now. Nobody should wait for a stalled thread.
+        os._exit(int(stopped.code or 0))
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
@@ -66,7 +69,7 @@ def _tune_memory() -> None:
 
 def _run(command: str, given: dict[str, Any]) -> int:
     if command == "action":
-        from bot.action import run_action
+        from bot.action.step import run_action
 
         return run_action()
 

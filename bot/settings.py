@@ -126,6 +126,8 @@ class Workflow(_Trimmed, BaseSettings):
 
     repository: Annotated[str, Field(pattern=r"^[\w.-]+/[\w.-]+$")]
     run_id: Id
+    run_attempt: Id = 1
+    job: str | None = None
     event_name: str
     event_path: Path
     workflow: str | None = None

@@ -41,6 +41,7 @@ def _likelihood_of_tests(job: Job) -> int:
 
 
 def matcher(globs: Sequence[str]) -> Callable[[Job], bool]:
-    """Names often hold brackets, so in these globs only `*` and `?` are special."""
-    pattern = re.compile("|".join(translate(glob.replace("[", "[[]")) for glob in globs))
+    """Names often hold brackets, so these match themselves as well as standing for a set."""
+    literal = [glob.replace("[", "[[]") for glob in globs]
+    pattern = re.compile("|".join(map(translate, {*globs, *literal})))
     return lambda job: bool(globs and pattern.match(job.name))

@@ -113,3 +113,11 @@ def test_a_real_run_counts_the_jobs_that_it_lists(tmp_path, listing):
     assert any("is cut" in notice for notice in report["notices"]) == (
         listed["total_count"] > len(listed["jobs"])
     )
+
+
+def test_brackets_in_a_glob_are_a_set_or_themselves(github):
+    run = github.add_run()
+    for name in ("gcc-8", "gcc-9", "gcc-12", "test [gpu]"):
+        run.add_job(name)
+    report = json_report(run.url, "--exclude-jobs", "gcc-[89]", "--exclude-jobs", "* [gpu]", env=github.env)
+    assert [job["name"] for job in report["jobs"]] == ["gcc-12"]
