@@ -1,6 +1,7 @@
 """The suite and the parameterised test that a test belongs to, as far as its name tells."""
 
 import re
+from functools import lru_cache
 
 # With a type's index, or with a value after the name.
 _GOOGLETEST_CASE = re.compile(r"(?:\w++/)*(\w++)/\d++\.(\w++)|(?:\w++/)*+(\w++)\.(\w++)/.*")
@@ -19,9 +20,12 @@ def suite_of(runner: str, name: str) -> str | None:
     if "::" in (plain := name.partition("[")[0].partition("<")[0]):
         return plain.rpartition("::")[0] or None
     head, dot, _ = plain.partition(".")
-    if not dot or " " in head:
-        return None
-    # GoogleTest puts an instantiation before the suite and a type's index after it.
+    return _googletest_suite(head) if dot and " " not in head else None
+
+
+@lru_cache(maxsize=4096)
+def _googletest_suite(head: str) -> str | None:
+    """An instantiation stands before the suite, and a type's index after it."""
     return next((part for part in reversed(head.split("/")) if not part.isdigit()), None) or None
 
 

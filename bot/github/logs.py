@@ -32,8 +32,8 @@ ARCHIVE_ABOVE = 25  # Logs.
 MAX_ARCHIVE_BYTES = 2048 * zips.MIB
 MAX_INFLATED_BYTES = 32 * 1024 * zips.MIB
 
-_CONNECTIONS = 48  # They mostly wait for answers. GitHub allows 100.
-_STREAMS = 12  # Consumers at once, each with its buffers.
+_CONNECTIONS = 32  # They mostly wait for answers. GitHub allows 100.
+_STREAMS = 6  # Consumers at once, each with its buffers.
 _INFLATERS = min(os.cpu_count() or 1, 4)
 _KEPT_FOR_RETRIES = 5
 _LATE_LOG_RETRIES = 2

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
+import httpcore
 import httpx
 
 from bot import __version__
@@ -16,6 +17,9 @@ from bot.text import clean_line
 
 API_VERSION = "2022-11-28"
 LEAST_PROGRESS = 128 * 1024  # Bytes that must arrive within each period of silence.
+
+# httpx has no setting for this. Its 64 KiB cost a sixth more CPU when logs come one by one.
+httpcore.HTTP11Connection.READ_NUM_BYTES = 384 * 1024
 
 
 class Transport:

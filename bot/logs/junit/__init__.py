@@ -18,6 +18,7 @@ def read_junit(chunks: Iterable[bytes], label: str) -> Log:
     document = Document(label, keep_parameters=place is not None)
     whole = parse(chunks, document.parser, label, has_begun=document.has_begun)
     document.close_failure()
+    del document.parser  # Its handlers point back at the document, and would keep its buffers alive.
     notices = []
     if not whole:
         notices.append(f"{label} is cut short after {count(len(document.names), 'test')}.")
