@@ -9,6 +9,7 @@ from bot.analysis.counting import total_tests
 from bot.analysis.diagnose import diagnose
 from bot.analysis.timing import measure
 from bot.analysis.verdict import failed_outside_its_jobs, verdict_of
+from bot.logs.conclude import MAX_FINDINGS
 from bot.logs.targets import merge_targets
 from bot.model.log import Ending, LogState
 from bot.model.report import Report
@@ -52,4 +53,6 @@ def _limits(head: RunResult) -> Iterator[str]:
         yield f"{count(cut, 'log stops', 'logs stop')} before the job's end."
     if stopped := sum(any(not run.finished for run in log.test_runs) for log in logs):
         yield f"A test runner stopped midway in {count(stopped, 'job')}, whose tests are not in the totals."
+    if flooded := sum(len(log.findings) >= MAX_FINDINGS for log in logs):
+        yield f"Only the first {MAX_FINDINGS:,} errors were kept in {count(flooded, 'job')}."
     yield from (notice for log in logs for notice in log.notices)

@@ -1,6 +1,5 @@
 """Reads from GitHub's REST API, within one report's budget of requests and time."""
 
-import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -63,12 +62,6 @@ class Api:
 
     def get(self, path: str, into: type[T], params: Params | None = None, essential: bool = False) -> T:
         return self.retry(lambda: self.get_once(path, into, params, essential)[0], essential)
-
-    def get_all(
-        self, path: str, item_type: type[T], params: Params | None = None, essential: bool = False
-    ) -> list[T]:
-        pages = self.pages(path, list[item_type], params, essential)  # type: ignore[valid-type]
-        return list(itertools.chain.from_iterable(pages))
 
     def pages(
         self, path: str, into: type[T], params: Params | None = None, essential: bool = False

@@ -40,6 +40,7 @@ def test_thousands_of_failing_tests_fit_every_limit(github, act):
     assert len(comment.splitlines()) <= 60 and len(comment.encode()) <= 12_000
     assert len(github.check_runs) == 1 and len(step.summary.encode()) <= 1024**2
     assert (step.outputs["tests_passed"], step.outputs["tests_failed"]) == ("2300", "4000")
+    assert "first 1,000 errors" in step.notices
 
 
 @pytest.mark.parametrize(("make_run", "status"), [(green_run, 0), (red_run, 1)])

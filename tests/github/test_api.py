@@ -35,7 +35,8 @@ def answer_with(github, replies):
 def test_lists_are_read_to_the_last_page(github, api):
     for number in range(250):
         github.add_comment(7, str(number))
-    assert [comment["body"] for comment in api.get_all(COMMENTS, dict)] == list(map(str, range(250)))
+    bodies = [comment["body"] for page in api.pages(COMMENTS, list[dict]) for comment in page]
+    assert bodies == list(map(str, range(250)))
     assert len(github.requests) == 3
 
 
