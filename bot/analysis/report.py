@@ -9,9 +9,8 @@ from bot.analysis.counting import total_tests
 from bot.analysis.diagnose import diagnose
 from bot.analysis.timing import measure
 from bot.analysis.verdict import failed_outside_its_jobs, verdict_of
-from bot.logs.conclude import MAX_FINDINGS
 from bot.logs.targets import merge_targets
-from bot.model.log import Ending, LogState
+from bot.model.log import MAX_FINDINGS, Ending, LogState
 from bot.model.report import Report
 from bot.model.result import RunResult
 from bot.model.run import PullRequest, Status

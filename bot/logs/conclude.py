@@ -9,9 +9,8 @@ from bot.logs.attribution import Attribution
 from bot.logs.notes import Notes, Sighting, StepNotes, Weight
 from bot.logs.paths import repository_path
 from bot.logs.ranking import last_complaint, strongest
-from bot.model.log import Cause, Ending, Finding, Log, LogState
+from bot.model.log import MAX_FINDINGS, Cause, Ending, Finding, Log, LogState
 
-MAX_FINDINGS = 1_000
 _FINDINGS_WITH_EXCERPTS = 50
 _LAST_WORDS_BYTES = 3_000
 

@@ -5,6 +5,8 @@ from enum import IntEnum, StrEnum
 
 from msgspec import Struct, field
 
+MAX_FINDINGS = 1_000  # For one log or file.
+
 
 class LogState(StrEnum):
     READ = "read"

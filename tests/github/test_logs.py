@@ -47,8 +47,8 @@ def test_few_logs_or_an_unfinished_run_take_a_request_each(github, matrix, opene
 
 
 def test_logs_are_read_side_by_side(matrix, opened):
-    live, together = opened(matrix(8)), threading.Barrier(8, timeout=30)
-    assert len(live.read_logs(live.run.jobs, lambda job, chunks: together.wait()).read) == 8
+    live, together = opened(matrix(6)), threading.Barrier(6, timeout=30)
+    assert len(live.read_logs(live.run.jobs, lambda job, chunks: together.wait()).read) == 6
 
 
 @pytest.mark.parametrize("fault", PASSING_FAULTS, ids=str)

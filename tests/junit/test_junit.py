@@ -9,8 +9,7 @@ import pytest
 
 from bot.errors import UserError
 from bot.logs.junit import read_junit
-from bot.logs.junit.document import MAX_FINDINGS
-from bot.model.log import Counts, LogState, Outcome
+from bot.model.log import MAX_FINDINGS, Counts, LogState, Outcome
 from tests.support import SHARED, needs_shared
 
 REPORTS = Path(__file__).with_name("reports")

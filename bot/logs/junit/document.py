@@ -7,11 +7,10 @@ from xml.parsers import expat
 from bot.errors import UserError
 from bot.logs.junit.dialects import BAZEL, CTEST, JUNIT, Attributes, dialect_of
 from bot.logs.junit.failures import FailedCase, explain
-from bot.model.log import Finding, Outcome
+from bot.model.log import MAX_FINDINGS, Finding, Outcome
 from bot.text import clean_line, shorten
 
 MAX_DEPTH = 100
-MAX_FINDINGS = 1000
 MAX_KEPT_CHARS = 1 << 20  # Of one failed case.
 
 _LONGEST_TEST_SECONDS = 1e7
