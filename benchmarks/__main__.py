@@ -6,10 +6,11 @@ From the root: `uv run python -m benchmarks [SUITE...]`. It needs GNU time, npm 
 import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 from benchmarks import peer, workloads
-from benchmarks.measuring import heading, measure, median_of, row
+from benchmarks.measuring import heading, measure, medians, row
 from benchmarks.product import report, served
 from benchmarks.workloads import Job, build_noise, compile_error, job_names, junit_of, matrix, totals
 from bot.logs.runners import RUNNERS
@@ -17,27 +18,31 @@ from bot.logs.tools import TOOLS
 from tests.fake_github import runner_log
 from tests.support import COMMAND
 
-JOBS, TESTS, REPEATS = 230, 1_879, 5
+JOBS, TESTS = 230, 1_879
 
 
 def against_the_peer(folder):
     heading("Against the peer")
-    row("`--help`", median_of(REPEATS, lambda: measure(COMMAND, "--help")))
+    row("`--help`", *medians(partial(measure, COMMAND, "--help")))
     for count in (1, JOBS):
         jobs = list(matrix(count, TESTS))
-        theirs = median_of(3, peer.prepare(jobs, folder / str(count)))
+        with served(jobs, folder) as finished, served(jobs, folder) as inside:
+
+            def with_latency(seconds, inside=inside):
+                inside.github.latency = seconds
+                return inside.action(event=None)
+
+            ctrf = peer.prepare(jobs, folder / str(count))
+            theirs, *ours, slow = medians(
+                ctrf, finished.action, partial(with_latency, 0), partial(with_latency, 0.1)
+            )
         row(f"ctrf, {count} × {TESTS:,} tests", theirs)
-        with served(jobs, folder) as run:
-            for place, event in (("finished run", "workflow_run"), ("inside the run", None)):
-                ours = median_of(REPEATS, lambda event=event: run.action(event))
-                remark = (
-                    f"{theirs.wall / ours.wall:.1f} times as fast, {len(run.github.api_requests)} requests"
-                )
-                row(f"ci-verdict, {count} × {TESTS:,}, {place}", ours, remark)
-            if count == JOBS:
-                run.github.latency = 0.1
-                slow = median_of(3, lambda: run.action(None))
-                row("The same with 100 ms added to each request", slow, f"{slow.wall - ours.wall:+.2f} s")
+        for place, usage, run in zip(
+            ("finished run", "inside the run"), ours, (finished, inside), strict=True
+        ):
+            remark = f"{theirs.wall / usage.wall:.1f} times as fast, {len(run.github.api_requests)} requests"
+            row(f"ci-verdict, {place}", usage, remark)
+        row("The same with 100 ms added to each request", slow, f"{slow.wall - ours[-1].wall:+.2f} s")
 
 
 def growth(folder):
@@ -78,7 +83,6 @@ def build_logs(folder):
     with (folder / "build.log").open("wb") as log:
         log.writelines(noise for _ in range(10**9 // len(noise)))
         log.write(runner_log("build", "\n".join(map(compile_error, range(3))), failed=True))
-    ours = median_of(3, lambda: report(folder, folder / "build.log")[0])
     assert len(report(folder, folder / "build.log")[1]["failures"]) == 3
     cues = sorted(
         {
@@ -89,7 +93,8 @@ def build_logs(folder):
         }
     )
     (folder / "cues").write_bytes(b"\n".join(cues))
-    theirs = median_of(3, lambda: measure("rg", "-c", "-F", "-f", folder / "cues", folder / "build.log"))
+    ripgrep = partial(measure, "rg", "-c", "-F", "-f", folder / "cues", folder / "build.log")
+    theirs, ours = medians(ripgrep, lambda: report(folder, folder / "build.log")[0])
     row(f"ripgrep, 1 GB, our {len(cues)} literals", theirs)
     row("ci-verdict, 1 GB with 3 errors", ours, f"{theirs.wall / ours.wall:.1f} times as fast")
     (folder / "build.log").write_bytes(

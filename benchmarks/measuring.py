@@ -10,6 +10,7 @@ from pathlib import Path
 
 from tests.support import environment
 
+ROUNDS = 5
 GNU_TIME = shutil.which("time")
 
 
@@ -38,8 +39,10 @@ def measure(*command, env=None, cwd=None):
     return Usage(wall, float(user) + float(system), int(kibibytes) / 1024)
 
 
-def median_of(repeats, run):
-    return sorted((run() for _ in range(repeats)), key=lambda usage: usage.wall)[repeats // 2]
+def medians(*runs):
+    """The runs take turns, so that a slow spell of the machine falls on all of them."""
+    rounds = [[run() for run in runs] for _ in range(ROUNDS)]
+    return [sorted(usages, key=lambda usage: usage.wall)[ROUNDS // 2] for usages in zip(*rounds, strict=True)]
 
 
 def heading(title):

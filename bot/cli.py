@@ -64,7 +64,7 @@ def _tune_memory() -> None:
     gc.set_threshold(200_000, 50)
     atexit.register(gc.freeze)
     # Once glibc has seen a block of this size freed, it reuses smaller ones instead of mapping each anew.
-    bytes(8 * 1024**2)
+    bytes(2 * 1024**2)
 
 
 def _run(command: str, given: dict[str, Any]) -> int:

@@ -18,8 +18,8 @@ from bot.text import clean_line
 API_VERSION = "2022-11-28"
 LEAST_PROGRESS = 128 * 1024  # Bytes that must arrive within each period of silence.
 
-# httpx has no setting for this. Its 64 KiB cost a sixth more CPU when logs come one by one.
-httpcore.HTTP11Connection.READ_NUM_BYTES = 384 * 1024
+# httpx has no setting for this. Its 64 KiB cost a tenth more CPU when logs come one by one.
+httpcore.HTTP11Connection.READ_NUM_BYTES = 256 * 1024
 
 
 class Transport:

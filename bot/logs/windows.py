@@ -38,11 +38,12 @@ class Windows:
         data, start, base = b"\n", 1, -1
         for block in self._blocks():
             end = data.rfind(b"\n", start, max(len(data) - _CONTEXT_BYTES, 0)) + 1
+            passed = 0
             if end:
                 yield Window(data, start, end, base)
                 passed = data.rfind(b"\n", 0, max(end - _CONTEXT_BYTES, 1))
-                data, start, base = data[passed:], end - passed, base + passed
-            data += _plain(block)
+                start, base = end - passed, base + passed
+            data = b"".join([memoryview(data)[passed:], _plain(block)])
         yield Window(data, start, len(data), base)
 
     def _blocks(self) -> Iterator[bytes]:
