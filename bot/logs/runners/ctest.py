@@ -30,7 +30,8 @@ _RESULT = re.compile(r"(?:\d/\d++|^(?:\d+>)?) *+(?:Test|MemCheck) ++#(\d++): ")
 _COUNTED = re.compile(r"\d/(\d++) ++(?:Test|MemCheck) ++#")
 _FAILURE = re.compile(r"\.\.\.(?=\*\*\*|Exit code 0x|[A-Z][\w :-]{0,60}\*\*\*Exception)")
 _SECONDS = re.compile(r" (\d++\.\d++) sec$")
-_START = re.compile(rb"Start ++(\d++: (?:.+(?= \(run \d++/\d++\))|.*+))")
+# Only a line that ends in a bracket is searched for a retry's number.
+_START = re.compile(rb"Start ++(\d++: (?:.*+(?<!\))|.+(?= \(run \d++/\d++\))|.*+))")
 _OWN_LINE = re.compile(rb"Start ++\d++: |(?:Test|MemCheck) ++#\d++: |% tests passed")
 _LOST_BREAK = re.compile(
     rb"(?<=\S) (?= *+(?:Start +\d++: |\d++/\d++ Test +#\d|\d++% tests passed|Total Test time|The follow))"
