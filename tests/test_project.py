@@ -58,6 +58,14 @@ def test_the_middle_stages_do_no_io():
     }
 
 
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5, such as Debian 12's, matches those wrongly. Write `(?>(?:x)*)` instead."""
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+")
+    assert not [
+        path for path in ROOT.glob("bot/**/*.py") if possessive.search(path.read_text(encoding="utf-8"))
+    ]
+
+
 def documented(page, heading):
     """The names in the first column of a section's table."""
     section = (ROOT / "docs" / page).read_text(encoding="utf-8").split(f"## {heading}\n")[1].split("\n## ")[0]

@@ -24,7 +24,7 @@ _SPEAKS_OF_OTHER_JOBS = re.compile(
     r"\bneeds\.[\w*-]{1,100}\.result|alls-green|\b(?:upstream|required|dependent|needed|some|more) jobs?\b",
     re.IGNORECASE,
 )
-_ONLY_EXITS = re.compile(r"(?:(?=.*\bexit (?:code )?\d).*+\n?)++")
+_ONLY_EXITS = re.compile(r"(?>(?:(?=.*\bexit (?:code )?\d).*+\n?)+)")
 _LONGEST_GATE_SECONDS = 90
 
 

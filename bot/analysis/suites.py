@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 # With a type's index, or with a value after the name.
-_GOOGLETEST_CASE = re.compile(r"(?:\w++/)*(\w++)/\d++\.(\w++)|(?:\w++/)*+(\w++)\.(\w++)/.*")
+_GOOGLETEST_CASE = re.compile(r"(?:\w++/)*(\w++)/\d++\.(\w++)|(?>(?:\w++/)*)(\w++)\.(\w++)/.*")
 
 
 def suite_of(runner: str, name: str) -> str | None:

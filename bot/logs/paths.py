@@ -53,9 +53,9 @@ def repository_path(path: str, checkouts: Sequence[str] = ()) -> str | None:
         path = path[len(checkout) + 1 :]
     elif root := re.match(_WORKSPACE, path) or re.match(_MOUNT, path):
         path = path[root.end() :]
-    elif re.search(_SYSTEM, re.sub(r"^(?:\.\./)++(?=usr/|opt/)", "/", path)):
+    elif re.search(_SYSTEM, re.sub(r"^(?>(?:\.\./)+)(?=usr/|opt/)", "/", path)):
         return None
-    path = re.sub(r"^(?:\.\./)++", "", path)
+    path = re.sub(r"^(?>(?:\.\./)+)", "", path)
     return None if re.search(_DEPENDENCY, path) else path
 
 

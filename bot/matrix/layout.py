@@ -14,7 +14,7 @@ _WHOLE_CELL = re.compile(r"\D,[.…]+$")  # After a digit the comma may be a lis
 _WORD_PART = re.compile(r"[^-_]*+[-_]")
 _ELLIPSIS = ("...", "…", "...)", "…)")
 _FIELD_END = re.compile(r"([()\[\]]|, |; | [-–—•·|] )")
-_WHOLE_TUPLE = re.compile(r"\((?:[^().…]|\.(?!\.))*+\)")
+_WHOLE_TUPLE = re.compile(r"\((?>(?:[^().…]|\.(?!\.))*)\)")
 
 
 class Field(Struct, frozen=True):

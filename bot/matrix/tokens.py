@@ -23,14 +23,14 @@ _COMPOUND = re.compile(
 )
 _SETTING = re.compile(
     r"(?:(?<![^\s,:/])(?:-d|--?)?|(?<=on|ff)-d)([a-z][\w.+-]*+)(?::bool|:string)?"
-    r"(?:=|: (?=(?:on|off|true|false|yes|no)\b))((?:(?!-d\w+=)[^\s,])*+)"
+    r"(?:=|: (?=(?:on|off|true|false|yes|no)\b))((?>(?:(?!-d\w+=)[^\s,])*))"
 )
 _KEY_SUFFIX = re.compile(r"^cmake_|_?(?:ver|version|standard)$")
 _NOT_A_VALUE = re.compile(
     r"(?:(?<=c\+\+)|(?<![\w.+-]))\d\w?(?:[,/](?:\d\w?|latest)\b)+"  # A list, or shard 2/4.
     r"|\b\d+ of \d+\b|#\d+|(?<=[a-z])\.\d+:|\b\d{5,}\b|\b(?=[a-f]*\d)[0-9a-f]{7,}\b"
 )
-_NUMBER = r"\d++(?:\.(?:\d++|x\b))*+[a-z0-9]*+"
+_NUMBER = r"\d++(?>(?:\.(?:\d++|x\b))*)[a-z0-9]*+"
 _VERSION = rf"(?:{_NUMBER}(?![- ]bit)|latest|rolling|rawhide)"
 _GAP = r"(?:[-_@: ]|: )?(?:v(?!100))?"  # The V100 is a GPU.
 # A word with the gap and version that follow it, or else a number.

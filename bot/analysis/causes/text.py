@@ -11,9 +11,9 @@ _NOISE = re.compile(
     r"|(?<=\.)(?P<suffix>[ch](?:pp|xx|c|h)?|cuh?|py|txt|cmake)(?::\d++(?::\d++)?|\(\d++(?:,\d++)?\))"
 )
 _ASIDE = re.compile(r"\b0x[0-9a-fA-F]{7,8}\b| \[-[Wf][^\]\s]*+\]| \(first use in this function\)")
-_FOLDERS = re.compile(r"(?<![\w./\\:-])(?:[A-Za-z]:)?[/\\](?:[\w.+@-]++[/\\]++)++")
+_FOLDERS = re.compile(r"(?<![\w./\\:-])(?:[A-Za-z]:)?[/\\](?>(?:[\w.+@-]++[/\\]++)+)")
 _ARGUMENTS = re.compile(r"(?<=\w)<[^<>]*+>| ?\[with [^\[\]]*+\]| ?\{aka [^{}]*+\}| ?\(aka '[^']*+'\)")
-_NUMBER = re.compile(r"-?\b(?:0x[0-9a-fA-F]++|[0-9a-f]{12,}+|\d++(?:\.\d++)*+(?:e[+-]?\d++)?)")
+_NUMBER = re.compile(r"-?\b(?:0x[0-9a-fA-F]++|[0-9a-f]{12,}+|\d++(?>(?:\.\d++)*)(?:e[+-]?\d++)?)")
 _LONGEST = 2_000
 _DEEPEST = 12
 

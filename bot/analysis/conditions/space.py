@@ -16,7 +16,7 @@ from bot.model.result import Axes
 COMPILER = "compiler"
 VERSION = "compiler_version"
 
-_NUMBER = re.compile(r"\d+(?:\.\d+)*+")
+_NUMBER = re.compile(r"\d+(?>(?:\.\d+)*)")
 _READING_ORDER = ("project", COMPILER, VERSION, "std", "cuda", "rocm")
 # Among more words than this, a search that tried every subset would explain anything.
 _FEW_VALUES = 6

@@ -33,7 +33,7 @@ _SECTIONS = (
 _BANNER = rf"=++ ({'|'.join(_SECTIONS)}) =++$"
 _TITLE = r"(?=.{39})_++ (?!_ )(.+) _++$"
 _TOTALS = (
-    r"(?:=++ )?((?:\d{1,9} [a-z][a-z -]{0,30}+, )*+\d{1,9} (?:subtests )?[a-z-]++|no tests ran)"
+    r"(?:=++ )?((?>(?:\d{1,9} [a-z][a-z -]{0,30}+, )*)\d{1,9} (?:subtests )?[a-z-]++|no tests ran)"
     r" in (\d++\.\d++)(?:s| seconds)(?: \([^()]*+\))?(?: =++)?$"
 )
 _ONLY_COLLECTED = r"=++ (?:[\d/]++|no) tests? collected(?: \([^()]*+\))? in "

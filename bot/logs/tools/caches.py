@@ -8,12 +8,12 @@ from bot.model.log import CacheUse
 
 # Each pattern captures the hits, in one or more parts, and then the misses.
 _TABLES = (
-    ("sccache", r"Cache hits ++(\d{1,9})\n(?:Cache hits .*\n)*+Cache misses ++(\d{1,9})"),
+    ("sccache", r"Cache hits ++(\d{1,9})\n(?>(?:Cache hits .*\n)*)Cache misses ++(\d{1,9})"),
     (
         "ccache",
         r"cache hit \(direct\) ++(\d{1,9})\ncache hit \(preprocessed\) ++(\d{1,9})\ncache miss ++(\d{1,9})",
     ),
-    ("ccache", r"Hits: ++(\d{1,9}).*\n(?:(?:Direct|Preprocessed):.*\n)*+Misses: ++(\d{1,9})"),
+    ("ccache", r"Hits: ++(\d{1,9}).*\n(?>(?:(?:Direct|Preprocessed):.*\n)*)Misses: ++(\d{1,9})"),
 )
 _TOTALS = ("Cacheable calls:", "Summary:")  # ccache 4 repeats its rows for each kind of storage.
 _TABLE_LINES = 12

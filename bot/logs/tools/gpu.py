@@ -15,7 +15,7 @@ _REPORTS = (
     *("Error: Potential ", "Malloc/Free error", "Out-of-range ", "Misaligned ", "Illegal instruction"),
     *("Stack overflow", "Hardware exception", "Host API ", "Warp "),
 )
-_FRAME = r" (?:in|at) (?P<file>(?:[A-Za-z]:)?(?:(?! in )[^:]){1,500}+):(?P<line>\d{1,9})"
+_FRAME = r" (?:in|at) (?P<file>(?:[A-Za-z]:)?(?>(?:(?! in )[^:]){1,500})):(?P<line>\d{1,9})"
 _CALL_ERRORS = (
     *(
         "CUDA error",

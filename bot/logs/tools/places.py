@@ -19,7 +19,7 @@ _WRAPPING = (
 )
 # An MSBuild that another one started names both projects, its own first.
 _PROJECTS = r" \[([^\[\]]{1,500}+)(?<=proj)\](?: \[[^\[\]]{1,500}+\]){0,3}$"
-_PLACE = r"((?:[A-Za-z]:)?[^:\t\"]{1,500}?)(?::(\d{1,9})(?::\d++)?|\((\d{1,9})(?:,\d++)*+\) ?)(?=[:,]|$)"
+_PLACE = r"((?:[A-Za-z]:)?[^:\t\"]{1,500}?)(?::(\d{1,9})(?::\d++)?|\((\d{1,9})(?>(?:,\d++)*)\) ?)(?=[:,]|$)"
 _QUOTED_SOURCE = r"\s*+(?:\d++|\+\+\+)? \|"
 
 

@@ -11,7 +11,7 @@ _UNITS = {"d": 86_400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _AMOUNT = r"\d[\d,]{0,8}(?:\.\d{1,9})?"
 # Units descend, which keeps `5s 1m` two times. A dash stands for no time.
 TIME = (
-    rf"(?:(?=\d)(?:{_AMOUNT}d ?)?+(?:{_AMOUNT}h ?)?+(?:{_AMOUNT}m(?!s) ?)?+(?:{_AMOUNT}m?s)?+"
+    rf"(?:(?=\d)(?>(?:{_AMOUNT}d ?)?)(?>(?:{_AMOUNT}h ?)?)(?>(?:{_AMOUNT}m(?!s) ?)?)(?>(?:{_AMOUNT}m?s)?)"
     r"(?:(?<=[dhms])(?!\S)|(?<=[dhm] ))|[-–—](?!\S))"
 )
 _PART = re.compile(rf"({_AMOUNT})(ms|[dhms])")
