@@ -51,6 +51,13 @@ class Transport:
             with _network_faults(doing), client.stream("GET", url) as response:
                 self._stop_watching(client)
                 yield response
+        except RuntimeError:
+            if not client.is_closed:
+                raise
+            # On a busy machine, the hang-up can come before the request has even left.
+            raise Transient(
+                f"The connection to GitHub was too slow while {doing}. Try again later."
+            ) from None
         finally:
             self._stop_watching(client)
             if not client.is_closed:

@@ -1,6 +1,7 @@
 import threading
 import time
 
+import httpx
 import pytest
 
 from bot.errors import UserError
@@ -230,3 +231,15 @@ def test_an_unusable_proxy_setting_is_named(api, monkeypatch):
 
 def test_scaling_changes_every_duration():
     assert Patience().scaled(0) == Patience(*[0] * len(Patience.__struct_fields__))
+
+
+def test_a_hang_up_before_the_request_leaves_is_retried(github, api, monkeypatch):
+    stream = httpx.Client.stream
+
+    def hung_up(client, *arguments):
+        monkeypatch.setattr(httpx.Client, "stream", stream)
+        client.close()
+        return stream(client, *arguments)
+
+    monkeypatch.setattr(httpx.Client, "stream", hung_up)
+    assert api.get(COMMENTS, list) == []
