@@ -25,7 +25,7 @@ _SECRETS = {
     ":": r"(: *+(?i:bearer|basic|token) ++)(?=[A-Za-z._~+/=-]{0,40}[\d=])[\w.~+/=-]{16,}",
     "@": r"(://[^\s/:@]{0,100}+:)[^\s/@]{1,500}+(?=@)",
 }
-_ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\([0-B])")
+ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\([0-B])")
 _LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
 _UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 
@@ -50,7 +50,7 @@ def redact(text: str) -> str:
 def clean(text: str) -> str:
     """Printable text without secrets. Line feeds and tabs stay."""
     if not text.isprintable():
-        text = _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", _ESCAPE_SEQUENCE.sub("", text)))
+        text = _UNPRINTABLE.sub("", _LINE_BREAK.sub("\n", ESCAPE_SEQUENCE.sub("", text)))
     return redact(text)
 
 

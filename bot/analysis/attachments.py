@@ -1,7 +1,7 @@
 """Gives the results in `files` and `artifacts` to the jobs that wrote them, where that is beyond doubt."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -48,12 +48,10 @@ class Authors:
 def joined(log: Log, files: Sequence[Log]) -> Log:
     """A job's log together with its files."""
     parts = [log, *files]
-    findings = [finding for part in parts for finding in part.findings]
-    told = {plain_name(f.test) for f in log.findings if f.test and not f.generic}
-    explained = {plain_name(f.test) for f in findings if f.test and not f.generic}
+    explained = _explained_tests(parts)
     kept = [f for f in log.findings if not (f.generic and f.test and plain_name(f.test) in explained)]
-    told |= {plain_name(f.test) for f in kept if f.test}
-    kept += untold(findings[len(log.findings) :], told)
+    told = {plain_name(f.test) for f in kept if f.test}
+    kept += untold([finding for file in files for finding in file.findings], told)
     kept = [f for f in kept if f.cause is not Cause.OTHER or not f.generic] or kept
     # Files cannot show that nothing else went wrong in a job whose log is unread.
     partial = log.state is LogState.UNREAD or any(file.state is LogState.PARTIAL for file in files)
@@ -91,7 +89,7 @@ def attach(
         else:
             loose[path] = file
     logs = {**logs, **{id: joined(logs.get(id, Log(LogState.UNREAD)), own) for id, own in by_job.items()}}
-    told = {plain_name(f.test) for log in logs.values() for f in log.findings if f.test and not f.generic}
+    told = _explained_tests(logs.values())
     return logs, {
         path: replace(file, findings=tuple(untold(file.findings, told))) for path, file in loose.items()
     }
@@ -105,6 +103,10 @@ def with_files(result: RunResult, loose: Mapping[str, Log]) -> RunResult:
         status = Status.FAILED if red and log.findings else Status.PASSED
         files.append(explain(Job(-number, path, status), log, path, {}))
     return replace(result, files=tuple(files))
+
+
+def _explained_tests(logs: Iterable[Log]) -> set[str]:
+    return {plain_name(f.test) for log in logs for f in log.findings if f.test and not f.generic}
 
 
 def _words(text: str) -> set[str]:

@@ -16,8 +16,6 @@ from bot.model.report import Annotation, Check
 from bot.model.run import Run
 from bot.text import clean_line, shorten
 
-# More would take further requests, which append, and so cannot be repeated safely.
-MAX_ANNOTATIONS = 50
 _REQUESTS_TO_POST = 3  # The check, the list of comments, and the comment.
 _GATING_EVENTS = ("pull_request", "pull_request_target", "merge_group")
 
@@ -58,7 +56,7 @@ class Checks:
     def post(self, name: str, check: Check) -> str | None:
         """The check's address."""
         known = {each.id for each in self._unless_superseded(self._listed_before(name))}
-        annotations = [_annotation(annotation) for annotation in check.annotations[:MAX_ANNOTATIONS]]
+        annotations = [_annotation(annotation) for annotation in check.annotations]
         output: dict[str, Any] = {"title": check.title, "summary": check.summary, "annotations": annotations}
 
         def create(repository: Repository) -> _CheckRun:

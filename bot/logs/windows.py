@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from bot.text import ESCAPE_SEQUENCE
+
 MAX_LOG_BYTES = 4 * 1024**3
 MAX_LINE_BYTES = 16 * 1024**2
 
 _BLOCK_BYTES = 512 * 1024
 _CONTEXT_BYTES = 128 * 1024  # How far a reader is sure to see around a line.
 
-_COLOUR = re.compile(rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\([0-B])")
+_COLOUR = re.compile(ESCAPE_SEQUENCE.pattern.encode())
 
 
 class Window(Struct, frozen=True):
