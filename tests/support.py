@@ -17,7 +17,7 @@ from bot.model.run import Job, Run, Status
 
 ROOT = Path(__file__).parent.parent
 SHARED = ROOT.parent / "shared"
-COMMAND = Path(sys.executable).with_name("ci-verdict")
+COMMAND = os.environ.get("CI_VERDICT_COMMAND") or Path(sys.executable).with_name("ci-verdict")
 
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the reference data is not beside the checkout")
 
