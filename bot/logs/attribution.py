@@ -8,8 +8,8 @@ from typing import Generic, TypeVar
 from msgspec.structs import replace
 
 from bot.logs.invocation import OPEN, Claim, Invocation, Span
-from bot.logs.notes import Sighting, Weight, one_line, quote
 from bot.logs.ranking import most_telling_line, strongest
+from bot.logs.state import LoggedError, Rank, one_line, quote
 from bot.model.log import Cause, Finding, Outcome
 
 T = TypeVar("T")
@@ -34,7 +34,7 @@ class _Index(Generic[T]):
 
 
 class Attribution:
-    def __init__(self, invocations: Sequence[Invocation], errors: Sequence[Sighting]) -> None:
+    def __init__(self, invocations: Sequence[Invocation], errors: Sequence[LoggedError]) -> None:
         self._invocations = _Index(invocations, lambda run: (run.span.start, run.span.channel))
         self._errors = _Index(errors, lambda error: (error.offset, error.channel))
         self.outermost = self._top_level(invocations)
@@ -45,10 +45,10 @@ class Attribution:
             for error in self._errors.within(span)
         }
 
-    def printed_by_a_test(self, error: Sighting) -> bool:
-        return error.weight is not Weight.FATAL and error.offset in self._in_tests
+    def printed_by_a_test(self, error: LoggedError) -> bool:
+        return error.rank is not Rank.FATAL and error.offset in self._in_tests
 
-    def failures(self, run: Invocation, until: int = OPEN) -> Iterator[Sighting]:
+    def failures(self, run: Invocation, until: int = OPEN) -> Iterator[LoggedError]:
         """At least one error for each test that stayed failed, or was running when the runner stopped.
 
         A crashed runner never ends, so its output is believed only `until` the test that ran it does.
@@ -83,9 +83,9 @@ class Attribution:
     def _inside(self, run: Invocation, span: Span) -> list[Invocation]:
         return [inner for inner in self._invocations.within(span) if _rank(inner) > _rank(run)]
 
-    def _explain(self, run: Invocation, claims: Sequence[Claim]) -> list[Sighting]:
+    def _explain(self, run: Invocation, claims: Sequence[Claim]) -> list[LoggedError]:
         # Retries and verbose modes print a failure again, so each case is told once.
-        cases: dict[str | None, Sighting] = {}
+        cases: dict[str | None, LoggedError] = {}
         for claim in claims:
             for inner in self._top_level(self._inside(run, claim.span)):
                 for error in self.failures(inner, claim.span.end):
@@ -96,13 +96,13 @@ class Attribution:
             return [_as_test_failure(root[0], next(iter(cases), None))]
         return list(cases.values()) or [_unexplained(run, claims)]
 
-    def _root_error(self, run: Invocation, spans: Sequence[Span]) -> list[Sighting]:
+    def _root_error(self, run: Invocation, spans: Sequence[Span]) -> list[LoggedError]:
         """The one error that best explains this output, if there is any."""
         errors = [
             error
             for span in spans
             for error in self._errors.within(span)
-            if error.weight is not Weight.FATAL and error.finding.tool != "actions"
+            if error.rank is not Rank.FATAL and error.finding.tool != "actions"
         ]
         if any(error.finding.tool == run.runner and not error.finding.generic for error in errors):
             # Beside the runner's own assertion, a compiler's error is something the test was meant to print.
@@ -114,18 +114,18 @@ def _rank(run: Invocation) -> tuple[int, bool]:
     return run.span.start, not run.wraps
 
 
-def _as_test_failure(error: Sighting, case: str | None) -> Sighting:
+def _as_test_failure(error: LoggedError, case: str | None) -> LoggedError:
     """Whatever a test prints is that test's failure, unless the machine is at fault."""
-    machine = error.finding.cause is Cause.INFRA and error.weight is Weight.OVERRIDING
+    machine = error.finding.cause is Cause.INFRA and error.rank is Rank.OVERRIDING
     finding = replace(error.finding, cause=Cause.INFRA if machine else Cause.TEST, case=case)
-    return replace(error, finding=finding, weight=max(error.weight, Weight.ERROR))
+    return replace(error, finding=finding, rank=max(error.rank, Rank.ERROR))
 
 
-def _unexplained(run: Invocation, claims: Sequence[Claim]) -> Sighting:
+def _unexplained(run: Invocation, claims: Sequence[Claim]) -> LoggedError:
     claim = max(claims, key=lambda claim: bool(claim.output))
     telling = most_telling_line(claim.output)
     message = one_line(f"{claim.status}: {telling}" if telling else claim.status)
-    cause, weight = (Cause.COMPILE, Weight.HINT) if claim.unbuilt else (Cause.TEST, Weight.ERROR)
+    cause, rank = (Cause.COMPILE, Rank.HINT) if claim.unbuilt else (Cause.TEST, Rank.ERROR)
     finding = Finding(cause, message, excerpt=quote(claim.output), tool=run.runner, generic=True)
     # A bare status goes after the tests that said something.
-    return Sighting(claim.span.start if telling else OPEN, claim.span.channel, weight, finding)
+    return LoggedError(claim.span.start if telling else OPEN, claim.span.channel, rank, finding)

@@ -1,4 +1,4 @@
-"""Turns the readers' notes into what the log says."""
+"""Builds a log's findings from what the readers collected."""
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
@@ -6,20 +6,20 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from bot.logs.attribution import Attribution
-from bot.logs.notes import Notes, Sighting, StepNotes, Weight
 from bot.logs.paths import repository_path
 from bot.logs.ranking import last_complaint, strongest
+from bot.logs.state import LoggedError, Rank, ScanState, StepState
 from bot.model.log import MAX_FINDINGS, Cause, Ending, Finding, Log, LogState
 
 _FINDINGS_WITH_EXCERPTS = 50
 _LAST_WORDS_BYTES = 3_000
 
 
-def conclude(notes: Notes) -> Log:
-    attribution = Attribution(notes.invocations, [error for step in notes.steps for error in step.errors])
-    failed_steps = _failed_steps(notes.steps)
-    findings, all_explained = _findings(notes, attribution, failed_steps)
-    ending = _ending(notes, failed_steps)
+def conclude(state: ScanState) -> Log:
+    attribution = Attribution(state.invocations, [error for step in state.steps for error in step.errors])
+    failed_steps = _failed_steps(state.steps)
+    findings, all_explained = _findings(state, attribution, failed_steps)
+    ending = _ending(state, failed_steps)
     return Log(
         LogState.PARTIAL if ending is Ending.ABRUPT else LogState.READ,
         ending,
@@ -29,71 +29,67 @@ def conclude(notes: Notes) -> Log:
             for index, finding in enumerate(findings[:MAX_FINDINGS])
         ),
         findings_cut=not all_explained or len(findings) > MAX_FINDINGS,
-        tail=(failed_steps or notes.steps[-1:])[0].tail,
-        targets=tuple(notes.targets),
-        selection=notes.selection,
-        toolchain=notes.toolchain,
-        cache=notes.cache,
+        tail=(failed_steps or state.steps[-1:])[0].tail,
+        targets=tuple(state.targets),
+        selection=state.selection,
+        toolchain=state.toolchain,
+        cache=state.cache,
     )
 
 
-def _failed_steps(steps: Sequence[StepNotes]) -> list[StepNotes]:
+def _failed_steps(steps: Sequence[StepState]) -> list[StepState]:
     # A problem matcher marks lines in scripts that pass, so those count only where nothing else failed.
     return [step for step in steps if _failed(step)] or [step for step in steps if step.marked]
 
 
-def _failed(step: StepNotes) -> bool:
-    stopped = any(error.weight is Weight.FATAL for error in step.errors)
+def _failed(step: StepState) -> bool:
+    stopped = any(error.rank is Rank.FATAL for error in step.errors)
     return bool(step.exit_message) or stopped or step.action_failed
 
 
-def _ending(notes: Notes, failed_steps: Sequence[StepNotes]) -> Ending:
-    if notes.cancelled:
+def _ending(state: ScanState, failed_steps: Sequence[StepState]) -> Ending:
+    if state.cancelled:
         return Ending.CANCELLED
     if failed_steps:
         return Ending.FAILED
-    if notes.closed:
+    if state.closed:
         return Ending.CLEAN
-    return Ending.ABRUPT if notes.opened else Ending.BARE
+    return Ending.ABRUPT if state.opened else Ending.BARE
 
 
 def _findings(
-    notes: Notes, attribution: Attribution, failed_steps: list[StepNotes]
+    state: ScanState, attribution: Attribution, failed_steps: list[StepState]
 ) -> tuple[list[Finding], bool]:
     """The findings, and whether they account for every failed step."""
-    starts = [step.start for step in notes.steps]
-    of_tests: dict[int, list[Sighting]] = {start: [] for start in starts}
+    starts = [step.start for step in state.steps]
+    of_tests: dict[int, list[LoggedError]] = {start: [] for start in starts}
     for run in attribution.outermost:
         of_tests[starts[bisect_right(starts, run.span.start) - 1]] += attribution.failures(run)
 
     # With no step marked, a log that just stops failed in its last step, and a closed one anywhere.
-    suspects = failed_steps or (notes.steps if notes.closed else notes.steps[-1:])
+    suspects = failed_steps or (state.steps if state.closed else state.steps[-1:])
     explained = [strongest([*of_tests.pop(step.start), *_own_errors(step, attribution)]) for step in suspects]
     # A step may be allowed to fail, so a failed download never goes before a later step's real error.
-    if any(e.weight is Weight.ERROR and not e.finding.generic for group in explained for e in group):
-        explained.sort(key=lambda group: all(error.weight is Weight.HINT for error in group))
+    if any(e.rank is Rank.ERROR and not e.finding.generic for group in explained for e in group):
+        explained.sort(key=lambda group: all(error.rank is Rank.HINT for error in group))
     # An upload or a report that fails after an unexplained step does not explain it.
     if failed_steps and not any(map(_explains, explained[0])):
         explained[1:] = [[] if all(map(_is_side_show, group)) else group for group in explained[1:]]
     # Tests can fail in a step that passes, and a later step then fails the job for them.
     errors = [error for group in (*explained, *of_tests.values()) for error in group]
-    findings = _distinct(errors, notes)
-    if not findings and (failed_steps or not (notes.opened or notes.invocations)):
-        findings = _unrecognised(suspects[0], notes.cancelled)
-    if failed_steps and not notes.cancelled and all(map(_is_bare_status, findings)):
-        findings = _distinct(_swallowed(notes.steps, failed_steps[0], attribution), notes) + findings
+    findings = _distinct(errors, state)
+    if not findings and (failed_steps or not (state.opened or state.invocations)):
+        findings = _unrecognised(suspects[0], state.cancelled)
+    if failed_steps and not state.cancelled and all(map(_is_bare_status, findings)):
+        findings = _distinct(_swallowed(state.steps, failed_steps[0], attribution), state) + findings
     whole = not failed_steps or all(any(map(_explains, group)) for group in explained)
     return findings, whole and not any(step.errors_cut for step in suspects)
 
 
-def _distinct(errors: list[Sighting], notes: Notes) -> list[Finding]:
+def _distinct(errors: list[LoggedError], state: ScanState) -> list[Finding]:
     # A later step may annotate a failure that is known already.
-    known = {
-        (e.finding.file, e.finding.line) for e in errors if e.finding.file and e.weight is not Weight.HINT
-    }
-    errors = [
-        e for e in errors if e.weight is not Weight.HINT or (e.finding.file, e.finding.line) not in known
-    ]
+    known = {(e.finding.file, e.finding.line) for e in errors if e.finding.file and e.rank is not Rank.HINT}
+    errors = [e for e in errors if e.rank is not Rank.HINT or (e.finding.file, e.finding.line) not in known]
     telling = [e for e in errors if not _is_bare_status(e.finding)] or errors[:1]
     # `ctest || ctest --rerun-failed --output-on-failure` shows the output only the second time.
     shown = {e.finding.test for e in telling if e.finding.test and e.finding.excerpt}
@@ -101,45 +97,43 @@ def _distinct(errors: list[Sighting], notes: Notes) -> list[Finding]:
         e for e in telling if e.finding.excerpt or not e.finding.generic or e.finding.test not in shown
     ]
     distinct: dict[object, Finding] = {}
-    for finding in (_located(error.finding, notes) for error in telling):
+    for finding in (_located(error.finding, state) for error in telling):
         distinct.setdefault(_identity(finding), finding)
     return list(distinct.values())
 
 
-def _unrecognised(step: StepNotes, cancelled: bool) -> list[Finding]:
+def _unrecognised(step: StepState, cancelled: bool) -> list[Finding]:
     complaint = None if cancelled else last_complaint(step.tail.split("\n"))
     message = complaint or step.exit_message or (step.marked and "A step failed")
     return [Finding(Cause.OTHER, message, excerpt=step.tail, generic=True)] if message else []
 
 
-def _swallowed(steps: Sequence[StepNotes], failed: StepNotes, attribution: Attribution) -> list[Sighting]:
+def _swallowed(steps: Sequence[StepState], failed: StepState, attribution: Attribution) -> list[LoggedError]:
     """The errors of an earlier build whose status was lost, as in `ninja | tee`."""
     errors = (
         error for step in steps if step.start < failed.start for error in _own_errors(step, attribution)
     )
-    return [error for error in errors if error.finding.builder and error.weight is Weight.ERROR]
+    return [error for error in errors if error.finding.builder and error.rank is Rank.ERROR]
 
 
-def _own_errors(step: StepNotes, attribution: Attribution) -> Iterator[Sighting]:
+def _own_errors(step: StepState, attribution: Attribution) -> Iterator[LoggedError]:
     """Not its tests' errors, nor a traceback or signal that it survived."""
     for error in step.errors:
-        vague = (
-            error.weight is Weight.HINT and error.finding.cause is Cause.OTHER and not error.finding.target
-        )
+        vague = error.rank is Rank.HINT and error.finding.cause is Cause.OTHER and not error.finding.target
         survived = vague and error.offset < step.exit_offset - _LAST_WORDS_BYTES
         if not (survived or attribution.printed_by_a_test(error)):
             yield error
 
 
-def _explains(error: Sighting) -> bool:
-    if error.weight is Weight.HINT:
+def _explains(error: LoggedError) -> bool:
+    if error.rank is Rank.HINT:
         return error.finding.cause is Cause.INFRA
     return not _is_bare_status(error.finding)
 
 
-def _is_side_show(error: Sighting) -> bool:
+def _is_side_show(error: LoggedError) -> bool:
     finding = error.finding
-    return error.weight is Weight.HINT and finding.cause in (Cause.OTHER, Cause.INFRA) and not finding.file
+    return error.rank is Rank.HINT and finding.cause in (Cause.OTHER, Cause.INFRA) and not finding.file
 
 
 def _is_bare_status(finding: Finding) -> bool:
@@ -151,8 +145,8 @@ def _identity(finding: Finding) -> tuple[object, ...]:
     return finding.cause, finding.file, finding.line, finding.message, finding.test, finding.case
 
 
-def _located(finding: Finding, notes: Notes) -> Finding:
-    file = finding.file and repository_path(finding.file, notes.checkouts)
+def _located(finding: Finding, state: ScanState) -> Finding:
+    file = finding.file and repository_path(finding.file, state.checkouts)
     return replace(
         finding, file=file or None, line=max(finding.line, 1) if file and finding.line is not None else None
     )

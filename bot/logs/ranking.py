@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import chain, takewhile
 
-from bot.logs.notes import Sighting, Weight
+from bot.logs.state import LoggedError, Rank
 from bot.model.log import Cause
 
 _TROUBLE = re.compile(r"error|fail|assert|mismatch|expected|exception|abort|fatal|cannot|could not", re.I)
@@ -29,9 +29,9 @@ _NO_REASON = (
 _LAST_LINES = 5
 
 
-def strongest(errors: Sequence[Sighting]) -> list[Sighting]:
+def strongest(errors: Sequence[LoggedError]) -> list[LoggedError]:
     """The errors of one step or test that are worth telling, the root cause first."""
-    real = [error for error in errors if error.weight is not Weight.HINT]
+    real = [error for error in errors if error.rank is not Rank.HINT]
     if not real:
         return sorted(errors, key=lambda e: (e.finding.generic, e.finding.cause is Cause.OTHER, e.offset))[:1]
     project_at_fault = any(map(_is_project_fault, real))
@@ -39,7 +39,7 @@ def strongest(errors: Sequence[Sighting]) -> list[Sighting]:
     return [root, *(error for error in others if not _follows_from(root, error))]
 
 
-def _is_project_fault(error: Sighting) -> bool:
+def _is_project_fault(error: LoggedError) -> bool:
     """No trouble of the machine's would have caused it."""
     finding = error.finding
     if finding.cause is Cause.COMPILE:
@@ -47,20 +47,20 @@ def _is_project_fault(error: Sighting) -> bool:
     return finding.cause is Cause.TEST and bool(finding.test) and not finding.generic
 
 
-def _standing(error: Sighting, project_at_fault: bool) -> int:
+def _standing(error: LoggedError, project_at_fault: bool) -> int:
     """Lower comes first."""
-    if error.weight is Weight.FATAL:
+    if error.rank is Rank.FATAL:
         return 0
-    if error.weight is Weight.OVERRIDING and not error.finding.test:
+    if error.rank is Rank.OVERRIDING and not error.finding.test:
         return 3 if project_at_fault else 1
-    return 3 if error.finding.generic and error.weight is Weight.ERROR else 2
+    return 3 if error.finding.generic and error.rank is Rank.ERROR else 2
 
 
-def _follows_from(root: Sighting, error: Sighting) -> bool:
+def _follows_from(root: LoggedError, error: LoggedError) -> bool:
     """A full disk fails whatever runs next, and a failed configuration shows its probes' errors."""
     if error.finding.test or error.finding.file:
         return False
-    if root.weight is Weight.OVERRIDING:
+    if root.rank is Rank.OVERRIDING:
         return error.offset > root.offset
     return root.finding.cause is Cause.CONFIGURE and error.finding.cause in (Cause.COMPILE, Cause.LINK)
 

@@ -4,8 +4,8 @@ from typing import ClassVar
 
 from bot.logs.invocation import Invocation
 from bot.logs.lines import Line
-from bot.logs.notes import Notes
-from bot.logs.stretches import Stretch
+from bot.logs.regions import Region
+from bot.logs.state import ScanState
 
 
 class Reader:
@@ -20,14 +20,14 @@ class Reader:
     # and then to `read_bulk`.
     mend_cues: ClassVar[tuple[bytes, ...]] = ()
 
-    def __init__(self, notes: Notes, channel: int | None) -> None:
-        self.notes = notes
+    def __init__(self, state: ScanState, channel: int | None) -> None:
+        self.state = state
         self.channel = channel
 
     def read_line(self, line: Line) -> None:
         raise NotImplementedError
 
-    def read_bulk(self, stretch: Stretch) -> None:
+    def read_bulk(self, region: Region) -> None:
         raise NotImplementedError
 
     @staticmethod
@@ -50,7 +50,7 @@ class Runner(Reader):
     def begin(self, offset: int) -> Invocation:
         self.finish(offset)
         self.current = Invocation(self.name, offset, self.channel, self.wraps)
-        self.notes.invocations.append(self.current)
+        self.state.invocations.append(self.current)
         return self.current
 
     def ongoing(self, offset: int) -> Invocation:

@@ -11,10 +11,10 @@ from bot.logs import steps
 from bot.logs.conclude import conclude
 from bot.logs.cues import Cue, CueFinder
 from bot.logs.lines import Line
-from bot.logs.notes import Notes, StepNotes, quote
 from bot.logs.reader import Reader
+from bot.logs.regions import Region
 from bot.logs.runners import RUNNERS
-from bot.logs.stretches import Stretch
+from bot.logs.state import ScanState, StepState, quote
 from bot.logs.tools import TOOLS
 from bot.logs.windows import MAX_LINE_BYTES, MAX_LOG_BYTES, Window, Windows
 from bot.model.log import Finding, Log, LogState
@@ -69,7 +69,7 @@ class _Reading:
 
     def __init__(self) -> None:
         self.crashed: list[str] = []
-        self._notes = Notes()
+        self._notes = ScanState()
         self._readers: dict[tuple[Format, int | None], Reader] = {}
         self._bulk_read_to: dict[Format, int] = {}
         self._flooded: set[Format] = set()
@@ -143,14 +143,14 @@ class _Reading:
                 self._read_bulk(window, form, line.offset - window.base)
             self._end_step(line.offset)
             if line.offset:  # Otherwise it is the step that every log opens with.
-                self._notes.steps.append(StepNotes(line.offset))
+                self._notes.steps.append(StepState(line.offset))
             self._echo_end = output_start
         steps.read_runner_line(line, self._notes)
 
     def _read_bulk(self, window: Window, form: Format, end: int) -> None:
         start = max(self._bulk_read_to[form], self._echo_end - window.base)
         if start < end:
-            self.guard(form.name, self._reader(form, None).read_bulk, Stretch(window, start, end))
+            self.guard(form.name, self._reader(form, None).read_bulk, Region(window, start, end))
             self._bulk_read_to[form] = end
 
     def _end_step(self, offset: int) -> None:

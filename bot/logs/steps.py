@@ -4,8 +4,8 @@ import re
 from itertools import takewhile
 
 from bot.logs.lines import Line
-from bot.logs.notes import Notes, StepNotes, Weight, one_line, quote
 from bot.logs.ranking import gives_reason, last_complaint
+from bot.logs.state import Rank, ScanState, StepState, one_line, quote
 from bot.model.log import Cause
 
 _OPENINGS = ("Current runner version: ", "Job is about to start running on")
@@ -46,15 +46,15 @@ def ends_step(line: Line) -> bool:
     return bool(line.marked and _EXIT.match(line.text)) or next_step(line) is not None
 
 
-def read_runner_line(line: Line, notes: Notes) -> None:
+def read_runner_line(line: Line, state: ScanState) -> None:
     if line.marked:
-        _read_error(line, notes, notes.steps[-1])
+        _read_error(line, state, state.steps[-1])
     elif line.text == _POST_STEP or _ACTION.match(line.text):
-        notes.steps[-1].is_action = True
+        state.steps[-1].is_action = True
     elif line.text.startswith(_OPENINGS):
-        notes.opened = notes.steps[-1].is_action = True  # Setting up the job fails as an action does.
+        state.opened = state.steps[-1].is_action = True  # Setting up the job fails as an action does.
     elif line.text == _CLOSING:
-        notes.closed = True
+        state.closed = True
 
 
 def tail_before(line: Line) -> list[str]:
@@ -68,18 +68,18 @@ def tail_before(line: Line) -> list[str]:
     return lines[::-1]
 
 
-def _note_annotation(line: Line, notes: Notes, step: StepNotes) -> None:
+def _note_annotation(line: Line, state: ScanState, step: StepState) -> None:
     """A step that reports test results from XML prints a failure's place, and its message below."""
     if not (place := re.fullmatch(_PLACE_ALONE, line.text)):
         if not step.exit_message:  # Or else the runner is tidying up.
             reason = None if gives_reason(line.text) else last_complaint(step.tail.split("\n"))
-            notes.error(
-                line, Cause.OTHER, reason or line.text, tool="actions", weight=Weight.HINT, generic=True
+            state.add_error(
+                line, Cause.OTHER, reason or line.text, tool="actions", rank=Rank.HINT, generic=True
             )
         return
     below = takewhile(lambda later: not (later.marked or ends_step(later)), line.following(_MESSAGE_LINES))
     message = [later.text for later in below]
-    notes.error(
+    state.add_error(
         line,
         Cause.TEST,
         " ".join(map(str.strip, message)) or line.text,
@@ -87,7 +87,7 @@ def _note_annotation(line: Line, notes: Notes, step: StepNotes) -> None:
         file=place[1],
         line=int(place[2]),
         excerpt=[line.text, *message],
-        weight=Weight.HINT,
+        rank=Rank.HINT,
     )
 
 
@@ -96,16 +96,16 @@ def _carries_on(error: Line) -> bool:
     return any(later.text.startswith(("[command]", "##[group]")) for later in rest)
 
 
-def _read_error(line: Line, notes: Notes, step: StepNotes) -> None:
+def _read_error(line: Line, state: ScanState, step: StepState) -> None:
     if not step.marked:
         step.marked, step.tail = True, quote(tail_before(line))
     cancelled = _CANCELLED.match(line.text)
-    notes.cancelled |= bool(cancelled)
+    state.cancelled |= bool(cancelled)
     if not (cancelled or _EXIT.match(line.text)):
-        _note_annotation(line, notes, step)
+        _note_annotation(line, state, step)
     elif step.exit_message is None:
         step.exit_message = one_line(line.text)
         step.exit_offset = line.offset
         step.tail = quote(tail_before(line))
-    if step.is_action and not notes.full:
+    if step.is_action and not state.full:
         step.action_failed = not _carries_on(line)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.logs.notes import MAX_LINES_A_TOOL
+from bot.logs.state import MAX_LINES_A_TOOL
 from bot.model.log import Cause
 from tests.logs.reading import read
 

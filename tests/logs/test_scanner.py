@@ -111,7 +111,7 @@ def test_a_crashing_reader_costs_only_its_own_detail(monkeypatch):
 
 
 def test_a_fault_outside_the_readers_costs_one_log(monkeypatch):
-    monkeypatch.setattr("bot.logs.scanner.conclude", lambda notes: 1 / 0)
+    monkeypatch.setattr("bot.logs.scanner.conclude", lambda state: 1 / 0)
     log = scan([PASSING, SUMMARY])
     assert (log.state, log.test_runs) == (LogState.PARTIAL, ())
     assert log.notices == ("The main reader failed on a log, so some detail is missing.",)

@@ -6,7 +6,7 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.logs.notes import one_line
+from bot.logs.state import one_line
 from bot.model.log import Case, Log, Outcome, Target
 
 _TESTLOGS = re.compile(

@@ -8,9 +8,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.logs.junit.dialects import Attributes
-from bot.logs.notes import one_line, quote
 from bot.logs.paths import repository_path
 from bot.logs.scanner import first_error
+from bot.logs.state import one_line, quote
 from bot.model.log import Cause, Finding
 from bot.text import clean
 

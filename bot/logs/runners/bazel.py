@@ -11,11 +11,11 @@ from operator import attrgetter
 
 from bot.logs.invocation import OPEN, Claim, Invocation, Span
 from bot.logs.lines import Line
-from bot.logs.notes import Notes
 from bot.logs.printed import test_name
 from bot.logs.reader import Runner
+from bot.logs.regions import Region
 from bot.logs.runners import bazel_table
-from bot.logs.stretches import Stretch
+from bot.logs.state import ScanState
 from bot.model.log import Counts, Outcome
 
 _LABEL = (
@@ -45,8 +45,8 @@ class Bazel(Runner):
     )
     bulk_cues = bazel_table.CUES
 
-    def __init__(self, notes: Notes, channel: int | None) -> None:
-        super().__init__(notes, channel)
+    def __init__(self, state: ScanState, channel: int | None) -> None:
+        super().__init__(state, channel)
         self._reset()
 
     def _reset(self) -> None:
@@ -59,7 +59,7 @@ class Bazel(Runner):
     def begin(self, offset: int) -> Invocation:
         invocation = super().begin(offset)
         invocation.outputs = []
-        self._first_inner = len(self.notes.invocations)
+        self._first_inner = len(self.state.invocations)
         return invocation
 
     def read_line(self, line: Line) -> None:
@@ -85,18 +85,18 @@ class Bazel(Runner):
             self._streamed |= "Streamed test output requested" in text
             self._interrupted |= "ERROR: build interrupted" in text
 
-    def read_bulk(self, stretch: Stretch) -> None:
+    def read_bulk(self, region: Region) -> None:
         if not self._in_output():
-            self._table.read(stretch)
+            self._table.read(region)
             if self._table.rows:
-                self.ongoing(stretch.offset)
+                self.ongoing(region.offset)
 
     def close(self, invocation: Invocation) -> None:
-        inner = self.notes.invocations[self._first_inner :]
+        inner = self.state.invocations[self._first_inner :]
         self._collect_cases(inner)
         if self._streamed:  # Nothing sets tests' output apart from a compiler's.
             invocation.outputs += [run.span for run in inner] if self._build_failed else [invocation.span]
-        self.notes.targets += (targets := self._table.targets())
+        self.state.targets += (targets := self._table.targets())
         invocation.extend(
             map(attrgetter("label"), targets),
             map(attrgetter("outcome"), targets),

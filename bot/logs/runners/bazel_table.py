@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bot.logs.invocation import Invocation
 from bot.logs.printed import Memo, test_name, test_names
-from bot.logs.stretches import Stretch, at_line_start, where
+from bot.logs.regions import Region, at_line_start, where
 from bot.model.log import Case, Outcome, Target
 
 UNBUILT = "FAILED TO BUILD"
@@ -46,8 +46,8 @@ class Table:
         self._runs: dict[str, int] = {}
         self._cases: dict[str, dict[str, Case]] = defaultdict(dict)
 
-    def read(self, stretch: Stretch) -> None:
-        columns = stretch.columns(at_line_start(_ROW))
+    def read(self, region: Region) -> None:
+        columns = region.columns(at_line_start(_ROW))
         if not all(columns[0]):
             self._read_details(columns[0], *columns[4:])
         printed, cached, statuses, seconds = where(columns[0], columns[:4])

@@ -11,11 +11,11 @@ from collections.abc import Iterable
 from bot.logs.invocation import Claim, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
+from bot.logs.regions import Region
 from bot.logs.runners.blocks import joined, texts, until
 from bot.logs.runners.expected_failures import adding_up, likeliest_first
 from bot.logs.runners.starts import Starts
 from bot.logs.runners.tally import Tally, add_up
-from bot.logs.stretches import Stretch
 from bot.logs.tools.places import leading_place, own_place
 from bot.model.log import Counts, Outcome
 
@@ -67,11 +67,11 @@ class Boost(Tally):
         if self._entered and self._entered not in self.failed:
             yield Claim(self._entered, Span(max(self._starts.offsets().values())), "Still running")
 
-    def read_bulk(self, stretch: Stretch) -> None:
+    def read_bulk(self, region: Region) -> None:
         if not self.current:
             return
-        self._starts.read(stretch)
-        progress = zip(*stretch.columns(re.compile(_PROGRESS)), strict=True)
+        self._starts.read(region)
+        progress = zip(*region.columns(re.compile(_PROGRESS)), strict=True)
         # A test case's path is known only from the suites entered so far.
         for verb, kind, own_name, time, unit, skipped in progress:
             if skipped:
@@ -103,7 +103,7 @@ class Boost(Tally):
         # An exception or a signal has no place of the project's, so the last checkpoint is the nearest.
         checkpoint = next((text for text in body[-1].after(2) if ": last checkpoint" in text), "")
         places = map(leading_place, (line.text.lstrip("*"), checkpoint))  # The progress bar shares its line.
-        place = own_place((place for place in places if place and place.line), self.notes.checkouts)
+        place = own_place((place for place in places if place and place.line), self.state.checkouts)
         if "(" in name:
             name = self._thrower(name, checkpoint)
         if "fatal error" in line.text.removesuffix(message):

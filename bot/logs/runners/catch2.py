@@ -8,10 +8,10 @@ from itertools import pairwise
 from bot.logs.invocation import Claim, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
+from bot.logs.regions import Region, at_line_start
 from bot.logs.runners.blocks import joined, texts, until
 from bot.logs.runners.expected_failures import adding_up, likeliest_first
 from bot.logs.runners.tally import DURATION_CUES, Tally, add_up
-from bot.logs.stretches import Stretch, at_line_start
 from bot.logs.tools.places import leading_place
 from bot.model.log import Counts, Outcome
 
@@ -52,8 +52,8 @@ class Catch2(Tally):
     def running(self) -> Iterable[Claim]:
         return self._stopped
 
-    def read_bulk(self, stretch: Stretch) -> None:
-        seconds, names = stretch.columns(at_line_start(_DURATION))
+    def read_bulk(self, region: Region) -> None:
+        seconds, names = region.columns(at_line_start(_DURATION))
         self.record_times(names, seconds)
 
     def read_line(self, line: Line) -> None:

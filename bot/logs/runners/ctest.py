@@ -11,10 +11,10 @@ from bot.logs.invocation import OPEN, Claim, Invocation, Span
 from bot.logs.lines import Line
 from bot.logs.printed import SECONDS, Memo, clean_name, test_name
 from bot.logs.reader import Runner
+from bot.logs.regions import Region, where
 from bot.logs.runners import ctest_text
 from bot.logs.runners.ctest_text import MSBUILD_NODE, OPENING, SUMMARY
 from bot.logs.runners.starts import Starts
-from bot.logs.stretches import Stretch, where
 from bot.model.log import Cause, Counts, Outcome
 
 _DISABLED = b"Not Run (Disabled)"
@@ -93,35 +93,35 @@ class CTest(Runner):
             self._read_failure(line, int(results[-1][1]), text[results[-1].end() :])
         elif self._printing_output():
             return
-        elif text.endswith(_FAILED_LIST) and not self.notes.invocations:  # An excerpt with no summary.
+        elif text.endswith(_FAILED_LIST) and not self.state.invocations:  # An excerpt with no summary.
             self._add_listed(self.begin(line.offset), line)
         elif text.endswith("No tests were found!!!"):
             self.complete(line.offset)
             if "Errors while running CTest" in next(line.after(), ""):
-                self.notes.error(line, Cause.TEST, text, tool=self.name)
-        elif text.startswith(_LISTINGS) and self.notes.invocations[-1:] == [self.current]:
-            self.notes.invocations.pop()  # It ran nothing.
+                self.state.add_error(line, Cause.TEST, text, tool=self.name)
+        elif text.startswith(_LISTINGS) and self.state.invocations[-1:] == [self.current]:
+            self.state.invocations.pop()  # It ran nothing.
             self.current = None
 
-    def read_bulk(self, stretch: Stretch) -> None:
-        if inner := self._inner_at(stretch.offset):
-            theirs, stretch = stretch.cut(self._inner_end)
+    def read_bulk(self, region: Region) -> None:
+        if inner := self._inner_at(region.offset):
+            theirs, region = region.cut(self._inner_end)
             inner.read_bulk(theirs)
         if self._printing_output():
-            lines = stretch.lines(_OWN_LINE)
+            lines = region.lines(_OWN_LINE)
             own = (line.offset for line in lines if line.channel is None and not self._is_echo(line.text))
             self._end_output(output_end := next(own, OPEN))
-            stretch = stretch.cut(output_end)[1]
-        if self.current and self.notes.invocations[-1] is not self.current:
-            stretch = stretch.without_channels()
-        columns = stretch.columns(_UNFAILED)
+            region = region.cut(output_end)[1]
+        if self.current and self.state.invocations[-1] is not self.current:
+            region = region.without_channels()
+        columns = region.columns(_UNFAILED)
         keys, statuses, times = where(columns[0], columns)
         if keys or self.current:
-            invocation = self.ongoing(stretch.offset)
+            invocation = self.ongoing(region.offset)
             invocation.extend(_NAMES.of(keys), map(_OUTCOMES.__getitem__, statuses), SECONDS.of(times))
             self._keys += keys
             self._disabled += statuses.count(_DISABLED)
-            self._starts.read(stretch)
+            self._starts.read(region)
 
     def close(self, invocation: Invocation) -> None:
         if invocation.finished:
@@ -149,7 +149,7 @@ class CTest(Runner):
         if not (self.current and self._printing_output()) or self._depth == _MAX_DEPTH:
             self.begin(line.offset)
             return
-        self._inner = CTest(self.notes, self.channel)
+        self._inner = CTest(self.state, self.channel)
         self._inner._depth = self._depth + 1
         self._inner.begin(line.offset)
         killed = self.current.claims[-1].status == "Timeout"

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from bot.logs.invocation import Claim, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
+from bot.logs.regions import Region, at_line_start
 from bot.logs.runners.blocks import joined, texts, until
 from bot.logs.runners.tally import DURATION_CUES, Tally, add_up
-from bot.logs.stretches import Stretch, at_line_start
 from bot.logs.tools.places import Place, leading_place
 from bot.model.log import Outcome
 
@@ -39,9 +39,9 @@ class Doctest(Tally):
     def running(self) -> Iterable[Claim]:
         return self._stopped
 
-    def read_bulk(self, stretch: Stretch) -> None:
+    def read_bulk(self, region: Region) -> None:
         if self.current:
-            seconds, names = stretch.columns(at_line_start(_DURATION))
+            seconds, names = region.columns(at_line_start(_DURATION))
             self.record_times(names, seconds)
 
     def read_line(self, line: Line) -> None:

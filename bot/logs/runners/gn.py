@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from bot.logs.lines import Line
-from bot.logs.notes import Notes, one_line
 from bot.logs.reader import Reader
-from bot.logs.stretches import Stretch
+from bot.logs.regions import Region
+from bot.logs.state import ScanState, one_line
 from bot.model.log import Selection
 
 _STATUS = r'"status": *"(Found dependency(?: \(all\))?|No dependency)"'
@@ -26,8 +26,8 @@ class GnAnalyze(Reader):
     )
     bulk_cues = (b'"//', b'"\n')
 
-    def __init__(self, notes: Notes, channel: int | None) -> None:
-        super().__init__(notes, channel)
+    def __init__(self, state: ScanState, channel: int | None) -> None:
+        super().__init__(state, channel)
         self._status: str | None = None
         self._overruled: re.Match[str] | None = None
         self._lists: dict[bytes, list[bytes]] = {}
@@ -39,28 +39,28 @@ class GnAnalyze(Reader):
         text = line.whole_text
         if status := re.search(_STATUS, text):
             self._status = status[1]
-        if self._status or self.notes.selection:
+        if self._status or self.state.selection:
             self._overruled = re.search(_OVERRULED, text) or self._overruled
         self._read_tokens(_TOKEN.findall(text.encode()))
 
-    def read_bulk(self, stretch: Stretch) -> None:
+    def read_bulk(self, region: Region) -> None:
         if self._open is not None:
-            self._read_tokens(zip(*stretch.columns(_TOKEN), strict=True))
+            self._read_tokens(zip(*region.columns(_TOKEN), strict=True))
 
     def finish(self, offset: int) -> None:
         if self._status:
             files = self._lists.get(b"files")
             folders = Counter(_top_folder(path) for path in files or ())
-            self.notes.selection = Selection(
+            self.state.selection = Selection(
                 self._status,
                 None if files is None else len(files),
                 tuple(folders.most_common()),
                 _texts(self._lists.get(b"compile_targets", ())),
                 _texts(self._lists.get(b"test_targets", ())),
             )
-        if self._overruled and self.notes.selection:
+        if self._overruled and self.state.selection:
             reason = self._overruled[1] and one_line(self._overruled[1])
-            self.notes.selection = replace(self.notes.selection, run_all=True, run_all_reason=reason)
+            self.state.selection = replace(self.state.selection, run_all=True, run_all_reason=reason)
 
     def _read_tokens(self, tokens: Iterable[tuple[bytes, bytes, bytes]]) -> None:
         for key, string, closing in tokens:

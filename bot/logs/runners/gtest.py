@@ -13,9 +13,9 @@ from bot.logs.invocation import OPEN, Claim, Invocation, Span
 from bot.logs.lines import Line
 from bot.logs.printed import MILLISECONDS, test_name, test_names
 from bot.logs.reader import Runner
+from bot.logs.regions import Region
 from bot.logs.runners.blocks import BLOCK_LINES
 from bot.logs.runners.gtest_failures import message_of, place_of, until_next_report
-from bot.logs.stretches import Stretch
 from bot.model.log import Cause, Counts, Outcome
 
 _RUN = "[ RUN      ] "
@@ -92,14 +92,14 @@ class GoogleTest(Runner):
             self._latest.settle(self._stated + Counts(skipped=int(disabled[1])))
         elif leak := _LEAKED_MOCK.search(text):
             file, number = place_of(leak)
-            self.notes.error(line, Cause.TEST, leak[2], tool=self.name, file=file, line=number)
+            self.state.add_error(line, Cause.TEST, leak[2], tool=self.name, file=file, line=number)
 
-    def read_bulk(self, stretch: Stretch) -> None:
+    def read_bulk(self, region: Region) -> None:
         if not self.current:
             return
-        statuses, names, times = stretch.columns(_UNFAILED)
+        statuses, names, times = region.columns(_UNFAILED)
         self.current.extend(test_names(names), map(_OUTCOMES.__getitem__, statuses), MILLISECONDS.of(times))
-        last_test = stretch.from_last(_RUN.encode())
+        last_test = region.from_last(_RUN.encode())
         if last_test.first(_UNFAILED):
             self._running = None
         else:
@@ -194,9 +194,9 @@ class GoogleTest(Runner):
             self._launch = line.offset
         if not (self._running or self._loose_failure):
             self._loose_failure = Span(line.offset, line.end, self.channel)
-        report = [] if self.notes.full else until_next_report(line.after(_OUTPUT_LINES))
+        report = [] if self.state.full else until_next_report(line.after(_OUTPUT_LINES))
         place = place_of(failure, report)
-        self.notes.error(
+        self.state.add_error(
             line,
             Cause.TEST,
             message_of([failure[3] or "", *report]),

@@ -10,8 +10,8 @@ from bot.logs.invocation import Claim, Invocation, Span
 from bot.logs.lines import Line
 from bot.logs.printed import MILLISECONDS, test_name, test_names
 from bot.logs.reader import Runner
+from bot.logs.regions import Region, at_line_start
 from bot.logs.runners.blocks import BLOCK_LINES, until
-from bot.logs.stretches import Stretch, at_line_start
 from bot.model.log import Outcome
 
 _OPENING = r"\[0/(\d{1,9})\] Running tests\.\.\.$"
@@ -36,12 +36,12 @@ class GtestParallel(Runner):
             self._announced = int(verdict[1])
             self._read_failure(line, test_name(verdict[2]), verdict[3].capitalize())
 
-    def read_bulk(self, stretch: Stretch) -> None:
+    def read_bulk(self, region: Region) -> None:
         if not self._announced:
             return
         ended = at_line_start(_ENDED.encode())
-        _, names, times = stretch.columns(ended)
-        if names and (first := stretch.first(ended)):
+        _, names, times = region.columns(ended)
+        if names and (first := region.first(ended)):
             passes = repeat(Outcome.PASSED, len(names))
             self.ongoing(first.offset).extend(test_names(names), passes, MILLISECONDS.of(times))
 

@@ -9,9 +9,9 @@ from operator import itemgetter
 
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
+from bot.logs.regions import Region, at_line_start
 from bot.logs.runners.blocks import BLOCK_LINES, joined, texts, until
 from bot.logs.runners.tally import Tally, add_up
-from bot.logs.stretches import Stretch, at_line_start
 from bot.logs.tools.places import Place, leading_place
 from bot.model.log import Outcome
 
@@ -71,9 +71,9 @@ class Lit(Tally):
         self._listed: dict[str, None] = {}
         self._total_seconds: float | None = None
 
-    def read_bulk(self, stretch: Stretch) -> None:
+    def read_bulk(self, region: Region) -> None:
         if self.current:
-            statuses, names = stretch.columns(at_line_start(_RESULT))
+            statuses, names = region.columns(at_line_start(_RESULT))
             self.record(names, map(_OUTCOMES.__getitem__, statuses))
 
     def read_line(self, line: Line) -> None:
@@ -108,7 +108,7 @@ class Lit(Tally):
         told = timeout or piped or [text for text in printed if not re.match(_OWN_LINE, text)]
         status = "Unexpectedly passed" if "Exit Code: 0" in printed else "Failed"
         self.fail(name, self.span(block[0], block[-1]), status, told[:60])
-        if not self.notes.overflows() and (found := _first_error(output)):
+        if not self.state.overflows() and (found := _first_error(output)):
             self.error(block[0], *found)
 
     def _read_summary(self, first: Line) -> None:

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from bot.logs.invocation import Claim, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
+from bot.logs.regions import Region, at_line_start
 from bot.logs.runners.blocks import BLOCK_LINES, texts, until
 from bot.logs.runners.starts import Starts
 from bot.logs.runners.tally import Tally, add_up
-from bot.logs.stretches import Stretch, at_line_start
 from bot.model.log import Counts, Outcome
 
 _OUTCOMES = {
@@ -51,12 +51,12 @@ class Meson(Tally):
             if (name := test_name(printed)) not in self.outcomes and name not in self.failed:
                 yield Claim(name, Span(offset), "Still running")
 
-    def read_bulk(self, stretch: Stretch) -> None:
-        if not self.current and (first := stretch.first(at_line_start(b"(?:%b|%b)" % (_UNFAILED, _RUNNING)))):
+    def read_bulk(self, region: Region) -> None:
+        if not self.current and (first := region.first(at_line_start(b"(?:%b|%b)" % (_UNFAILED, _RUNNING)))):
             self.begin(first.offset)
         if self.current:
-            self._starts.read(stretch)
-            names, statuses, seconds = stretch.columns(at_line_start(_UNFAILED))
+            self._starts.read(region)
+            names, statuses, seconds = region.columns(at_line_start(_UNFAILED))
             self.record(names, map(_OUTCOMES.__getitem__, statuses))
             self.record_times(names, seconds)
 

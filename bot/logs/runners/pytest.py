@@ -13,12 +13,12 @@ from bot.logs.invocation import Claim, Invocation
 from bot.logs.lines import Line
 from bot.logs.paths import is_absolute, repository_path
 from bot.logs.printed import test_name
+from bot.logs.regions import Region, at_line_start
 from bot.logs.runners.blocks import BLOCK_LINES, texts, until
 from bot.logs.runners.pytest_failures import Report, owners, rebuilt_id, split_entry
 from bot.logs.runners.pytest_progress import Progress, first_result
 from bot.logs.runners.tally import Tally, add_up
 from bot.logs.runners.tracebacks import CRASH_CUES, Crash, crash_at, frames_in, last_exception
-from bot.logs.stretches import Stretch, at_line_start
 from bot.logs.tools.places import Place, leading_place
 from bot.model.log import Counts, Outcome
 
@@ -75,15 +75,15 @@ class Pytest(Tally):
             return [Claim(named[-1].test, self._crash.span)]
         return [self._crash] if self._crash else named
 
-    def read_bulk(self, stretch: Stretch) -> None:
-        if not self.current and (first := first_result(stretch)):
+    def read_bulk(self, region: Region) -> None:
+        if not self.current and (first := first_result(region)):
             self.begin(first.offset)
         if self._section == _SUMMARY:
-            for line in stretch.lines(at_line_start(_ENTRY.encode())):
+            for line in region.lines(at_line_start(_ENTRY.encode())):
                 self._read_entry(line)
         # The list of reruns repeats what `-v` said, with ids that may start at another folder.
         if self.current and not (self._section == _RERUNS and self._progress.rerun):
-            self._progress.read(stretch, in_summary=bool(self._section))
+            self._progress.read(region, in_summary=bool(self._section))
 
     def read_line(self, line: Line) -> None:
         text = line.text
@@ -92,7 +92,7 @@ class Pytest(Tally):
         if totals := re.match(_TOTALS, text):
             self._read_totals(line, totals[1], float(totals[2]))
         elif re.match(_ONLY_COLLECTED, text) and self.current:
-            self.notes.invocations.remove(self.current)
+            self.state.invocations.remove(self.current)
             self.finish(line.offset)
         elif banner := re.match(_BANNER, text):
             self._read_banner(line, banner[1])
@@ -102,9 +102,9 @@ class Pytest(Tally):
             self._read_entry(line)
         elif text.startswith(_CONFTEST):
             traceback = texts(until(f"{_CONFTEST}|##\\[", line.following()))
-            if raised := last_exception(traceback, self.notes.checkouts):
+            if raised := last_exception(traceback, self.state.checkouts):
                 self.error(line, *raised)
-        elif crash := crash_at(line, self.notes.checkouts):
+        elif crash := crash_at(line, self.state.checkouts):
             self._read_crash(line, crash)
 
     def close(self, invocation: Invocation) -> None:
@@ -122,7 +122,7 @@ class Pytest(Tally):
             self._has_header = True
             roots = (re.match(r"rootdir: ([^,]++)", text) for text in line.after(12))
             root = next(
-                (repository_path(f"{root[1]}/-", self.notes.checkouts) for root in roots if root), None
+                (repository_path(f"{root[1]}/-", self.state.checkouts) for root in roots if root), None
             )
             self._folder = root[:-1] if root and not is_absolute(root) else ""
             return
@@ -139,7 +139,7 @@ class Pytest(Tally):
         traceback = texts(until(r"-{3,}+ .+ -++$", iter(lines[1:])))
         file = next((self._as_in_ids(frame.file) for frame in frames_in(traceback) if frame.file), None)
         self._reports.append(Report(title, self.span(header, lines[-1]), file, traceback[:20]))
-        if not self.notes.overflows() and (raised := last_exception(traceback, self.notes.checkouts)):
+        if not self.state.overflows() and (raised := last_exception(traceback, self.state.checkouts)):
             self.error(header, raised.message, self._from_root(raised.place), raised.excerpt)
 
     def _read_entry(self, line: Line) -> None:
@@ -149,7 +149,7 @@ class Pytest(Tally):
         self._entries.append((entry[1], name))
         self._read_to = line.end
         self.fail(name, self.span(line, line))
-        if message and not self.notes.overflows():
+        if message and not self.state.overflows():
             start = message.removesuffix("...")
             whole = next((said for said in self._one_liners if said.startswith(start)), message)
             # A message cut to the terminal's width may hide what sets it apart.
@@ -209,7 +209,7 @@ class Pytest(Tally):
         return phases
 
     def _as_in_ids(self, file: str) -> str:
-        return (is_absolute(file) and repository_path(file, self.notes.checkouts)) or file
+        return (is_absolute(file) and repository_path(file, self.state.checkouts)) or file
 
     def _from_root(self, place: Place) -> Place:
         """Paths start at the working folder: the repository's root, or else most likely pytest's own."""

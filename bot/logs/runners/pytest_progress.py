@@ -7,8 +7,8 @@ from itertools import compress
 from bot.logs.invocation import Claim, Span
 from bot.logs.lines import Line
 from bot.logs.printed import SECONDS, test_name, test_names
+from bot.logs.regions import Region, at_line_start
 from bot.logs.runners.starts import Starts
-from bot.logs.stretches import Stretch, at_line_start
 from bot.model.log import Counts, Outcome
 
 _OUTCOMES = {
@@ -33,9 +33,9 @@ _MARKS = rb"(?:[^\s:]++(?<=\.py) )?([.FEsxXRuy,-]++) ++\[ *+(\d++)%\]$"
 _DURATION = rb"(\d++\.\d++)s call ++(.+)"
 
 
-def first_result(stretch: Stretch) -> Line | None:
+def first_result(region: Region) -> Line | None:
     """Where a run with no header, or an excerpt of one, begins."""
-    return stretch.first(at_line_start(b"(?:%b|%b|%b)" % (_MARKS, _SERIAL, _STATUS_FIRST)))
+    return region.first(at_line_start(b"(?:%b|%b|%b)" % (_MARKS, _SERIAL, _STATUS_FIRST)))
 
 
 class Progress:
@@ -50,20 +50,20 @@ class Progress:
         self._parallel = False
         self._starts = Starts(at_line_start(_STARTED))
 
-    def read(self, stretch: Stretch, in_summary: bool) -> None:
-        self._starts.read(stretch)
+    def read(self, region: Region, in_summary: bool) -> None:
+        self._starts.read(region)
         said = len(self._names)
-        self._record(*stretch.columns(at_line_start(_SERIAL)))
-        self._parallel |= stretch.holds(b"[gw")
+        self._record(*region.columns(at_line_start(_SERIAL)))
+        self._parallel |= region.holds(b"[gw")
         if self._parallel or in_summary:
-            self._record(*reversed(stretch.columns(at_line_start(_STATUS_FIRST))))
-        if stretch.holds(b"s call "):
-            seconds, names = stretch.columns(at_line_start(_DURATION))
+            self._record(*reversed(region.columns(at_line_start(_STATUS_FIRST))))
+        if region.holds(b"s call "):
+            seconds, names = region.columns(at_line_start(_DURATION))
             self.seconds.update(zip(test_names(names), SECONDS.of(seconds), strict=True))
         if len(self._names) == said:
-            marks, percents = stretch.columns(at_line_start(_MARKS))
+            marks, percents = region.columns(at_line_start(_MARKS))
             self.marks += b"".join(marks)
-            if b"100" in percents and (last := stretch.first(at_line_start(rb".* \[100%\]$"))):
+            if b"100" in percents and (last := region.first(at_line_start(rb".* \[100%\]$"))):
                 self.marks_end = last.end
 
     def once_passed(self, names: Collection[str]) -> set[str]:

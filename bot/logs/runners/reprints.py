@@ -4,9 +4,9 @@ import re
 
 from bot.logs.invocation import Claim, Invocation, Span
 from bot.logs.lines import Line
-from bot.logs.notes import Notes
 from bot.logs.printed import test_name
 from bot.logs.reader import Reader
+from bot.logs.state import ScanState
 
 _HEADER = r"\d+/\d+ Testing: (?P<ctest>.+)|Executing tests from (?P<bazel>\S+)"
 
@@ -15,8 +15,8 @@ class Reprints(Reader):
     name = "saved test log"
     cues = (b" Testing: ", b"Executing tests from ", b"End testing: ", b"INFO: Analyzed ")
 
-    def __init__(self, notes: Notes, channel: int | None) -> None:
-        super().__init__(notes, channel)
+    def __init__(self, state: ScanState, channel: int | None) -> None:
+        super().__init__(state, channel)
         self._output: Span | None = None
         self._ran_in: dict[tuple[str | None, str], Invocation] = {}
         self._indexed = 0
@@ -37,8 +37,8 @@ class Reprints(Reader):
             self._output.end = min(self._output.end, offset)
 
     def _run_of(self, runner: str | None, test: str) -> Invocation | None:
-        for run in self.notes.invocations[self._indexed :]:
+        for run in self.state.invocations[self._indexed :]:
             if run.wraps and run.finished:
                 self._ran_in |= {(run.runner, name): run for name in run.names}
-        self._indexed = len(self.notes.invocations)
+        self._indexed = len(self.state.invocations)
         return self._ran_in.get((runner, test))

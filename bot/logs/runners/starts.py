@@ -3,7 +3,7 @@
 from collections import Counter, deque
 
 from bot.logs.invocation import OPEN
-from bot.logs.stretches import Pattern, Stretch
+from bot.logs.regions import Pattern, Region
 
 _UNSEARCHED_BYTES = 2 * 1024**2
 
@@ -13,24 +13,24 @@ class Starts:
         """The pattern's one group is the test, as printed."""
         self._pattern = pattern
         self._counts: Counter[bytes] = Counter()
-        self._unsearched: deque[Stretch] = deque()
+        self._unsearched: deque[Region] = deque()
 
-    def read(self, stretch: Stretch) -> None:
-        self._unsearched.append(stretch)
-        while self._unsearched[0].offset < stretch.offset - _UNSEARCHED_BYTES:
+    def read(self, region: Region) -> None:
+        self._unsearched.append(region)
+        while self._unsearched[0].offset < region.offset - _UNSEARCHED_BYTES:
             self._counts.update(self._unsearched.popleft().columns(self._pattern)[0])
 
     def counted(self) -> Counter[bytes]:
         """How often each test started, in order of their first starts."""
         counts = self._counts.copy()
-        for stretch in self._unsearched:
-            counts.update(stretch.columns(self._pattern)[0])
+        for region in self._unsearched:
+            counts.update(region.columns(self._pattern)[0])
         return counts
 
     def offsets(self) -> dict[bytes, int]:
         """Where each test last started. For one of long ago, as far back as the log is still held."""
         offsets = dict.fromkeys(self._counts, self._unsearched[0].offset if self._unsearched else OPEN)
-        for stretch in self._unsearched:
-            for found in self._pattern.finditer(stretch.window.data, stretch.start - 1, stretch.end):
-                offsets[found[1]] = stretch.window.base + found.start() + 1
+        for region in self._unsearched:
+            for found in self._pattern.finditer(region.window.data, region.start - 1, region.end):
+                offsets[found[1]] = region.window.base + found.start() + 1
         return offsets

@@ -10,9 +10,9 @@ from itertools import repeat
 
 from bot.logs.invocation import Claim, Invocation, Span
 from bot.logs.lines import Line
-from bot.logs.notes import Notes, Weight
 from bot.logs.printed import SECONDS, test_names
 from bot.logs.reader import Runner
+from bot.logs.state import Rank, ScanState
 from bot.logs.tools.places import Place
 from bot.model.log import Cause, Counts, Outcome
 
@@ -24,8 +24,8 @@ _UNKNOWN = array("f", [math.nan])
 class Tally(Runner):
     """Named results gather by name; what the closing totals hold beyond them is counted as unnamed."""
 
-    def __init__(self, notes: Notes, channel: int | None) -> None:
-        super().__init__(notes, channel)
+    def __init__(self, state: ScanState, channel: int | None) -> None:
+        super().__init__(state, channel)
         self.reset()
 
     def reset(self) -> None:
@@ -51,7 +51,7 @@ class Tally(Runner):
     def crash_span(self, header: Line, last: Line) -> Span:
         """A failed `assert` or an uncaught exception speaks before the runner reports the signal."""
         claims = self.ongoing(header.offset).claims
-        start = max(claims[-1].span.end if claims else 0, self.notes.steps[-1].start)
+        start = max(claims[-1].span.end if claims else 0, self.state.steps[-1].start)
         earlier = (line.offset for line in header.preceding(_LINES_BEFORE_A_CRASH) if line.offset >= start)
         return Span(min(earlier, default=header.offset), last.end, self.channel)
 
@@ -63,7 +63,7 @@ class Tally(Runner):
         self, at: Line, message: str, place: Place | None, excerpt: Iterable[str] = (), generic: bool = False
     ) -> None:
         file, line = place or Place()
-        self.notes.error(
+        self.state.add_error(
             at, Cause.TEST, message, tool=self.name, file=file, line=line, excerpt=excerpt, generic=generic
         )
 
@@ -72,8 +72,8 @@ class Tally(Runner):
         self.ongoing(line.offset).total_seconds = seconds
         self.totals = totals
         if totals and totals.failed and not self.failed:
-            self.notes.error(
-                line, Cause.TEST, line.text.strip("= "), tool=self.name, weight=Weight.HINT, generic=True
+            self.state.add_error(
+                line, Cause.TEST, line.text.strip("= "), tool=self.name, rank=Rank.HINT, generic=True
             )
         self.finish(line.offset)
 

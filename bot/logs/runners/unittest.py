@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from bot.logs.invocation import Claim, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name, test_names
+from bot.logs.regions import Region, at_line_start, where
 from bot.logs.runners.blocks import BLOCK_LINES, texts, until
 from bot.logs.runners.starts import Starts
 from bot.logs.runners.tally import Tally
 from bot.logs.runners.tracebacks import CRASH_CUES, Crash, crash_at, last_exception
-from bot.logs.stretches import Stretch, at_line_start, where
 from bot.model.log import Counts, Outcome
 
 _OUTCOMES = {
@@ -51,13 +51,13 @@ class Unittest(Tally):
                 test_name(self._unended), Span(self._starts.offsets()[self._unended]), "Still running"
             )
 
-    def read_bulk(self, stretch: Stretch) -> None:
-        stretch, verbose = stretch.with_line_above(_TEST), at_line_start(_VERBOSE)
-        if not (first := stretch.first(verbose)):
+    def read_bulk(self, region: Region) -> None:
+        region, verbose = region.with_line_above(_TEST), at_line_start(_VERBOSE)
+        if not (first := region.first(verbose)):
             return
         self.ongoing(first.offset)
-        self._starts.read(stretch)
-        names, statuses = stretch.columns(verbose)
+        self._starts.read(region)
+        names, statuses = region.columns(verbose)
         self._started.update(test_names(names))
         self._unended = None if statuses[-1] else names[-1]
         names, statuses = where(statuses, [names, statuses])
@@ -72,7 +72,7 @@ class Unittest(Tally):
             if verdict:
                 totals = self._totals_from(int(ran[1]), verdict, self.ongoing(line.offset).claims)
                 self.conclude(line, totals, float(ran[2]))
-        elif crash := crash_at(line, self.notes.checkouts):
+        elif crash := crash_at(line, self.state.checkouts):
             self._read_crash(line, crash)
 
     def _read_crash(self, line: Line, crash: Crash) -> None:
@@ -94,7 +94,7 @@ class Unittest(Tally):
             if heading := re.match(_HEADING, line.text):
                 self.fail(test_name(heading[2]), self.span(line, report[-1]), heading[1].capitalize())
         traceback = texts(until("Stdout:$|Stderr:$", iter(report)))
-        if not self.notes.overflows() and (raised := last_exception(traceback, self.notes.checkouts)):
+        if not self.state.overflows() and (raised := last_exception(traceback, self.state.checkouts)):
             self.error(report[0], *raised)
         elif _UNDERLINE in traceback[:-2]:  # An exception with no frames, as from a name that cannot load.
             self.error(report[0], traceback[traceback.index(_UNDERLINE) + 1] or traceback[0], None)

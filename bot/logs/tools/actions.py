@@ -3,8 +3,8 @@
 import re
 
 from bot.logs.lines import Line
-from bot.logs.notes import Weight, quote
 from bot.logs.reader import Reader
+from bot.logs.state import Rank, quote
 from bot.logs.steps import tail_before
 from bot.model.log import Cause
 
@@ -43,13 +43,13 @@ class Actions(Reader):
             return
         self._stopped = True
         lost = any(phrase in line.text for phrase in _RUNNER_TROUBLE)
-        self.notes.error(
+        self.state.add_error(
             line,
             Cause.INFRA if lost else Cause.TIMEOUT,
             line.text.removeprefix("Error: "),
             tool=self.name,
             excerpt=[quote(tail_before(line)), line.text],
-            weight=Weight.FATAL,
+            rank=Rank.FATAL,
             generic=not lost,
         )
 

@@ -4,8 +4,8 @@ import re
 from itertools import chain, takewhile
 
 from bot.logs.lines import Line
-from bot.logs.notes import Weight
 from bot.logs.reader import Reader
+from bot.logs.state import Rank
 from bot.logs.tools.machine import is_exhaustion
 from bot.logs.tools.network import network_trouble
 from bot.logs.tools.places import Place, own_place, places_in, unwrapped
@@ -44,8 +44,8 @@ class BazelErrors(Reader):
     def read_line(self, line: Line) -> None:
         if "INFO: Build completed" in line.text:
             self._cut_off = False
-            self.notes.forget_hints(self.name)
-        elif (found := re.match(_ERROR, unwrapped(line.text))) and not self.notes.overflows():
+            self.state.forget_hints(self.name)
+        elif (found := re.match(_ERROR, unwrapped(line.text))) and not self.state.overflows():
             failed_action = re.search(_ACTION, found["message"]) and "missing input file" not in line.text
             if not (failed_action or is_exhaustion(line.text)):
                 self._read_error(line, found)
@@ -60,15 +60,15 @@ class BazelErrors(Reader):
             self._cut_off = True
             # Paths in Bazel's cache differ from run to run, and push the reason out of sight.
             message = re.sub(r" to /\S+: ", ": ", reason or message)
-            self.notes.error(line, Cause.INFRA, message, tool=self.name, excerpt=excerpt, weight=Weight.HINT)
+            self.state.add_error(line, Cause.INFRA, message, tool=self.name, excerpt=excerpt, rank=Rank.HINT)
             return
         frames = places_in(_FRAME, reversed(details))
         stated = [Place(found["file"], int(found["line"]))] if found["file"] else []
-        place = own_place(chain(frames, stated), self.notes.checkouts)
+        place = own_place(chain(frames, stated), self.state.checkouts)
         if not message or (self._cut_off and re.search(r"fetch|no such package '@", message)):
             return
         follows = bool(re.search(_AFTERMATH, message))
-        self.notes.error(
+        self.state.add_error(
             line,
             Cause.COMPILE if message.startswith("undeclared inclusion") else Cause.CONFIGURE,
             message,
@@ -76,6 +76,6 @@ class BazelErrors(Reader):
             file=place.file,
             line=place.line,
             excerpt=excerpt,
-            weight=Weight.HINT if follows else Weight.ERROR,
+            rank=Rank.HINT if follows else Rank.ERROR,
             generic=follows,
         )

@@ -9,10 +9,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.logs.lines import Line
-from bot.logs.notes import Notes, Sighting, Weight
 from bot.logs.paths import is_absolute, normalised
 from bot.logs.ranking import last_complaint, most_telling_line
 from bot.logs.reader import Reader
+from bot.logs.state import LoggedError, Rank, ScanState
 from bot.logs.tools.checkouts import learn_from_object
 from bot.logs.tools.machine import is_exhaustion
 from bot.logs.tools.places import msbuild_project, unwrapped
@@ -66,8 +66,8 @@ class Builders(Reader):
         b" failed (Exit",
     )
 
-    def __init__(self, notes: Notes, channel: int | None) -> None:
-        super().__init__(notes, channel)
+    def __init__(self, state: ScanState, channel: int | None) -> None:
+        super().__init__(state, channel)
         self._failures: list[_Failure] = []
 
     def read_line(self, line: Line) -> None:
@@ -76,19 +76,19 @@ class Builders(Reader):
             self._read_own_error(line, found)
         for builder, pattern in _FAILED.items():
             found = re.match(pattern, text)
-            if found and (builder != "ninja" or _is_ninjas(line)) and not self.notes.overflows():
+            if found and (builder != "ninja" or _is_ninjas(line)) and not self.state.overflows():
                 self._read_failure(line, builder, clean_line(found["target"]))
 
     def finish(self, offset: int) -> None:
         if not self._failures:
             return
-        step = self.notes.steps[-1]
+        step = self.state.steps[-1]
         errors = step.errors
         for index, error in enumerate(errors):
             built = error.finding.cause in _OF_A_BUILD and error.channel == self.channel
             if built and not error.finding.target and (failure := self._failure_of(error)):
                 errors[index] = self._placed(error, failure)
-        explained = {error.finding.target for error in errors if error.weight is not Weight.HINT}
+        explained = {error.finding.target for error in errors if error.rank is not Rank.HINT}
         objects = {failure.target for failure in self._failures if re.search(_OBJECT, failure.target)}
         step.errors_cut |= self.channel is None and not objects <= explained
 
@@ -97,14 +97,14 @@ class Builders(Reader):
             return
         follows = bool(re.search(_AFTERMATH, found["message"]))
         project = msbuild_project(line.text)
-        self.notes.error(
+        self.state.add_error(
             line,
             next((cause for task, cause in _TASKS if re.match(task, found["message"])), Cause.CONFIGURE),
             found["message"],
             tool=self.name,
             file=found["file"],
             line=int(found["line"]) if found["line"] else None,
-            weight=Weight.HINT if follows else Weight.ERROR,
+            rank=Rank.HINT if follows else Rank.ERROR,
             generic=follows,
             target=project,
             builder=project and "msbuild",
@@ -125,19 +125,19 @@ class Builders(Reader):
         self._failures.append(_Failure(line.offset, builder, target, folder))
         compiling = re.search(_OBJECT, target) or ": Compiling " in line.text
         telling = last_complaint(output) if builder == "make" else most_telling_line(output)
-        self.notes.error(
+        self.state.add_error(
             line,
             Cause.COMPILE if compiling else Cause.OTHER,
             f"Building {target} failed: {telling.strip()}" if telling else f"Building {target} failed",
             tool=self.name,
             excerpt=[*output, line.text] if builder == "make" else [line.text, *output],
-            weight=Weight.HINT,
+            rank=Rank.HINT,
             generic=True,
             target=target,
             builder=builder,
         )
 
-    def _failure_of(self, error: Sighting) -> _Failure | None:
+    def _failure_of(self, error: LoggedError) -> _Failure | None:
         """Ninja and Bazel name the target before its output. Make does so after, among its other jobs'."""
         index = bisect_left(self._failures, error.offset, key=lambda failure: failure.offset)
         if index and self._failures[index - 1].builder != "make":
@@ -158,12 +158,12 @@ class Builders(Reader):
             default=None,
         )
 
-    def _placed(self, error: Sighting, failure: _Failure) -> Sighting:
+    def _placed(self, error: LoggedError, failure: _Failure) -> LoggedError:
         file = error.finding.file
         if file and failure.folder and not is_absolute(file) and re.search(_OBJECT, failure.target):
             file = posixpath.join(clean_line(failure.folder), file)
         if file:
-            learn_from_object(self.notes, file, failure.target)
+            learn_from_object(self.state, file, failure.target)
         return replace(
             error, finding=replace(error.finding, file=file, target=failure.target, builder=failure.builder)
         )

@@ -30,4 +30,4 @@ class Caches(Reader):
         for tool, pattern in _TABLES:
             if found := re.match(pattern, table):
                 *hits, misses = map(int, found.groups())
-                self.notes.cache = CacheUse(tool, sum(hits), misses)
+                self.state.cache = CacheUse(tool, sum(hits), misses)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import chain, groupby
 
 from bot.logs.lines import Line
-from bot.logs.notes import Weight
 from bot.logs.reader import Reader
+from bot.logs.state import Rank
 from bot.logs.tools.machine import is_exhaustion
 from bot.logs.tools.network import last_fetch_trouble, network_trouble
 from bot.logs.tools.places import Place, own_place, places_in, unwrapped
@@ -40,10 +40,10 @@ class CMake(Reader):
     def read_line(self, line: Line) -> None:
         if "-- Configuring done" in line.text:
             self._cut_off = False
-            self.notes.forget_hints(self.name)
+            self.state.forget_hints(self.name)
         elif line.offset >= self._read_to and not self._cut_off:
             header = re.match(_HEADER, unwrapped(line.text))
-            if header and not self.notes.overflows():
+            if header and not self.state.overflows():
                 self._read_error(line, header)
 
     def _read_error(self, line: Line, header: re.Match[str]) -> None:
@@ -59,15 +59,15 @@ class CMake(Reader):
             self._cut_off = True
             excerpt = [trouble, *excerpt]
             message = f"{_summary(body, 1)} {trouble}" if trouble not in _summary(body, 1) else message
-            self.notes.error(line, Cause.INFRA, message, tool=self.name, excerpt=excerpt, weight=Weight.HINT)
+            self.state.add_error(line, Cause.INFRA, message, tool=self.name, excerpt=excerpt, rank=Rank.HINT)
             return
         first = Place(header["at"] or header["in"], int(header["line"]) if header["line"] else None)
         frames: Iterator[Place] = chain([first], places_in(_FRAME, texts[len(body) :]))
         if "-subbuild/" in (first.file or "") or "-populate" in (first.file or ""):
             frames = places_in(_FRAME, map(unwrapped, line.after(_REACH)))  # The next error has the stack.
-        place = own_place(frames, self.notes.checkouts)
+        place = own_place(frames, self.state.checkouts)
         follows = bool(re.search(_AFTERMATH, message))
-        self.notes.error(
+        self.state.add_error(
             line,
             Cause.CONFIGURE,
             message or "CMake Error",
@@ -75,7 +75,7 @@ class CMake(Reader):
             file=place.file,
             line=place.line,
             excerpt=excerpt,
-            weight=Weight.HINT if follows else Weight.ERROR,
+            rank=Rank.HINT if follows else Rank.ERROR,
             generic=follows or not message,
         )
 

@@ -7,8 +7,8 @@ import re
 from itertools import chain, takewhile
 
 from bot.logs.lines import Line
-from bot.logs.notes import Weight
 from bot.logs.reader import Reader
+from bot.logs.state import Rank
 from bot.logs.tools import backtraces
 from bot.logs.tools.machine import is_exhaustion
 from bot.logs.tools.places import (
@@ -64,7 +64,7 @@ class Compilers(Reader):
     _previous = Place()
 
     def read_line(self, line: Line) -> None:
-        if self.notes.overflows():
+        if self.state.overflows():
             return
         text = re.sub(_EDG_PLACE, r"\1(\2)", unwrapped(line.text))
         label = re.search(_LABEL, text)
@@ -84,7 +84,7 @@ class Compilers(Reader):
             excerpt.append(warning)
         self._previous = own = self._own_place(line, place, excerpt)
         project = msbuild_project(line.text)
-        self.notes.error(
+        self.state.add_error(
             line,
             Cause.COMPILE if in_source and not re.search(_LINTER, message) else Cause.OTHER,
             message,
@@ -92,7 +92,7 @@ class Compilers(Reader):
             file=own.file,
             line=own.line,
             excerpt=excerpt,
-            weight=Weight.ERROR if in_source else Weight.HINT,
+            rank=Rank.ERROR if in_source else Rank.HINT,
             generic=generic,
             target=project,
             builder=project and "msbuild",
@@ -102,7 +102,7 @@ class Compilers(Reader):
         """Also adds the frame that names it to the excerpt."""
         shown: dict[Place, Line] = {}
         frames = (frame for frame, at in backtraces.frames(line) if shown.setdefault(frame, at))
-        own = own_place(chain([place], frames), self.notes.checkouts)
+        own = own_place(chain([place], frames), self.state.checkouts)
         if own in shown:
             frame = _with_snippet(shown[own])
             excerpt[:] = frame + excerpt if shown[own].offset < line.offset else excerpt + frame

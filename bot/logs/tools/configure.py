@@ -3,8 +3,8 @@
 import re
 
 from bot.logs.lines import Line
-from bot.logs.notes import Weight
 from bot.logs.reader import Reader
+from bot.logs.state import Rank
 from bot.logs.tools.network import last_fetch_trouble, network_trouble
 from bot.logs.tools.places import unwrapped, with_following
 from bot.model.log import Cause
@@ -44,11 +44,11 @@ class Configure(Reader):
         message = found["message"]
         if trouble := _network_trouble(line, message):
             excerpt = [trouble, line.text]
-            self.notes.error(
-                line, Cause.INFRA, f"{message} {trouble}", tool=tool, excerpt=excerpt, weight=Weight.HINT
+            self.state.add_error(
+                line, Cause.INFRA, f"{message} {trouble}", tool=tool, excerpt=excerpt, rank=Rank.HINT
             )
             return
-        self.notes.error(
+        self.state.add_error(
             line,
             Cause.CONFIGURE,
             message,

@@ -3,8 +3,8 @@
 import re
 
 from bot.logs.lines import Line
-from bot.logs.notes import Weight
 from bot.logs.reader import Reader
+from bot.logs.state import Rank
 from bot.logs.tools.machine import is_exhaustion, lacks_gpu
 from bot.logs.tools.places import quotes_source, unwrapped
 from bot.model.log import Cause
@@ -52,14 +52,14 @@ class Crashes(Reader):
 
     def read_line(self, line: Line) -> None:
         text = unwrapped(line.text)
-        if quotes_source(line.text) or self.notes.overflows():
+        if quotes_source(line.text) or self.state.overflows():
             return
         if text.startswith("terminate called "):
             self._read_exception(line, text)
         elif text.startswith(_CORRUPTION):
-            self.notes.error(line, Cause.TEST, text, tool=self.name, generic=True)
+            self.state.add_error(line, Cause.TEST, text, tool=self.name, generic=True)
         elif signal := re.match(_SIGNAL, text):
-            self.notes.error(line, Cause.OTHER, signal[1], tool=self.name, weight=Weight.HINT, generic=True)
+            self.state.add_error(line, Cause.OTHER, signal[1], tool=self.name, rank=Rank.HINT, generic=True)
         elif found := next(filter(None, (re.match(pattern, text) for pattern in _DEATHS)), None):
             self._read_death(line, found.groupdict())
 
@@ -67,7 +67,7 @@ class Crashes(Reader):
         if lacks_gpu(line.text) or re.match(r"\S*clang\S*: ", line.text):  # The compiler's own assert.
             return
         number = int(found["line"]) if "line" in found else None
-        self.notes.error(
+        self.state.add_error(
             line, Cause.TEST, found["message"], tool=self.name, file=found.get("file"), line=number
         )
 
@@ -76,4 +76,4 @@ class Crashes(Reader):
         message = " ".join([text, *map(unwrapped, what)])
         if not (lacks_gpu(message) or is_exhaustion(message)):
             excerpt = [line.text, *what]
-            self.notes.error(line, Cause.TEST, message, tool=self.name, excerpt=excerpt, generic=not what)
+            self.state.add_error(line, Cause.TEST, message, tool=self.name, excerpt=excerpt, generic=not what)

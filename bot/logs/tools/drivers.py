@@ -4,8 +4,8 @@ import re
 from itertools import takewhile
 
 from bot.logs.lines import Line
-from bot.logs.notes import Weight
 from bot.logs.reader import Reader
+from bot.logs.state import Rank
 from bot.logs.tools.machine import is_exhaustion
 from bot.logs.tools.places import Place, leading_place, unwrapped
 from bot.model.log import Cause
@@ -49,7 +49,7 @@ class Drivers(Reader):
 
     def read_line(self, line: Line) -> None:
         text = unwrapped(line.text)
-        if text.startswith(_CRASH) and not self.notes.overflows():
+        if text.startswith(_CRASH) and not self.state.overflows():
             self._read_crash(line)
         found = next(filter(None, (re.match(pattern, text) for pattern in _ERRORS)), None)
         if found and not (is_exhaustion(text) or re.search(_AFTERMATH, found["message"])):
@@ -64,8 +64,8 @@ class Drivers(Reader):
             cause = Cause.LINK
         else:
             cause = Cause.COMPILE
-        weight = Weight.HINT if cached else Weight.ERROR
-        self.notes.error(line, cause, message, tool=self.name, generic=generic, weight=weight)
+        rank = Rank.HINT if cached else Rank.ERROR
+        self.state.add_error(line, cause, message, tool=self.name, generic=generic, rank=rank)
 
     def _read_crash(self, line: Line) -> None:
         """Every program built on LLVM prints this; only a compiler's crash is a build error."""
@@ -75,7 +75,7 @@ class Drivers(Reader):
             return
         steps = [text for text in dump[: dump.index(status)] if re.match(r"[1-9]\.\s", text)]
         place = next(filter(None, (leading_place(text[2:].lstrip()) for text in steps)), Place())
-        self.notes.error(
+        self.state.add_error(
             line,
             Cause.COMPILE,
             status.partition("error: ")[2],

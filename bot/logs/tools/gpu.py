@@ -67,21 +67,21 @@ class Gpu(Reader):
 
     def read_line(self, line: Line) -> None:
         text = unwrapped(line.text)
-        if lacks_gpu(text) or quotes_source(line.text) or self.notes.overflows():
+        if lacks_gpu(text) or quotes_source(line.text) or self.state.overflows():
             return
         if text.startswith(_MARGIN):
             if text.removeprefix(_MARGIN).startswith(_REPORTS):
                 self._read_report(line, text.removeprefix(_MARGIN))
         elif not re.search(_NO_FAILURE, text):
-            place = own_place(places_in(_CALL_PLACE, [text]), self.notes.checkouts)
-            self.notes.error(
+            place = own_place(places_in(_CALL_PLACE, [text]), self.state.checkouts)
+            self.state.add_error(
                 line, Cause.TEST, text, tool="cuda", file=place.file, line=place.line, generic=not place.file
             )
 
     def _read_report(self, line: Line, message: str) -> None:
         details = list(takewhile(lambda text: unwrapped(text).startswith(f"{_MARGIN} "), line.after(_REACH)))
-        place = own_place(places_in(_FRAME, [message, *details]), self.notes.checkouts)
-        self.notes.error(
+        place = own_place(places_in(_FRAME, [message, *details]), self.state.checkouts)
+        self.state.add_error(
             line,
             Cause.TEST,
             re.sub(_VARYING, "", message).removeprefix("Error: "),

@@ -3,9 +3,9 @@
 import re
 
 from bot.logs.lines import Line
-from bot.logs.notes import Weight
 from bot.logs.ranking import last_complaint
 from bot.logs.reader import Reader
+from bot.logs.state import Rank
 from bot.logs.tools.machine import is_exhaustion
 from bot.logs.tools.places import (
     msbuild_project,
@@ -76,8 +76,8 @@ class Linkers(Reader):
             excerpt = [*reversed(list(line.before(3))), line.text]
             reason = last_complaint(excerpt[-2:-1])
             message = f"{status[0]}: {reason}" if reason else status[0]
-            self.notes.error(
-                line, Cause.LINK, message, tool=self.name, excerpt=excerpt, weight=Weight.HINT, generic=True
+            self.state.add_error(
+                line, Cause.LINK, message, tool=self.name, excerpt=excerpt, rank=Rank.HINT, generic=True
             )
         elif symbol := re.search(rf"(?<=: )(?:{'|'.join(_SYMBOL_TROUBLE[:3])}|relocation R_).*", text):
             # Where else the symbol is defined, the linker may name by a temporary file.
@@ -91,21 +91,21 @@ class Linkers(Reader):
             details = with_following(line, r"\s*+(?:\d++>)?>>> ", _DETAIL_LINES)
             self._note(line, found["message"], details, details[1:])
         elif remark := re.match(_REMARK, text):
-            self.notes.error(line, Cause.LINK, remark[1], tool=self.name, weight=Weight.HINT)
+            self.state.add_error(line, Cause.LINK, remark[1], tool=self.name, rank=Rank.HINT)
 
     def _read_reference(self, line: Line, origin: str, message: str) -> None:
         function = [text for text in line.before(1) if re.search(r"[Ii]n function .*:$", text)]
         self._note(line, message, [*function, line.text], [origin])
 
     def _note(self, line: Line, message: str, excerpt: list[str], origins: list[str]) -> None:
-        if self.notes.overflows() or any("cmTC_" in text for text in excerpt):  # CMake's probes
+        if self.state.overflows() or any("cmTC_" in text for text in excerpt):  # CMake's probes
             return
         # LLD names a place twice, the second time with its folder.
         whole = [re.sub(r"\S+:\d+ \((?=.*:\d+\)$)", "(", text) for text in origins]
-        place = own_place(places_in(_PLACE, whole), self.notes.checkouts)
+        place = own_place(places_in(_PLACE, whole), self.state.checkouts)
         sums_up = bool(re.search(_SUMMING_UP, message))
         project = msbuild_project(line.text)
-        self.notes.error(
+        self.state.add_error(
             line,
             Cause.LINK,
             re.sub(_OFFSET, "", message),
@@ -113,7 +113,7 @@ class Linkers(Reader):
             file=place.file,
             line=place.line,
             excerpt=excerpt,
-            weight=Weight.HINT if sums_up else Weight.ERROR,
+            rank=Rank.HINT if sums_up else Rank.ERROR,
             generic=sums_up,
             target=project,
             builder=project and "msbuild",

@@ -3,8 +3,8 @@
 import re
 
 from bot.logs.lines import Line
-from bot.logs.notes import Weight
 from bot.logs.reader import Reader
+from bot.logs.state import Rank
 from bot.logs.tools.places import quotes_source, unwrapped
 from bot.model.log import Cause
 
@@ -76,6 +76,6 @@ class Machine(Reader):
             return
         if lacks_gpu(text) and re.search(r"[\d)]: error|\b(?:case|return|if) |[=!]= ?\w+NoDevice", text):
             return  # The name of the error in someone's code.
-        self.notes.error(
-            line, Cause.INFRA, text, tool=self.name, weight=Weight.OVERRIDING, generic=not lacks_gpu(text)
+        self.state.add_error(
+            line, Cause.INFRA, text, tool=self.name, rank=Rank.OVERRIDING, generic=not lacks_gpu(text)
         )

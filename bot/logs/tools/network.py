@@ -8,9 +8,9 @@ import re
 from itertools import chain, islice
 
 from bot.logs.lines import Line
-from bot.logs.notes import Weight
 from bot.logs.ranking import complaint
 from bot.logs.reader import Reader
+from bot.logs.state import Rank
 from bot.logs.steps import ends_step
 from bot.logs.tools.places import quotes_source, unwrapped
 from bot.model.log import Cause
@@ -120,7 +120,7 @@ class Network(Reader):
             # The outermost error says what failed, and the innermost why.
             message = " ".join(dict.fromkeys(unwrapped(text) for text in (told[0], told[-1])))
             message = re.sub(r"^(?:error|Error|ERROR|fatal|E): ", "", message)
-            self.notes.error(line, Cause.INFRA, message, tool=self.name, excerpt=told, weight=Weight.HINT)
+            self.state.add_error(line, Cause.INFRA, message, tool=self.name, excerpt=told, rank=Rank.HINT)
 
     def _is_last_word(self, line: Line) -> bool:
         trying = bool(re.search(_TRYING, line.text))

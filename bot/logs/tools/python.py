@@ -3,8 +3,8 @@
 import re
 
 from bot.logs.lines import Line
-from bot.logs.notes import Weight
 from bot.logs.reader import Reader
+from bot.logs.state import Rank
 from bot.logs.tools.network import network_trouble
 from bot.logs.tools.places import own_place, places_in, unwrapped
 from bot.model.log import Cause
@@ -21,7 +21,7 @@ class Python(Reader):
     cues = (_HEADER.encode(),)
 
     def read_line(self, line: Line) -> None:
-        if unwrapped(line.text) != _HEADER or self.notes.overflows():
+        if unwrapped(line.text) != _HEADER or self.state.overflows():
             return
         frames: list[str] = []
         for later in line.following():
@@ -34,8 +34,8 @@ class Python(Reader):
         message = unwrapped(line.text)
         chained = any(unwrapped(text).startswith(_CHAINED) for text in line.after(2))
         if re.match(_EXCEPTION, message) and not (chained or network_trouble(message)):
-            place = own_place(places_in(_FRAME, reversed(frames)), self.notes.checkouts)
-            self.notes.error(
+            place = own_place(places_in(_FRAME, reversed(frames)), self.state.checkouts)
+            self.state.add_error(
                 line,
                 Cause.OTHER,
                 message,
@@ -43,6 +43,6 @@ class Python(Reader):
                 file=place.file,
                 line=place.line,
                 excerpt=[*frames[-6:], line.text],
-                weight=Weight.HINT,
+                rank=Rank.HINT,
                 generic=bool(re.search(_ONLY_A_STATUS, message)),
             )

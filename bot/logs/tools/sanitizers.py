@@ -44,7 +44,7 @@ class Sanitizers(Reader):
     def read_line(self, line: Line) -> None:
         text = unwrapped(line.text)
         found = re.search(_REPORT, text) or re.search(_UNDEFINED, text) or re.match(_VALGRIND, text)
-        if not found or text.startswith("SUMMARY") or self.notes.overflows():
+        if not found or text.startswith("SUMMARY") or self.state.overflows():
             return
         stated = leading_place(text) if found[1].startswith("runtime error") else None
         if found[1].startswith("runtime error") and not (stated or text.startswith("<unknown>")):
@@ -53,10 +53,10 @@ class Sanitizers(Reader):
             takewhile(lambda later: not re.match(_REPORT_ENDS, unwrapped(later)), line.after(_REACH))
         )
         frames = dict(_frames(report))
-        place = own_place(chain([stated] if stated else [], frames), self.notes.checkouts)
+        place = own_place(chain([stated] if stated else [], frames), self.state.checkouts)
         opening = [later for later in report if later.strip()][:_SHOWN_FRAMES] if frames or not stated else []
         own_frame = [frames[place]] if place in frames and frames[place] not in opening else []
-        self.notes.error(
+        self.state.add_error(
             line,
             Cause.TEST,
             re.sub(_VARYING, "", found[1]).removesuffix(" on address"),

@@ -39,7 +39,7 @@ class Toolchain(Reader):
         if self.channel is not None:  # A test may configure a project with any compiler.
             return
         if cuda := re.search(_CUDA, line.text):
-            self.notes.toolchain["cuda"] = cuda[1]
+            self.state.toolchain["cuda"] = cuda[1]
         found = next(filter(None, (re.search(pattern, line.text) for pattern in _COMPILER)), None)
         if found and (name := _NAMES.get(found["name"].lower())):
             if found["language"] == "C" and self._saw_cxx:
@@ -49,4 +49,4 @@ class Toolchain(Reader):
                 name = "clang-cl"
             elif '"Apple clang' in line.text:
                 name = "apple-clang"
-            self.notes.toolchain.update(compiler=name, compiler_version=found["version"])
+            self.state.toolchain.update(compiler=name, compiler_version=found["version"])

@@ -14,7 +14,7 @@ Pattern = re.Pattern[bytes]
 Columns = list[list[Any]]
 
 
-class Stretch(Struct, frozen=True):
+class Region(Struct, frozen=True):
     """Whole lines, still in their frames: only `at_line_start` anchors a pattern."""
 
     window: Window
@@ -43,28 +43,28 @@ class Stretch(Struct, frozen=True):
     def first(self, pattern: Pattern) -> Line | None:
         return next(self.lines(pattern), None)
 
-    def cut(self, offset: int) -> tuple["Stretch", "Stretch"]:
+    def cut(self, offset: int) -> tuple["Region", "Region"]:
         """What lies before a line's offset, and the rest."""
         middle = min(max(offset - self.window.base, self.start), self.end)
-        return Stretch(self.window, self.start, middle), Stretch(self.window, middle, self.end)
+        return Region(self.window, self.start, middle), Region(self.window, middle, self.end)
 
-    def from_last(self, literal: bytes) -> "Stretch":
+    def from_last(self, literal: bytes) -> "Region":
         """From the last line that holds the literal, or all of it if none does."""
         data = self.window.data
         found = max(data.rfind(literal, self.start, self.end), self.start)
-        return Stretch(self.window, data.rfind(b"\n", 0, found) + 1, self.end)
+        return Region(self.window, data.rfind(b"\n", 0, found) + 1, self.end)
 
-    def with_line_above(self, pattern: str) -> "Stretch":
+    def with_line_above(self, pattern: str) -> "Region":
         """For a result of two lines, which a window's edge may part."""
         above = next(Line(self.window, self.start).preceding(1), None)
         if above and re.fullmatch(pattern, above.text):
-            return Stretch(self.window, above.offset - self.window.base, self.end)
+            return Region(self.window, above.offset - self.window.base, self.end)
         return self
 
-    def without_channels(self) -> "Stretch":
+    def without_channels(self) -> "Region":
         """Only the lines of no channel. Their offsets are lost."""
         data = re.sub(rb"\n%b.*" % CHANNEL_PREFIX, b"", self._view())
-        return Stretch(Window(data, 1, len(data), self.offset - 1), 1, len(data))
+        return Region(Window(data, 1, len(data), self.offset - 1), 1, len(data))
 
     def _view(self) -> memoryview:
         return memoryview(self.window.data)[self.start - 1 : self.end]

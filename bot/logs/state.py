@@ -1,4 +1,4 @@
-"""What the readers of one log write down as they go. Offsets count bytes from the log's start."""
+"""What the readers collect while they scan one log. Offsets count bytes from the log's start."""
 
 from collections.abc import Iterable
 from enum import IntEnum
@@ -21,7 +21,7 @@ _EXCERPT_LINES = 20
 _LINE_CHARS = 400
 
 
-class Weight(IntEnum):
+class Rank(IntEnum):
     """How an error stands against the others of its step or test."""
 
     HINT = 0  # Counts only where nothing else explains the failure: a signal, a retried download.
@@ -30,18 +30,18 @@ class Weight(IntEnum):
     FATAL = 3  # The runner stopped the job, whatever a test was printing.
 
 
-class Sighting(Struct, frozen=True):
+class LoggedError(Struct, frozen=True):
     """An error and where it stood. Whether it explains anything is decided at the log's end."""
 
     offset: int
     channel: int | None
-    weight: Weight
+    rank: Rank
     finding: Finding
 
 
-class StepNotes(Struct):
+class StepState(Struct):
     start: int
-    errors: list[Sighting] = []
+    errors: list[LoggedError] = []
     # The runner's words for its failure, and what the step printed just before them.
     exit_message: str | None = None
     exit_offset: int = 0
@@ -55,9 +55,9 @@ class StepNotes(Struct):
     lines_read: dict[str, int] = {}  # By each tool's reader.
 
 
-class Notes:
+class ScanState:
     def __init__(self) -> None:
-        self.steps = [StepNotes(0)]
+        self.steps = [StepState(0)]
         self.invocations: list[Invocation] = []
         self.targets: list[Target] = []
         self.selection: Selection | None = None
@@ -86,9 +86,9 @@ class Notes:
     def forget_hints(self, tool: str) -> None:
         """The tool was run again in this step, and succeeded."""
         step = self.steps[-1]
-        step.errors = [e for e in step.errors if e.weight is not Weight.HINT or e.finding.tool != tool]
+        step.errors = [e for e in step.errors if e.rank is not Rank.HINT or e.finding.tool != tool]
 
-    def error(
+    def add_error(
         self,
         at: Line,
         cause: Cause,
@@ -98,15 +98,15 @@ class Notes:
         file: str | None = None,
         line: int | None = None,
         excerpt: Iterable[str] = (),
-        weight: Weight = Weight.ERROR,
+        rank: Rank = Rank.ERROR,
         generic: bool = False,
         target: str | None = None,
         builder: str | None = None,
     ) -> None:
         """`file` is the path as printed. Without an excerpt, the line itself is quoted."""
-        if weight is not Weight.FATAL and self.overflows():
+        if rank is not Rank.FATAL and self.overflows():
             return
-        if weight is Weight.HINT:
+        if rank is Rank.HINT:
             self.steps[-1].hints += 1
             if self.steps[-1].hints > MAX_HINTS_A_STEP:
                 return
@@ -121,7 +121,7 @@ class Notes:
             target=target and clean_line(target),
             builder=builder,
         )
-        self.steps[-1].errors.append(Sighting(at.offset, at.channel, weight, finding))
+        self.steps[-1].errors.append(LoggedError(at.offset, at.channel, rank, finding))
         self._error_count += 1
 
 
