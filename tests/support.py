@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from bot.logs.runners import FRAMEWORKS
 from bot.model.log import Cause, Counts, Finding, Log, LogState, Outcome, TestRun
 from bot.model.result import JobResult, RunResult
 from bot.model.run import Job, Run, Status
@@ -51,7 +52,7 @@ def json_report(*arguments, **options):
 def make_test_run(outcomes, seconds=None, runner="ctest"):
     """From {name: Outcome} and {name: seconds}."""
     times = array("f", [(seconds or {}).get(name, math.nan) for name in outcomes])
-    return TestRun(runner, tuple(outcomes), bytes(outcomes.values()), times)
+    return TestRun(FRAMEWORKS[runner], tuple(outcomes), bytes(outcomes.values()), times)
 
 
 def make_job(name, axes=None, findings=(), status=None, test_runs=(), state=LogState.READ, log=None, **job):

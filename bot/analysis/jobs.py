@@ -112,6 +112,6 @@ def _after_stop(stop: Finding, log: Log) -> tuple[Finding, ...]:
     """Tests that were still running did not fail: they are where the job was stopped."""
     ended = {name for run in log.test_runs for name in run.names_with(Outcome.FAILED)}
     running = [finding for finding in log.findings if finding.test and finding.test not in ended]
-    stops = [replace(stop, test=finding.test, runner=finding.runner) for finding in running] or [stop]
+    stops = [replace(stop, test=finding.test, framework=finding.framework) for finding in running] or [stop]
     others = (f for f in log.findings if f.message != stop.message and (f.test in ended or not f.generic))
     return (*dict.fromkeys(stops), *others)

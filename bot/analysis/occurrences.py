@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from bot.model.diagnosis import Novelty
+from bot.model.framework import JUNIT
 from bot.model.log import Cause, Finding, Outcome
 from bot.model.result import JobResult
 from bot.model.run import Status
@@ -85,7 +86,7 @@ def _test_findings(result: JobResult, tests: Iterable[str]) -> Iterator[Finding]
     yield from found
     explained = {finding.test for finding in found}
     runs = result.log.test_runs
-    runner = runs[0].runner if len({run.runner for run in runs}) == 1 else None
+    framework = runs[0].framework if len({run.framework for run in runs}) == 1 else JUNIT
     for test in wanted:
         if test not in explained:
-            yield Finding(Cause.TEST, "Failed", generic=True, test=test, runner=runner)
+            yield Finding(Cause.TEST, "Failed", generic=True, test=test, framework=framework)

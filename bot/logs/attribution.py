@@ -67,7 +67,9 @@ class Attribution:
         for test in tests:
             for error in self._explain(run, claims[test] or [Claim(test, Span(run.span.end, run.span.end))]):
                 case = error.finding.case or error.finding.test
-                yield replace(error, finding=replace(error.finding, test=test, runner=run.runner, case=case))
+                yield replace(
+                    error, finding=replace(error.finding, test=test, framework=run.framework, case=case)
+                )
 
     def _top_level(self, runs: Iterable[Invocation]) -> list[Invocation]:
         """Those that no other of them started."""
@@ -104,7 +106,7 @@ class Attribution:
             for error in self._errors.within(span)
             if error.rank is not Rank.FATAL and error.finding.tool != "actions"
         ]
-        if any(error.finding.tool == run.runner and not error.finding.generic for error in errors):
+        if any(error.finding.tool == run.framework.name and not error.finding.generic for error in errors):
             # Beside the runner's own assertion, a compiler's error is something the test was meant to print.
             errors = [error for error in errors if error.finding.cause not in _BUILD_CAUSES]
         return strongest(errors)[:1]
@@ -126,6 +128,6 @@ def _unexplained(run: Invocation, claims: Sequence[Claim]) -> LoggedError:
     telling = most_telling_line(claim.output)
     message = one_line(f"{claim.status}: {telling}" if telling else claim.status)
     cause, rank = (Cause.COMPILE, Rank.HINT) if claim.unbuilt else (Cause.TEST, Rank.ERROR)
-    finding = Finding(cause, message, excerpt=quote(claim.output), tool=run.runner, generic=True)
+    finding = Finding(cause, message, excerpt=quote(claim.output), tool=run.framework.name, generic=True)
     # A bare status goes after the tests that said something.
     return LoggedError(claim.span.start if telling else OPEN, claim.span.channel, rank, finding)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from bot.logs.attribution import Attribution
+from bot.logs.commands import build_command
 from bot.logs.paths import repository_path
 from bot.logs.ranking import last_complaint, strongest
 from bot.logs.state import LoggedError, Rank, ScanState, StepState
@@ -148,5 +149,8 @@ def _identity(finding: Finding) -> tuple[object, ...]:
 def _located(finding: Finding, state: ScanState) -> Finding:
     file = finding.file and repository_path(finding.file, state.checkouts)
     return replace(
-        finding, file=file or None, line=max(finding.line, 1) if file and finding.line is not None else None
+        finding,
+        build_command=build_command(finding.builder, finding.target),
+        file=file or None,
+        line=max(finding.line, 1) if file and finding.line is not None else None,
     )

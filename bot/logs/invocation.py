@@ -10,6 +10,7 @@ from itertools import compress
 from msgspec import Struct
 from msgspec.structs import astuple
 
+from bot.model.framework import Framework
 from bot.model.log import Counts, Outcome, TestRun
 
 OPEN = sys.maxsize  # The end of what has not ended yet.
@@ -38,8 +39,8 @@ class Claim(Struct):
 
 
 class Invocation:
-    def __init__(self, runner: str, start: int, channel: int | None, wraps: bool) -> None:
-        self.runner = runner
+    def __init__(self, framework: Framework, start: int, channel: int | None, wraps: bool) -> None:
+        self.framework = framework
         self.wraps = wraps
         self.span = Span(start, channel=channel)
         # Where tests' own output stands. A runner that also builds narrows this down.
@@ -106,7 +107,7 @@ class Invocation:
 
     def to_record(self) -> TestRun:
         return TestRun(
-            self.runner,
+            self.framework,
             tuple(self.names),
             bytes(self.outcomes),
             self.seconds,

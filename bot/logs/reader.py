@@ -6,6 +6,7 @@ from bot.logs.invocation import Invocation
 from bot.logs.lines import Line
 from bot.logs.regions import Region
 from bot.logs.state import ScanState
+from bot.model.framework import Framework
 
 
 class Reader:
@@ -42,14 +43,19 @@ class Reader:
 class Runner(Reader):
     """Reads a test runner: a series of invocations."""
 
+    framework: ClassVar[Framework]
     # It starts other programs, so runners seen inside it are its tests' own, even if it never ends.
     wraps: ClassVar[bool] = False
 
     current: Invocation | None = None
 
+    def __init_subclass__(cls) -> None:
+        if hasattr(cls, "framework"):
+            cls.name = cls.framework.name
+
     def begin(self, offset: int) -> Invocation:
         self.finish(offset)
-        self.current = Invocation(self.name, offset, self.channel, self.wraps)
+        self.current = Invocation(self.framework, offset, self.channel, self.wraps)
         self.state.invocations.append(self.current)
         return self.current
 

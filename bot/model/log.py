@@ -5,6 +5,8 @@ from enum import IntEnum, StrEnum
 
 from msgspec import Struct, field
 
+from bot.model.framework import JUNIT, Framework, Symptom
+
 MAX_FINDINGS = 1_000  # For one log or file.
 
 
@@ -66,8 +68,7 @@ class Counts(Struct, frozen=True):
 class TestRun(Struct, frozen=True):
     """One invocation of an outermost test runner, in columns: a large run holds millions of results."""
 
-    # ctest, gtest, bazel, lit, catch2, doctest, boost, meson, pytest, unittest or junit
-    runner: str
+    framework: Framework
     names: tuple[str, ...]
     outcomes: bytes  # An Outcome for each name.
     seconds: "array[float]"  # NaN where the runner gave no time.
@@ -78,6 +79,10 @@ class TestRun(Struct, frozen=True):
     total_seconds: float | None = None
     # Read from an XML report, whose results a log may hold too.
     from_xml: bool = False
+
+    @property
+    def runner(self) -> str:
+        return self.framework.name
 
     @property
     def counts(self) -> Counts:
@@ -105,12 +110,35 @@ class Finding(Struct, frozen=True):
     generic: bool = False
     # The failed or running test that it belongs to, as the outermost runner names it.
     test: str | None = None
-    runner: str | None = None
+    framework: Framework = JUNIT
     # The case inside that test, where one runner ran another.
     case: str | None = None
     # What was being built, and by which of ninja, make, bazel or msbuild.
     target: str | None = None
     builder: str | None = None
+    # The words of a command that builds the target again.
+    build_command: tuple[str, ...] = ()
+    # Further errors that this one stands for: its test's later assertions, and failures that the runner
+    # may or may not have expected. It is an old error only if they all are.
+    others: tuple["Finding", ...] = ()
+
+    @property
+    def runner(self) -> str:
+        return self.framework.name
+
+    @property
+    def symptom(self) -> Symptom:
+        """A generic finding's message begins with its runner's status."""
+        status = self.message.lower() if self.generic else ""
+        known = self.framework.symptoms.items()
+        return next((symptom for start, symptom in known if status.startswith(start)), Symptom.FAILED)
+
+    @property
+    def command(self) -> tuple[str, ...]:
+        """The words of a command that reproduces it from the build folder, if there is one."""
+        if self.test and (self.cause in (Cause.TEST, Cause.TIMEOUT) or not self.builder):
+            return tuple(self.framework.command(self.test) or ())
+        return self.build_command
 
 
 class Case(Struct, frozen=True):

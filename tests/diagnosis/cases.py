@@ -4,7 +4,10 @@ import itertools
 import re
 
 from bot.analysis.diagnose import diagnose
+from bot.logs.commands import build_command
+from bot.logs.runners import FRAMEWORKS
 from bot.matrix import infer_axes
+from bot.model.framework import JUNIT
 from bot.model.log import Cause, Finding
 from tests.support import SHARED, make_run
 
@@ -70,11 +73,16 @@ def grid(compilers, **axes):
 
 
 def compile_error(message="'span' is not a member of 'std'", file="src/view.h", line=12, **fields):
-    return Finding(Cause.COMPILE, message, file, line, **fields)
+    command = build_command(fields.get("builder"), fields.get("target"))
+    return Finding(Cause.COMPILE, message, file, line, build_command=command, **fields)
 
 
-def failed_test(test="Sort.Stable", message="Expected 1, got 2", file="test/sort.cpp", line=30, **fields):
-    return Finding(Cause.TEST, message, file, line, test=test, **{"runner": "ctest"} | fields)
+def failed_test(
+    test="Sort.Stable", message="Expected 1, got 2", file="test/sort.cpp", line=30, runner="ctest", **fields
+):
+    return Finding(
+        Cause.TEST, message, file, line, test=test, framework=FRAMEWORKS.get(runner, JUNIT), **fields
+    )
 
 
 def bare_failure(test, message="Failed"):

@@ -5,6 +5,7 @@ import random
 from array import array
 from datetime import UTC, datetime, timedelta
 
+from bot.logs.runners.ctest import CTEST
 from bot.model.log import Cause, Finding, Outcome, TestRun
 from bot.model.run import Status, Step
 from tests.support import make_job, make_run
@@ -43,8 +44,8 @@ def matrix_run(jobs=156, tests=60, failing=True, seed=1, branch="faster-sort"):
         findings = []
         if failing and (compiler, version) == ("clang", "14"):
             outcomes[0] = Outcome.FAILED
-            findings = [Finding(Cause.TEST, "Expected sorted keys", test=names[0], runner="ctest")]
-        runs = [TestRun("ctest", names, bytes(outcomes), times)]
+            findings = [Finding(Cause.TEST, "Expected sorted keys", test=names[0], framework=CTEST)]
+        runs = [TestRun(CTEST, names, bytes(outcomes), times)]
         if failing and compiler == "gcc" and int(version) <= 8 and std == "11":
             findings, runs, seconds = [ERROR], [], seconds // 20
         waited = index // 60 * 700 + rng.randrange(300)

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from bot.analysis.timing import measure
+from bot.logs.runners.ctest import CTEST
 from bot.model.log import CacheUse, Case, Log, LogState, Outcome, Target, TestRun
 from bot.model.run import Status, Step
 from bot.model.timing import Cost, RunnerCost, Share, Timing
@@ -155,7 +156,7 @@ def test_tests_are_summed_whatever_their_order_and_gaps():
 
 
 def test_a_repeated_test_adds_up_and_the_runners_total_wins():
-    run = TestRun("ctest", ("a", "a"), bytes(2), array("f", [1, 2]), total_seconds=2.25)
+    run = TestRun(CTEST, ("a", "a"), bytes(2), array("f", [1, 2]), total_seconds=2.25)
     timing = timing_of(make_job("a", test_runs=[run]))
     assert (timing.slowest_tests, timing.test_seconds) == ((Share("a", 3, 2),), 2.25)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from bot.logs.junit import bazel
 from bot.logs.junit.document import Document
 from bot.logs.junit.stream import parse
+from bot.logs.runners import FRAMEWORKS
 from bot.model.log import Log, LogState, TestRun
 from bot.text import clean_line, count
 
@@ -25,7 +26,7 @@ def read_junit(chunks: Iterable[bytes], label: str) -> Log:
     elif document.declared_tests and not document.names:
         notices.append(f"{label} declares tests but lists none, so none are counted.")
     tests = TestRun(
-        document.dialect.runner,
+        FRAMEWORKS[document.dialect.runner],
         tuple(document.names),
         bytes(document.outcomes),
         document.seconds,

@@ -6,6 +6,7 @@ import re
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.logs.runners.bazel import BAZEL
 from bot.logs.state import one_line
 from bot.model.log import Case, Log, Outcome, Target
 
@@ -65,7 +66,7 @@ def as_target(log: Log, place: Place, parameters: dict[int, str]) -> Log:
     seconds = round(sum(case.seconds or 0 for case in cases), 3)
     own_xml = inner.runner != "bazel"
     findings = tuple(
-        replace(found, test=place.label, runner="bazel", case=found.test if own_xml else found.case)
+        replace(found, test=place.label, framework=BAZEL, case=found.test if own_xml else found.case)
         for found in log.findings
     )
     return replace(

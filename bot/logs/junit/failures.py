@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from bot.logs.junit.dialects import Attributes
 from bot.logs.paths import repository_path
+from bot.logs.runners import FRAMEWORKS
 from bot.logs.scanner import first_error
 from bot.logs.state import one_line, quote
 from bot.model.log import Cause, Finding
@@ -53,7 +54,15 @@ def explain(failed: FailedCase, runner: str) -> Finding:
         cause = found.cause if found.cause is Cause.INFRA else Cause.TEST
         file, line = (found.file, found.line) if found.file else (file, line)
         case = found.test or found.case
-        return replace(found, cause=cause, file=file, line=line, test=failed.name, runner=runner, case=case)
+        return replace(
+            found,
+            cause=cause,
+            file=file,
+            line=line,
+            test=failed.name,
+            framework=FRAMEWORKS[runner],
+            case=case,
+        )
     return Finding(
         Cause.TEST,
         message or "Failed",
@@ -63,7 +72,7 @@ def explain(failed: FailedCase, runner: str) -> Finding:
         tool=runner,
         generic=generic,
         test=failed.name,
-        runner=runner,
+        framework=FRAMEWORKS[runner],
     )
 
 

@@ -1,6 +1,6 @@
 """One module for each test runner."""
 
-from bot.logs.reader import Reader
+from bot.logs.reader import Reader, Runner
 from bot.logs.runners.bazel import Bazel
 from bot.logs.runners.boost import Boost
 from bot.logs.runners.catch2 import Catch2
@@ -14,6 +14,7 @@ from bot.logs.runners.meson import Meson
 from bot.logs.runners.pytest import Pytest
 from bot.logs.runners.reprints import Reprints
 from bot.logs.runners.unittest import Unittest
+from bot.model.framework import JUNIT, Framework
 
 RUNNERS: tuple[type[Reader], ...] = (
     CTest,
@@ -30,3 +31,7 @@ RUNNERS: tuple[type[Reader], ...] = (
     Pytest,
     Unittest,
 )
+
+FRAMEWORKS: dict[str, Framework] = {JUNIT.name: JUNIT} | {
+    runner.name: runner.framework for runner in RUNNERS if issubclass(runner, Runner)
+}

@@ -9,6 +9,7 @@ from bisect import bisect_left
 from itertools import takewhile
 from operator import attrgetter
 
+from bot.logs.commands import bazel_command
 from bot.logs.invocation import OPEN, Claim, Invocation, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
@@ -16,6 +17,7 @@ from bot.logs.reader import Runner
 from bot.logs.regions import Region
 from bot.logs.runners import bazel_table
 from bot.logs.state import ScanState
+from bot.model.framework import Framework, Symptom, same_name
 from bot.model.log import Counts, Outcome
 
 _LABEL = (
@@ -32,8 +34,17 @@ _CLOCK = re.compile(r"(?<=^-- Test timed out) at .*")
 _OUTPUT_LINES = 60
 
 
+BAZEL = Framework(
+    "bazel",
+    suite_of=lambda label: label.partition(":")[0],
+    family_of=same_name,
+    command=lambda label: bazel_command("test", label),
+    symptoms={"timeout": Symptom.TIMED_OUT, "failed to build": Symptom.NOT_BUILT},
+)
+
+
 class Bazel(Runner):
-    name = "bazel"
+    framework = BAZEL
     wraps = True
     cues = (
         *(b"INFO: Analyzed ", b"Streamed test output requested"),

@@ -17,6 +17,7 @@ from bot.logs.runners.expected_failures import adding_up, likeliest_first
 from bot.logs.runners.starts import Starts
 from bot.logs.runners.tally import Tally, add_up
 from bot.logs.tools.places import leading_place, own_place
+from bot.model.framework import TEST_PROGRAM, Framework, usual_family
 from bot.model.log import Counts, Outcome
 
 _OPENING = r"Running (\d{1,9}) test cases?\.\.\.$"
@@ -44,8 +45,16 @@ _ENDS_THE_RUN = r"memory access violation|(?:signal: )?illegal "
 _REPORT_LINES = 20_000
 
 
+BOOST = Framework(
+    "boost",
+    suite_of=lambda name: name.rpartition("/")[0] or None,
+    family_of=lambda name: usual_family(name.partition("/_")[0]),
+    command=lambda name: [TEST_PROGRAM, f"--run_test={name}"],
+)
+
+
 class Boost(Tally):
-    name = "boost"
+    framework = BOOST
     cues = (
         *(b" test case...\n", b" test cases...\n", b'error: in "', b'error in "'),
         *(b"*** No errors detected", b" is detected ", b" are detected ", b"*** Errors were detected"),

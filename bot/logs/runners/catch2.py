@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
+from bot.logs.commands import escaped
 from bot.logs.invocation import Claim, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
@@ -13,6 +14,7 @@ from bot.logs.runners.blocks import joined, texts, until
 from bot.logs.runners.expected_failures import adding_up, likeliest_first
 from bot.logs.runners.tally import DURATION_CUES, Tally, add_up
 from bot.logs.tools.places import leading_place
+from bot.model.framework import TEST_PROGRAM, Framework, usual_family
 from bot.model.log import Counts, Outcome
 
 _WIDTH = 79
@@ -31,8 +33,21 @@ _BODY_END = r"$|\d++\.\d{3} s: |={40}"
 _STOPPED = r"SIG(?:TERM|INT) - "
 
 
+def _command(name: str) -> list[str]:
+    spec = escaped(name, '\\,[]*"~')
+    return [TEST_PROGRAM, f"\\{spec}" if name[0] in "-/" else spec]
+
+
+CATCH2 = Framework(
+    "catch2",
+    family_of=lambda name: usual_family(name.partition(" - ")[0]),
+    command=_command,
+    test_of_entry=lambda name: name.partition("/")[0],
+)
+
+
 class Catch2(Tally):
-    name = "catch2"
+    framework = CATCH2
     cues = (
         *(b"Randomness seeded to: ", b"Run with -? for options", b"." * 40 + b"\n"),
         *(b": FAILED:\n", b": SKIPPED:\n", b": failed: ", b"No assertions in "),

@@ -7,6 +7,7 @@ import math
 import re
 from collections import Counter
 
+from bot.logs.commands import exact_pattern
 from bot.logs.invocation import OPEN, Claim, Invocation, Span
 from bot.logs.lines import Line
 from bot.logs.printed import SECONDS, Memo, clean_name, test_name
@@ -15,6 +16,7 @@ from bot.logs.regions import Region, where
 from bot.logs.runners import ctest_text
 from bot.logs.runners.ctest_text import MSBUILD_NODE, OPENING, SUMMARY
 from bot.logs.runners.starts import Starts
+from bot.model.framework import Framework, Symptom
 from bot.model.log import Cause, Counts, Outcome
 
 _DISABLED = b"Not Run (Disabled)"
@@ -42,8 +44,20 @@ _FAILED_LIST = "The following tests FAILED:"
 _MAX_DEPTH = 3
 
 
+CTEST = Framework(
+    "ctest",
+    command=lambda name: ["ctest", "--output-on-failure", "-R", exact_pattern(name)],
+    symptoms={
+        "timeout": Symptom.TIMED_OUT,
+        "exception": Symptom.CRASHED,
+        "subprocess": Symptom.CRASHED,
+        "not run": Symptom.NOT_BUILT,
+    },
+)
+
+
 class CTest(Runner):
-    name = "ctest"
+    framework = CTEST
     wraps = True
     cues = (
         b"Test project ",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from bot.logs.commands import escaped
 from bot.logs.invocation import Claim, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
@@ -10,6 +11,7 @@ from bot.logs.regions import Region, at_line_start
 from bot.logs.runners.blocks import joined, texts, until
 from bot.logs.runners.tally import DURATION_CUES, Tally, add_up
 from bot.logs.tools.places import Place, leading_place
+from bot.model.framework import TEST_PROGRAM, Framework
 from bot.model.log import Outcome
 
 _DURATION = rb"(\d++\.\d{6}) s: (.+)"
@@ -22,8 +24,16 @@ _VERDICTS = ("Test case exceeded time limit of ", "Should have failed but didn't
 _STOPPED = r"CRASHED: SIG(?:TERM|INT) - "
 
 
+DOCTEST = Framework(
+    "doctest",
+    command=lambda name: [TEST_PROGRAM, "--test-case=" + escaped(name, "\\,")],
+    test_of_entry=lambda name: name.partition("/")[0],
+    xml_lists_skipped=False,
+)
+
+
 class Doctest(Tally):
-    name = "doctest"
+    framework = DOCTEST
     cues = (
         *(b"[doctest] doctest version", b"[doctest] test cases:", b"TEST CASE:  ", b"  Scenario: "),
         *(b": ERROR: ", b": FATAL ERROR: "),

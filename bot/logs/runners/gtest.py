@@ -16,6 +16,7 @@ from bot.logs.reader import Runner
 from bot.logs.regions import Region
 from bot.logs.runners.blocks import BLOCK_LINES
 from bot.logs.runners.gtest_failures import message_of, place_of, until_next_report
+from bot.model.framework import TEST_PROGRAM, Framework
 from bot.model.log import Cause, Counts, Outcome
 
 _RUN = "[ RUN      ] "
@@ -35,8 +36,15 @@ _LEAKED_MOCK = re.compile(r"[:(](\d++)\)?: ERROR: (this mock object .*)")
 _OUTPUT_LINES = 20
 
 
+GTEST = Framework(
+    "gtest",
+    # Its filters have no escapes, but `?` matches the characters that they reserve.
+    command=lambda name: [TEST_PROGRAM, "--gtest_filter=" + re.sub(r"[-:*]", "?", name)],
+)
+
+
 class GoogleTest(Runner):
-    name = "gtest"
+    framework = GTEST
     cues = (
         b"Running main() from ",
         b"Repeating all tests (iteration ",

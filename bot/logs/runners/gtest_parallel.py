@@ -12,6 +12,7 @@ from bot.logs.printed import MILLISECONDS, test_name, test_names
 from bot.logs.reader import Runner
 from bot.logs.regions import Region, at_line_start
 from bot.logs.runners.blocks import BLOCK_LINES, until
+from bot.logs.runners.gtest import GTEST
 from bot.model.log import Outcome
 
 _OPENING = r"\[0/(\d{1,9})\] Running tests\.\.\.$"
@@ -21,7 +22,7 @@ _VERDICT = _NUMBERED + r"(returned(?:/aborted)? with exit code -?\d++)"
 
 
 class GtestParallel(Runner):
-    name = "gtest"
+    framework = GTEST
     wraps = True
     cues = (b"] Running tests...\n", b" returned/aborted with exit ", b" returned with exit code ")
     bulk_cues = (b" ms)\n",)

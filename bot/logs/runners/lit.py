@@ -7,12 +7,14 @@ import re
 from itertools import compress, pairwise
 from operator import itemgetter
 
+from bot.logs.commands import exact_pattern
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
 from bot.logs.regions import Region, at_line_start
 from bot.logs.runners.blocks import BLOCK_LINES, joined, texts, until
 from bot.logs.runners.tally import Tally, add_up
 from bot.logs.tools.places import Place, leading_place
+from bot.model.framework import Framework, same_name
 from bot.model.log import Outcome
 
 _OUTCOMES = {
@@ -51,8 +53,16 @@ _GOOGLETEST_CASE = r".* --gtest_filter=([^.\s]++)\.(\S++)$"
 _OWN_LINE = r"(?:--|Script:|Exit Code: .*|Command Output .*|Input was:|\+ .*|(?:# |\$ |: '?RUN|RUN: ).*)?$"
 
 
+LIT = Framework(
+    "lit",
+    suite_of=lambda name: name.rpartition("/")[0] or None,
+    family_of=same_name,
+    command=lambda name: ["lit", "-v", "--filter=" + exact_pattern(name), "."],
+)
+
+
 class Lit(Tally):
-    name = "lit"
+    framework = LIT
     wraps = True
     cues = (
         b"-- Testing: ",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from bot.logs.commands import with_operand
 from bot.logs.invocation import Claim, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
@@ -10,6 +11,7 @@ from bot.logs.regions import Region, at_line_start
 from bot.logs.runners.blocks import BLOCK_LINES, texts, until
 from bot.logs.runners.starts import Starts
 from bot.logs.runners.tally import Tally, add_up
+from bot.model.framework import Framework
 from bot.model.log import Counts, Outcome
 
 _OUTCOMES = {
@@ -33,8 +35,15 @@ _COUNT = r"([A-Za-z ]{2,20}): ++(\d{1,9})$"
 _OUTPUT_LINES = 60
 
 
+MESON = Framework(
+    "meson",
+    suite_of=lambda name: name.rpartition(" / ")[0] or None,
+    command=lambda name: with_operand("meson test --print-errorlogs", name.rpartition(" / ")[2] or name),
+)
+
+
 class Meson(Tally):
-    name = "meson"
+    framework = MESON
     wraps = True
     cues = (
         *(b" FAIL    ", b" ERROR     ", b" TIMEOUT   ", b" UNEXPECTEDPASS ", b" INTERRUPT   "),

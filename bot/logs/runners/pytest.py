@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from itertools import compress, repeat
 from operator import is_
 
+from bot.logs.commands import with_operand
 from bot.logs.invocation import Claim, Invocation
 from bot.logs.lines import Line
 from bot.logs.paths import is_absolute, repository_path
@@ -20,6 +21,7 @@ from bot.logs.runners.pytest_progress import Progress, first_result
 from bot.logs.runners.tally import Tally, add_up
 from bot.logs.runners.tracebacks import CRASH_CUES, Crash, crash_at, frames_in, last_exception
 from bot.logs.tools.places import Place, leading_place
+from bot.model.framework import Framework
 from bot.model.log import Counts, Outcome
 
 _OPENING = "test session starts"
@@ -46,8 +48,11 @@ _SUBTEST = r"SUBFAIL.{0,500}?|[(\[].{0,500}? SUBFAIL"
 _ENTRY = rf"(?:(FAILED|ERROR) |(?:{_SUBTEST}) (?=[^\s:]++::))(\S.*)"
 
 
+PYTEST = Framework("pytest", command=lambda name: with_operand("pytest", name, "-@"))
+
+
 class Pytest(Tally):
-    name = "pytest"
+    framework = PYTEST
     cues = (
         *(f"= {section} =".encode() for section in _SECTIONS),
         *(b"__\n", b" _\n", b"s ===", b") ===", b"no tests ran in "),

@@ -39,6 +39,6 @@ class Reprints(Reader):
     def _run_of(self, runner: str | None, test: str) -> Invocation | None:
         for run in self.state.invocations[self._indexed :]:
             if run.wraps and run.finished:
-                self._ran_in |= {(run.runner, name): run for name in run.names}
+                self._ran_in |= {(run.framework.name, name): run for name in run.names}
         self._indexed = len(self.state.invocations)
         return self._ran_in.get((runner, test))

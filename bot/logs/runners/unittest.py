@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from bot.logs.commands import with_operand
 from bot.logs.invocation import Claim, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name, test_names
@@ -11,6 +12,7 @@ from bot.logs.runners.blocks import BLOCK_LINES, texts, until
 from bot.logs.runners.starts import Starts
 from bot.logs.runners.tally import Tally
 from bot.logs.runners.tracebacks import CRASH_CUES, Crash, crash_at, last_exception
+from bot.model.framework import Framework
 from bot.model.log import Counts, Outcome
 
 _OUTCOMES = {
@@ -31,8 +33,23 @@ _VERDICT = r"(?:OK|FAILED|NO TESTS RAN)(?: \(.*\))?$"
 _FIXTURES = ("setUpClass ", "tearDownClass ", "setUpModule ", "tearDownModule ")
 
 
+def _suite_of(name: str) -> str | None:
+    """Names read `method (module.Class)`, or since Python 3.11 `method (module.Class.method)`."""
+    return name.partition(" (")[2].partition(")")[0].removesuffix("." + name.partition(" ")[0]) or None
+
+
+def _command(name: str) -> list[str] | None:
+    if found := re.match(r"(\w++) \((\w[\w.]*+)\)", name):
+        method, owner = found.groups()
+        name = f"{owner.removesuffix('.' + method)}.{method}"
+    return with_operand("python -m unittest", name)
+
+
+UNITTEST = Framework("unittest", suite_of=_suite_of, command=_command)
+
+
 class Unittest(Tally):
-    name = "unittest"
+    framework = UNITTEST
     cues = (_RULE.encode() + b"\n", b" test in ", b" tests in ", *CRASH_CUES)
     bulk_cues = (b") ... ", b" ... ok\n")
 

@@ -7,6 +7,8 @@ from collections import Counter
 
 from msgspec import Struct
 
+from bot.logs.runners.bazel import BAZEL
+from bot.model.framework import JUNIT
 from bot.model.log import Case, Cause, Finding, Log, LogState, Outcome, Target, TestRun
 from bot.model.run import Job, Run, Status
 from bot.sources.pages.page import TIME, Page, seconds_of
@@ -134,7 +136,7 @@ def _page(label: str, status: str, rows: list[_Row], total: int) -> Page:
 
 def _test_run(cases: tuple[Case, ...]) -> TestRun:
     return TestRun(
-        "junit",  # The explorer shows the target's test.xml, whichever framework wrote it.
+        JUNIT,  # The explorer shows the target's test.xml, whichever framework wrote it.
         tuple(case.name for case in cases),
         bytes(case.outcome for case in cases),
         array("f", (math.nan if case.seconds is None else case.seconds for case in cases)),
@@ -156,7 +158,7 @@ def _findings(label: str, status: str, cases: tuple[Case, ...]) -> tuple[Finding
     failed = [case.name for case in cases if case.outcome is Outcome.FAILED]
     cause, message = _CAUSES.get(status, Cause.TEST), status.capitalize() or "Failed"
     if not failed:
-        return (Finding(cause, message, tool="bazel", generic=True, test=label, runner="bazel"),)
+        return (Finding(cause, message, tool="bazel", generic=True, test=label, framework=BAZEL),)
     return tuple(
         Finding(cause, "Failed", tool="bazel", generic=True, test=name, target=label) for name in failed
     )
