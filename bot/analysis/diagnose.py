@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from bot.analysis.causes import merge
 from bot.analysis.causes.folding import RootCause, fold, gravity
-from bot.analysis.excuses import excused_jobs
+from bot.analysis.excuses import excused_jobs, untested_jobs
 from bot.analysis.failures import describe
 from bot.analysis.gaps import find_gaps
 from bot.analysis.novelty import identity, judge
@@ -30,8 +30,9 @@ def diagnose(head: RunResult, base: RunResult | None, pull: PullRequest | None) 
     occurrences = [o for o in judge(head, base, passes) if o.result.job.id not in ignored]
     return Diagnosis(
         failures=tuple(sorted(_failures(head, occurrences, passes, pull), key=_rank)),
-        consequences=tuple(result.job.id for result in (*gates, *stopped)),
+        consequences=tuple(result.job.id for result in (*gates, *(r for r in stopped if not errors_of(r)))),
         excused_jobs=excused_jobs(head, occurrences, gates, stopped),
+        untested_jobs=untested_jobs(head),
         fixed=tuple(sorted(_fixed(head, base, occurrences, passes), key=_rank)) if base else (),
         gaps=find_gaps(head, base),
     )

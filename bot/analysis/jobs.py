@@ -18,6 +18,11 @@ _OUT_OF_TIME = "exceeded the maximum execution time of"
 
 def read_run(run: Run, logs: Mapping[int, Log], name_patterns: Sequence[re.Pattern[str]] = ()) -> RunResult:
     """A job that `logs` lacks is unread."""
+    if run.status is Status.PASSED:  # Only `continue-on-error` lets a run pass beside a job that did not.
+        stopped = (Status.FAILED, Status.CANCELLED)
+        run = replace(
+            run, jobs=tuple(replace(j, allowed_to_fail=True) if j.status in stopped else j for j in run.jobs)
+        )
     names = [job.name for job in run.jobs]
     current = set(names)
     names += dict.fromkeys(job.name for job in run.earlier_jobs if job.name not in current)

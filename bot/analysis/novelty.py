@@ -14,7 +14,7 @@ from bot.analysis.occurrences import Occurrence, by_configuration, errors_of, re
 from bot.analysis.passes import Passes
 from bot.analysis.phases import PHASES, is_whole
 from bot.model.diagnosis import Novelty
-from bot.model.log import Cause, Finding
+from bot.model.log import Cause, Finding, Outcome
 from bot.model.result import JobResult, RunResult
 from bot.model.run import Status
 
@@ -59,7 +59,7 @@ def _against_rerun(result: JobResult, later: Sequence[JobResult], passes: Passes
 def _against_base(
     result: JobResult, errors: list[Finding], namesakes: Sequence[JobResult], repeated: bool, passes: Passes
 ) -> Iterator[Occurrence]:
-    red = result.job.status is Status.FAILED
+    red = result.job.status in (Status.FAILED, Status.CANCELLED)
     blocking = red and not result.job.allowed_to_fail
     if red and namesakes and all(other.job.status is Status.PASSED for other in namesakes):
         yield from (Occurrence(result, finding, blocking, _new(finding)) for finding in errors)
@@ -69,9 +69,17 @@ def _against_base(
         comparison = _Comparison(errors, namesakes[0], passes)
         for finding in errors:
             novelty = comparison.novelty(finding)
+            if novelty is Novelty.ON_BASE and finding.test:
+                ours, theirs = (_failed_invocations(each, finding.test) for each in (result, namesakes[0]))
+                if theirs and not ours <= theirs:
+                    novelty = Novelty.NEW if len(ours) > len(theirs) else Novelty.UNKNOWN
             yield Occurrence(
                 result, finding, blocking, novelty, namesakes[0] if novelty is Novelty.ON_BASE else None
             )
+
+
+def _failed_invocations(result: JobResult, test: str) -> set[int]:
+    return {n for n, run in enumerate(result.log.test_runs) if test in run.names_with(Outcome.FAILED)}
 
 
 def _new(finding: Finding) -> Novelty:

@@ -14,6 +14,8 @@ from bot.model.run import Status
 
 # How CTest and Bazel report the tests of a build that failed.
 _NEVER_BUILT = re.compile(r"not run|failed to build", re.IGNORECASE)
+_INTERRUPTED = re.compile(r"Interrupt|Terminated|\bSIG(?:INT|TERM)\b|[Ss]ubprocess (?:killed|terminated)")
+_EXTERNAL = (Cause.INFRA, Cause.TIMEOUT)
 
 
 class Occurrence(Struct, frozen=True):
@@ -44,11 +46,13 @@ def unique_pairs(ours: Iterable[JobResult], theirs: Iterable[JobResult]) -> list
 
 
 def failed_steps(result: JobResult) -> tuple[str, ...]:
-    return tuple(step.name for step in result.job.steps if step.status is Status.FAILED)
+    return tuple(step.name for step in result.job.steps if step.status in (Status.FAILED, Status.CANCELLED))
 
 
 def errors_of(result: JobResult) -> list[Finding]:
     """What went wrong in a job and stayed wrong. In a green job only failed tests count."""
+    if result.job.status is Status.CANCELLED:
+        return _printed_before_cancellation(result)
     if result.job.status is not Status.FAILED:
         return list(_test_findings(result, result.failed_tests)) if _ran_to_its_end(result) else []
     recovered = set(_flaky_tests(result))
@@ -60,6 +64,13 @@ def errors_of(result: JobResult) -> list[Finding]:
         errors = [f for f in errors if f.cause is not Cause.TEST or not _NEVER_BUILT.match(f.message)]
     # Tests that passed in the end do not explain a red job.
     return errors or [Finding(Cause.OTHER, "The job failed", excerpt=result.log.tail, generic=True)]
+
+
+def _printed_before_cancellation(result: JobResult) -> list[Finding]:
+    """Not what the cancellation brought about itself, such as a killed compiler or an interrupted test."""
+    tests = [f for f in _test_findings(result, result.failed_tests) if f.cause is Cause.TEST]
+    others = [f for f in result.log.findings if not (f.test or f.generic) and f.cause not in _EXTERNAL]
+    return [finding for finding in (*others, *tests) if not _INTERRUPTED.search(finding.message)]
 
 
 def retried_tests(result: JobResult) -> Iterator[Occurrence]:

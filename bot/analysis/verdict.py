@@ -5,7 +5,10 @@ from bot.model.run import Job, Run, Status
 
 
 def verdict_of(run: Run) -> Verdict:
-    statuses = {job.status for job in run.jobs if not (job.allowed_to_fail and job.status is Status.FAILED)}
+    if run.status is Status.PASSED:
+        statuses = {job.status for job in run.jobs} - {Status.FAILED, Status.CANCELLED}
+    else:
+        statuses = {j.status for j in run.jobs if not (j.allowed_to_fail and j.status is Status.FAILED)}
     if Status.FAILED in statuses:
         return Verdict.FAILED
     if Status.CANCELLED in statuses or (run.status is Status.CANCELLED and not run.blocked):
@@ -26,12 +29,15 @@ def conclusion_of(report: Report, fail_on: str) -> Conclusion | None:
     incomplete = _incomplete(run)
     if report.verdict is Verdict.FAILED:
         failed = {job.id for job in run.jobs if job.status is Status.FAILED and not job.allowed_to_fail}
+        failed.update(job for f in report.diagnosis.failures if f.blocking for job in f.jobs if job > 0)
         if fail_on == "never":
             return Conclusion.NEUTRAL
         if fail_on == "any" or not failed <= report.diagnosis.excused_jobs:
             return Conclusion.FAILURE
         # What is excused is what was seen: a job that is still out may yet bring a new failure.
-        return Conclusion.ACTION_REQUIRED if incomplete else Conclusion.NEUTRAL
+        return (
+            Conclusion.ACTION_REQUIRED if incomplete or report.diagnosis.untested_jobs else Conclusion.NEUTRAL
+        )
     if report.verdict is Verdict.CANCELLED:
         return Conclusion.CANCELLED
     if report.verdict is Verdict.PASSED:

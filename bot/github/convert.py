@@ -68,7 +68,7 @@ def to_job(execution: Execution) -> Job:
         seconds=_seconds(job.started_at, job.completed_at) if started else None,
         queued_seconds=_seconds(job.created_at, job.started_at) if queue_is_known else None,
         started_at=job.started_at if started else None,
-        completed_at=_not_before(job.started_at, job.completed_at) if started else None,
+        completed_at=_not_before(job.started_at if started else job.created_at, job.completed_at),
         attempt=execution.attempt,
         runner_name=_text(job.runner_name or None),
         labels=tuple(map(_clean_repeated, job.labels or ())),

@@ -75,8 +75,10 @@ class Diagnosis(Struct, frozen=True):
     failures: tuple[Failure, ...] = ()  # What to read first comes first.
     # Jobs that failed or were stopped only because others failed: gates and fail-fast.
     consequences: tuple[int, ...] = ()
-    # Failed jobs that `fail_on: new` excuses.
+    # Jobs with errors that `fail_on: new` excuses.
     excused_jobs: frozenset[int] = frozenset()
+    # Jobs that were cancelled, or skipped after a failure. They keep `fail_on: new` from excusing the run.
+    untested_jobs: tuple[int, ...] = ()
     # The base's failures that this run no longer has. Their job ids are the base's.
     fixed: tuple[Failure, ...] = ()
     gaps: Gaps = Gaps()

@@ -70,6 +70,15 @@ def _next_step(view: View) -> Line:
             link("The run's page", run.url),
             " has the error. Fix the workflow, and run it again.",
         ]
+    if untested := view.report.diagnosis.untested_jobs:
+        return [
+            f"every failure is already on {wording.base_name(view.report)} or flaky, but "
+            f"{count(len(untested), 'job')} did not run to the end (",
+            *view.some(untested, view.job_link),
+            "), so this change is untested there. Fix the failure, or set ",
+            Code("fail-fast: false"),
+            ", and run again.",
+        ]
     return ["the outcome of this run is not known. Run the reporting job again once the run has finished."]
 
 
