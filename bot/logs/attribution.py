@@ -11,6 +11,7 @@ from bot.logs.invocation import OPEN, Claim, Invocation, Span
 from bot.logs.ranking import most_telling_line, strongest
 from bot.logs.state import LoggedError, Rank, one_line, quote
 from bot.model.log import Cause, Finding, Outcome
+from bot.text import count
 
 T = TypeVar("T")
 
@@ -64,12 +65,19 @@ class Attribution:
             tests |= dict.fromkeys(test for test in claims if test not in ended)
         for span in run.faults:
             yield from (_as_test_failure(error, None) for error in self._root_error(run, [span]))
+        doubtful = [error for test in run.maybe_expected for error in self._of_test(run, test, claims[test])]
         for test in tests:
-            for error in self._explain(run, claims[test] or [Claim(test, Span(run.span.end, run.span.end))]):
-                case = error.finding.case or error.finding.test
-                yield replace(
-                    error, finding=replace(error.finding, test=test, framework=run.framework, case=case)
-                )
+            first, *rest = self._of_test(run, test, claims[test])
+            yield from (_standing_for(first, doubtful), *rest)
+            doubtful = []
+
+    def _of_test(self, run: Invocation, test: str, claims: Sequence[Claim]) -> list[LoggedError]:
+        def named(finding: Finding) -> Finding:
+            case, others = finding.case or finding.test, tuple(map(named, finding.others))
+            return replace(finding, test=test, framework=run.framework, case=case, others=others)
+
+        errors = self._explain(run, claims or [Claim(test, Span(run.span.end, run.span.end))])
+        return [replace(error, finding=named(error.finding)) for error in errors]
 
     def _top_level(self, runs: Iterable[Invocation]) -> list[Invocation]:
         """Those that no other of them started."""
@@ -86,17 +94,28 @@ class Attribution:
         return [inner for inner in self._invocations.within(span) if _rank(inner) > _rank(run)]
 
     def _explain(self, run: Invocation, claims: Sequence[Claim]) -> list[LoggedError]:
+        spans = [claim.span for claim in claims]
+        inner_runs = [(inner, span) for span in spans for inner in self._top_level(self._inside(run, span))]
         # Retries and verbose modes print a failure again, so each case is told once.
-        cases: dict[str | None, LoggedError] = {}
-        for claim in claims:
-            for inner in self._top_level(self._inside(run, claim.span)):
-                for error in self.failures(inner, claim.span.end):
-                    cases.setdefault(error.finding.case or error.finding.test, error)
-        if any(not error.finding.generic for error in cases.values()):
-            return list(cases.values())
-        if root := self._root_error(run, [claim.span for claim in claims]):
-            return [_as_test_failure(root[0], next(iter(cases), None))]
-        return list(cases.values()) or [_unexplained(run, claims)]
+        cases: dict[str | None, list[LoggedError]] = defaultdict(list)
+        for inner, span in inner_runs:
+            for error in self.failures(inner, span.end):
+                cases[error.finding.case or error.finding.test].append(error)
+        told = [_standing_for(first, rest) for first, *rest in cases.values()]
+        # What no case accounts for, such as a leak that is reported when the program exits.
+        frameworks = {"actions", *(inner.framework.name for inner, _ in inner_runs)}
+        loose = [
+            _as_test_failure(error, None)
+            for span in spans
+            for error in self._errors.within(span)
+            if error.finding.tool not in frameworks and _is_specific(error)
+        ]
+        loose += [_unnamed_failures(inner) for inner, _ in inner_runs if inner.unnamed.failed and cases]
+        if any(not error.finding.generic for error in told):
+            return [_standing_for(told[0], loose), *told[1:]]
+        if root := self._root_error(run, spans):
+            return [_standing_for(_as_test_failure(root[0], next(iter(cases), None)), loose)]
+        return told or [_unexplained(run, claims)]
 
     def _root_error(self, run: Invocation, spans: Sequence[Span]) -> list[LoggedError]:
         """The one error that best explains this output, if there is any."""
@@ -110,6 +129,27 @@ class Attribution:
             # Beside the runner's own assertion, a compiler's error is something the test was meant to print.
             errors = [error for error in errors if error.finding.cause not in _BUILD_CAUSES]
         return strongest(errors)[:1]
+
+
+def _is_specific(error: LoggedError) -> bool:
+    return error.rank in (Rank.ERROR, Rank.OVERRIDING) and not error.finding.generic
+
+
+def _standing_for(first: LoggedError, rest: Iterable[LoggedError]) -> LoggedError:
+    """`first`, with one of the others for each place: a loop or a retry fails at one line many times."""
+    places: dict[object, Finding] = {}
+    for error in (first, *rest):
+        for finding in (replace(error.finding, others=()), *error.finding.others):
+            case = finding.test, finding.case
+            places.setdefault((*case, finding.file, finding.line or finding.message), finding)
+    others = tuple(places.values())[1:]
+    return replace(first, finding=replace(first.finding, others=others)) if others else first
+
+
+def _unnamed_failures(run: Invocation) -> LoggedError:
+    message = f"{count(run.unnamed.failed, 'case')} failed without a message"
+    finding = Finding(Cause.TEST, message, tool=run.framework.name, generic=True)
+    return LoggedError(run.span.start, run.span.channel, Rank.ERROR, finding)
 
 
 def _rank(run: Invocation) -> tuple[int, bool]:

@@ -143,7 +143,15 @@ def _is_bare_status(finding: Finding) -> bool:
 
 def _identity(finding: Finding) -> tuple[object, ...]:
     """Tools repeat errors: MSBuild in its summary, a header's in every file that includes it."""
-    return finding.cause, finding.file, finding.line, finding.message, finding.test, finding.case
+    return (
+        finding.cause,
+        finding.file,
+        finding.line,
+        finding.message,
+        finding.test,
+        finding.case,
+        finding.others,
+    )
 
 
 def _located(finding: Finding, state: ScanState) -> Finding:
@@ -151,6 +159,7 @@ def _located(finding: Finding, state: ScanState) -> Finding:
     return replace(
         finding,
         build_command=build_command(finding.builder, finding.target),
+        others=tuple(_located(other, state) for other in finding.others),
         file=file or None,
         line=max(finding.line, 1) if file and finding.line is not None else None,
     )

@@ -48,6 +48,8 @@ class Invocation:
         self.claims: list[Claim] = []
         # Where it failed outside any test, as in a suite's set-up.
         self.faults: list[Span] = []
+        # Tests that printed a failure, and that only a guess counts among the expected failures.
+        self.maybe_expected: list[str] = []
         self.names: list[str] = []
         self.outcomes = bytearray()
         self.seconds = array("f")

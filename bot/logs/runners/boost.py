@@ -139,8 +139,7 @@ class Boost(Tally):
         elif expected := re.search(r"[( ](\d{1,9}) (?:failures? (?:is|are) expected|expected fail)", summary):
             names = likeliest_first([name for name in self.failed if name not in self._fatal])
             sizes = range(min(int(expected[1]) + 1, len(self.failed)))  # At least one really failed.
-            for name in adding_up(names, self._failed_assertions, int(expected[1]), sizes):
-                del self.failed[name]
+            self.guess_expected(adding_up(names, self._failed_assertions, int(expected[1]), sizes))
 
     def _counted_totals(self) -> Counts | None:
         named = Counter((self.outcomes | dict.fromkeys(self.failed, Outcome.FAILED)).values())
@@ -154,8 +153,10 @@ class Boost(Tally):
     def _read_report(self, line: Line) -> None:
         report = texts(until("(?!  |$)", line.following(_REPORT_LINES)))
         numbers = texts(until(r"(?!  \d)", line.following()))
-        self._excuse_expected_failures(" ".join([line.text, *numbers]))
-        for case in filter(None, map(re.compile(_REPORTED_CASE).match, report)):
+        cases = list(filter(None, map(re.compile(_REPORTED_CASE).match, report)))
+        if not cases:  # A detailed report leaves nothing to guess.
+            self._excuse_expected_failures(" ".join([line.text, *numbers]))
+        for case in cases:
             name = test_name(case[1])
             if case[2] in ("has passed", "was skipped"):
                 self.failed.pop(name, None)

@@ -141,10 +141,8 @@ class Catch2(Tally):
         if cases and assertions:
             names = sorted(likeliest_first(list(self.failed)), key=self._thrown.__contains__)
             number = min(int(cases[1]), len(names))
-            for name in (
-                adding_up(names, self._failed_assertions, int(assertions[1]), [number]) or names[:number]
-            ):
-                del self.failed[name]
+            fitting = adding_up(names, self._failed_assertions, int(assertions[1]), [number])
+            self.guess_expected(fitting or names[:number])
 
     def _conclude(self, line: Line, totals: Counts | None) -> None:
         # Sections have durations too, so the names are all test cases only if their number agrees.

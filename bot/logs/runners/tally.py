@@ -34,6 +34,7 @@ class Tally(Runner):
         self.failed: dict[str, None] = {}  # An ordered set, which overrules `outcomes`.
         self.seconds: dict[str, float] = {}
         self.totals: Counts | None = None
+        self._guessed: list[str] = []
 
     def running(self) -> Iterable[Claim]:
         """The tests that an unfinished invocation had started and not ended."""
@@ -58,6 +59,12 @@ class Tally(Runner):
     def fail(self, name: str, span: Span, status: str = "Failed", output: Sequence[str] = ()) -> None:
         self.failed[name] = None
         self.ongoing(span.start).claims.append(Claim(name, span, status, output))
+
+    def guess_expected(self, names: Iterable[str]) -> None:
+        """Count these failures as expected. Their errors are kept, in case the guess is wrong."""
+        for name in names:
+            del self.failed[name]
+            self._guessed.append(name)
 
     def error(
         self, at: Line, message: str, place: Place | None, excerpt: Iterable[str] = (), generic: bool = False
@@ -85,6 +92,10 @@ class Tally(Runner):
         if nameless and not (running or self.wraps):  # No test can own the error, so let it stand alone.
             invocation.outputs = [claim.span for claim in invocation.claims]
         results = self.outcomes
+        if self.failed or (totals and totals.failed):
+            invocation.maybe_expected = [name for name in self._guessed if name not in self.failed]
+            for name in invocation.maybe_expected:
+                results.pop(name, None)
         results |= dict.fromkeys(self.failed, Outcome.FAILED)
         for claim in running:
             results.pop(claim.test, None)
