@@ -108,6 +108,8 @@ class Finding(Struct, frozen=True):
     tool: str = ""
     # Only a status (an exit code, `Failed`, `Timeout`): two such errors may well differ.
     generic: bool = False
+    # No reader knew the error, and this line of the step ranked first. A guess is generic too.
+    guess: bool = False
     # The failed or running test that it belongs to, as the outermost runner names it.
     test: str | None = None
     framework: Framework = JUNIT
