@@ -1,7 +1,7 @@
 """Builds a log's findings from what the readers collected."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -70,6 +70,13 @@ def _findings(
     # With no step marked, a log that just stops failed in its last step, and a closed one anywhere.
     suspects = failed_steps or (state.steps if state.closed else state.steps[-1:])
     explained = [strongest([*of_tests.pop(step.start), *_own_errors(step, attribution)]) for step in suspects]
+    targets = [
+        error
+        for step, group in zip(suspects, explained, strict=True)
+        if not (group and group[0].finding.cause in (Cause.INFRA, Cause.TIMEOUT))
+        for error in step.unexplained_targets
+        if not attribution.printed_by_a_test(error)
+    ]
     # A step may be allowed to fail, so a failed download never goes before a later step's real error.
     if any(e.rank is Rank.ERROR and not e.finding.generic for group in explained for e in group):
         explained.sort(key=lambda group: all(error.rank is Rank.HINT for error in group))
@@ -83,8 +90,9 @@ def _findings(
         findings = _unrecognised(suspects[0], state.cancelled)
     if failed_steps and not state.cancelled and all(map(_is_bare_status, findings)):
         findings = _distinct(_swallowed(state.steps, failed_steps[0], attribution), state) + findings
+    findings = _unique([*findings, *(_located(error.finding, state) for error in targets)])
     whole = not failed_steps or all(any(map(_explains, group)) for group in explained)
-    return findings, whole and not any(step.errors_cut for step in suspects)
+    return findings, whole and not targets and not any(step.errors_cut for step in suspects)
 
 
 def _distinct(errors: list[LoggedError], state: ScanState) -> list[Finding]:
@@ -97,8 +105,12 @@ def _distinct(errors: list[LoggedError], state: ScanState) -> list[Finding]:
     telling = [
         e for e in telling if e.finding.excerpt or not e.finding.generic or e.finding.test not in shown
     ]
+    return _unique(_located(error.finding, state) for error in telling)
+
+
+def _unique(findings: Iterable[Finding]) -> list[Finding]:
     distinct: dict[object, Finding] = {}
-    for finding in (_located(error.finding, state) for error in telling):
+    for finding in findings:
         distinct.setdefault(_identity(finding), finding)
     return list(distinct.values())
 

@@ -42,6 +42,8 @@ class LoggedError(Struct, frozen=True):
 class StepState(Struct):
     start: int
     errors: list[LoggedError] = []
+    # For each failed build target that no recognised error explains, the best hint.
+    unexplained_targets: list[LoggedError] = []
     # The runner's words for its failure, and what the step printed just before them.
     exit_message: str | None = None
     exit_offset: int = 0

@@ -8,9 +8,10 @@ from itertools import takewhile
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.logs.invocation import OPEN
 from bot.logs.lines import Line
 from bot.logs.paths import is_absolute, normalised
-from bot.logs.ranking import last_complaint, most_telling_line
+from bot.logs.ranking import last_complaint, most_telling_line, strongest
 from bot.logs.reader import Reader
 from bot.logs.state import LoggedError, Rank, ScanState
 from bot.logs.tools.checkouts import learn_from_object
@@ -24,7 +25,8 @@ _FAILED = {
     "ninja": r"FAILED: (?:\[code=\d++\] )?(?!Build did NOT|//)(?P<target>\S++)",
     "make": rf"{_MAKE}\*\*\* \[(?:.*?:\d++: )?(?P<target>.+)\] (?!Error \d+ \(ignored)",
     "bazel": r"ERROR: .*?:\d++:\d++: (?=.* failed)(?:.*?\(from target |.*? rule '|Executing genrule )"
-    r"(?P<target>@*+[\w.~+-]*+//[^\s')]++)",
+    r"(?P<target>@*+[\w.~+-]*+//[^\s')]++)"
+    r"|ERROR: .*?:\d++:\d++: (?!Testing )(?P<action>.+?) failed: \((?:Exit|Segm|Abort)",
 }
 _OWN_ERROR = (
     rf"(?:ninja: (?:error|fatal): |{_MAKE}\*\*\* (?=No )|(?P<file>[^\s:]++):(?P<line>\d{{1,9}}): \*\*\* "
@@ -42,6 +44,8 @@ _TASKS = (
 )
 _OF_A_BUILD = (Cause.COMPILE, Cause.LINK, Cause.INFRA)
 _OBJECT = r"\.(?:o|obj|lo|[gp]ch|ddi)$"
+_MAKE_PARENT = r"/(?:all|rule)$|-recursive$"  # CMake's and Automake's targets that call make again.
+_NESTED_BUILD = r"cmake(?:\.exe)?\"? --build |(?:^|&& )(?:\S*/)?(?:g?make|ninja)(?: |$)"
 _OUTPUT_ENDS = r"\[\d+/\d+\] |ninja: |FAILED: |##\[|ERROR: |INFO: |Target //"
 _OUTPUT_LINES = 12
 _NEARBY_FAILURES = 16
@@ -51,7 +55,8 @@ class _Failure(Struct, frozen=True):
     offset: int
     builder: str
     target: str
-    folder: str | None  # Where make was.
+    folder: str | None = None  # Where make was.
+    nests: bool = False  # It ran another build, which names its own failed targets.
 
 
 class Builders(Reader):
@@ -69,6 +74,7 @@ class Builders(Reader):
     def __init__(self, state: ScanState, channel: int | None) -> None:
         super().__init__(state, channel)
         self._failures: list[_Failure] = []
+        self._make_depth = 0  # Of the last make that failed.
 
     def read_line(self, line: Line) -> None:
         text = unwrapped(line.text)
@@ -77,26 +83,50 @@ class Builders(Reader):
         for builder, pattern in _FAILED.items():
             found = re.match(pattern, text)
             if found and (builder != "ninja" or _is_ninjas(line)) and not self.state.overflows():
-                self._read_failure(line, builder, clean_line(found["target"]))
+                self._read_failure(line, builder, clean_line(found["target"] or found["action"]))
 
     def finish(self, offset: int) -> None:
-        if not self._failures:
-            return
+        """Gives each error its target, and records the failed targets that are left without one."""
         step = self.state.steps[-1]
-        errors = step.errors
-        for index, error in enumerate(errors):
-            built = error.finding.cause in _OF_A_BUILD and error.channel == self.channel
-            if built and not error.finding.target and (failure := self._failure_of(error)):
-                errors[index] = self._placed(error, failure)
-        explained = {error.finding.target for error in errors if error.rank is not Rank.HINT}
-        objects = {failure.target for failure in self._failures if re.search(_OBJECT, failure.target)}
-        step.errors_cut |= self.channel is None and not objects <= explained
+        by_target: dict[str, list[LoggedError]] = {failure.target: [] for failure in self._failures}
+        for index, error in enumerate(step.errors if self._failures else ()):
+            if error.channel != self.channel:
+                continue
+            target = error.finding.target
+            if not target and (failure := self._failure_of(error, by_target)):
+                target = failure.target
+                if error.finding.cause in _OF_A_BUILD:
+                    step.errors[index] = self._placed(error, failure)
+            if target in by_target:
+                by_target[target].append(step.errors[index])
+        if self.channel is None:
+            for target in self._leaf_targets():
+                errors = by_target[target]
+                if all(error.rank is Rank.HINT for error in errors):
+                    step.unexplained_targets += strongest(errors)
+
+    def _leaf_targets(self) -> dict[str, None]:
+        """The failed targets, but for those that only ran a nested build or tests that failed."""
+        runs = [run for run in self.state.invocations if run.span.start >= self.state.steps[-1].start]
+        red_runs = sorted(run.span.start for run in runs if run.claims or run.faults or run.unnamed.failed)
+        edges = [0, *(failure.offset for failure in self._failures), OPEN]
+        wrappers = set()
+        for index, failure in enumerate(self._failures):
+            # Ninja prints a console job's output before `FAILED`, and any other job's after it.
+            end = edges[index + (2 if failure.builder == "ninja" else 1)]
+            ran_tests = bisect_left(red_runs, edges[index]) < bisect_left(red_runs, end)
+            fetches = "-populate" in failure.target  # CMake reports FetchContent's failures itself.
+            if ran_tests or fetches or (failure.nests and len(self._failures) > 1):
+                wrappers.add(failure.target)
+        return dict.fromkeys(f.target for f in self._failures if f.target not in wrappers)
 
     def _read_own_error(self, line: Line, found: re.Match[str]) -> None:
         if is_exhaustion(line.text):
             return
         follows = bool(re.search(_AFTERMATH, found["message"]))
         project = msbuild_project(line.text)
+        if project and follows:
+            self._failures.append(_Failure(line.offset, "msbuild", clean_line(project)))
         self.state.add_error(
             line,
             next((cause for task, cause in _TASKS if re.match(task, found["message"])), Cause.CONFIGURE),
@@ -117,12 +147,17 @@ class Builders(Reader):
             output = list(before)[::-1]
             left = (re.match(rf"{_MAKE}Leaving directory .(.*)'", text) for text in line.after(5))
             folder = next((found[1] for found in left if found), None)
+            depth = int(level[1]) if (level := re.search(r"make[^\s\[]*+\[(\d{1,4})\]", line.text)) else 0
+            ran_other = bool(self._failures) and self._failures[-1].builder != "make"
+            nests = ran_other or depth < self._make_depth or bool(re.search(_MAKE_PARENT, target))
+            self._make_depth = depth
         else:
             after = takewhile(
                 lambda text: not re.match(_OUTPUT_ENDS, unwrapped(text)), line.after(_OUTPUT_LINES)
             )
-            output, folder = list(after)[1:], None
-        self._failures.append(_Failure(line.offset, builder, target, folder))
+            command, *output = list(after) or [""]
+            folder, nests = None, bool(re.search(_NESTED_BUILD, command)) and not re.search(_OBJECT, target)
+        self._failures.append(_Failure(line.offset, builder, target, folder, nests))
         compiling = re.search(_OBJECT, target) or ": Compiling " in line.text
         telling = last_complaint(output) if builder == "make" else most_telling_line(output)
         self.state.add_error(
@@ -134,15 +169,15 @@ class Builders(Reader):
             rank=Rank.HINT,
             generic=True,
             target=target,
-            builder=builder,
+            builder=_builder_for(builder, target),
         )
 
-    def _failure_of(self, error: LoggedError) -> _Failure | None:
+    def _failure_of(self, error: LoggedError, by_target: dict[str, list[LoggedError]]) -> _Failure | None:
         """Ninja and Bazel name the target before its output. Make does so after, among its other jobs'."""
         index = bisect_left(self._failures, error.offset, key=lambda failure: failure.offset)
-        if index and self._failures[index - 1].builder != "make":
+        if index and self._failures[index - 1].builder in ("ninja", "bazel"):
             return self._failures[index - 1]
-        compiling = error.finding.cause is not Cause.LINK
+        compiling = error.finding.cause in (Cause.COMPILE, Cause.INFRA)
         later = [
             failure
             for failure in self._failures[index : index + _NEARBY_FAILURES]
@@ -154,6 +189,8 @@ class Builders(Reader):
             key=lambda failure: (
                 bool(re.search(_OBJECT, failure.target)) == compiling,
                 compiling and posixpath.basename(failure.target).partition(".")[0] == stem,
+                # A header's error is printed once for each object that includes it.
+                all(e.finding.excerpt != error.finding.excerpt for e in by_target[failure.target][:20]),
             ),
             default=None,
         )
@@ -165,8 +202,19 @@ class Builders(Reader):
         if file:
             learn_from_object(self.state, file, failure.target)
         return replace(
-            error, finding=replace(error.finding, file=file, target=failure.target, builder=failure.builder)
+            error,
+            finding=replace(
+                error.finding,
+                file=file,
+                target=failure.target,
+                builder=_builder_for(failure.builder, failure.target),
+            ),
         )
+
+
+def _builder_for(builder: str, target: str) -> str | None:
+    """None for a Bazel action that names no label, since no command builds it by that name."""
+    return None if builder == "bazel" and "//" not in target else builder
 
 
 def _is_ninjas(line: Line) -> bool:

@@ -1,0 +1,62 @@
+"""Under `fail_on: new`, an error of the base's never hides a new one in the same log."""
+
+import pytest
+
+from tests.scenes import CHECKOUT, ctest
+
+OLD = f"{CHECKOUT}/src/a.cpp:3:9: error: 'lane' was not declared in this scope\n"
+OVERFLOW = "src/sum.cpp:3:31: runtime error: signed integer overflow: 2147483647 + 1\n"
+PROJECT = r" [D:\a\widgets\widgets\build\%s.vcxproj]" + "\n"
+
+
+def beside(old, new):
+    return old, new + old
+
+
+NINJA = f"[2/2] Building CXX object a.o\nFAILED: a.o \ng++ -c a.cpp\n{OLD}"
+MAKE = (
+    f"{OLD}make[2]: *** [CMakeFiles/w.dir/build.make:76: CMakeFiles/w.dir/a.cpp.o] Error 1\n"
+    "make[1]: *** [CMakeFiles/Makefile2:83: CMakeFiles/w.dir/all] Error 2\n"
+    "make: *** [Makefile:91: all] Error 2\n"
+)
+# The base's log, and the same with one more error.
+CASES = {
+    "ninja": beside(NINJA, "[1/2] Generating ops.h\nFAILED: ops.h \nsh ops.sh\nops.txt has no rows\n"),
+    "nested ninja": (
+        f"[1/2] Performing build step\nFAILED: z-stamp/z-build \ncd /z && cmake --build .\n{NINJA}",
+        f"[1/2] Performing build step\nFAILED: z-stamp/z-build \ncd /z && cmake --build .\n{NINJA}"
+        "[3/3] Linking\nFAILED: libz.so \n: && c++ -shared\nout of luck\n",
+    ),
+    "make": (MAKE, f"{MAKE}ops.txt has no rows\nmake: *** [Makefile:9: ops.h] Error 2\n"),
+    "bazel": beside(
+        f"ERROR: {CHECKOUT}/BUILD:1:11: Compiling a.cpp failed: (Exit 1) (from target //:a)\n{OLD}",
+        f"ERROR: {CHECKOUT}/BUILD:9:8: Action ops.h failed: (Exit 1): ops failed\nops.txt has no rows\n",
+    ),
+    "msbuild": beside(
+        r"D:\a\widgets\widgets\a.cpp(3,9): error C2065: 'lane': undeclared identifier" + PROJECT % "a",
+        "Microsoft.CppCommon.targets(254,5): error MSB8066: Custom build for 'ops.rule' exited with code 1."
+        + PROJECT % "ops",
+    ),
+    "tests run by make": tuple(
+        f"{ctest(failed={'sum': OVERFLOW})}make: *** [Makefile:71: test] Error 8\n{text}"
+        for text in ("", "no pages\nmake: *** [Makefile:80: manual] Error 1\n")
+    ),
+}
+
+
+def conclusion(github, act, base, head):
+    github.add_run().add_job("build", "failure", output=base)
+    run = github.add_run(github.add_pull())
+    run.add_job("build", "failure", output=head)
+    act(run, fail_on="new")
+    return github.check_runs[-1]["conclusion"]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_new_error_beside_an_old_one_fails_the_check(github, act, case):
+    assert conclusion(github, act, *CASES[case]) == "failure"
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_old_error_alone_is_excused(github, act, case):
+    assert conclusion(github, act, CASES[case][0], CASES[case][0]) == "neutral"
