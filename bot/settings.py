@@ -128,6 +128,7 @@ class Workflow(_Trimmed, BaseSettings):
     run_id: Id
     run_attempt: Id = 1
     job: str | None = None
+    sha: str | None = None
     event_name: str
     event_path: Path
     workflow: str | None = None

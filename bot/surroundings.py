@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bot.errors import UserError
 from bot.github.artifacts import download_artifacts
-from bot.github.base import find_base
+from bot.github.base import find_base_runs
 from bot.github.errors import GitHubError
 from bot.github.live import LiveRun, open_run
 from bot.github.pulls import with_changed_files
@@ -20,6 +20,8 @@ from bot.pipeline import Surroundings
 from bot.settings import Options
 from bot.sources.pages import Page
 from bot.sources.workspace import find_files, read_each
+
+_MAX_BASES_TRIED = 5
 
 
 class Gatherer:
@@ -82,15 +84,20 @@ class Gatherer:
 
     def _open_base(self, live: LiveRun) -> LiveRun | None:
         chosen = self._options.base
-        run_id = find_base(live.api, live.run, self.pull) if chosen == "auto" else int(chosen)
-        if run_id == live.run.id:
-            raise UserError(
-                f"`base` is {run_id}, the very run to report on. Give another run's id, or `auto`."
-            )
-        if run_id is None:
-            if self.pull:
-                self.notices.append(
-                    f"This workflow has no finished push run on {self.pull.base_branch} to compare with."
+        if chosen != "auto":
+            if int(chosen) == live.run.id:
+                raise UserError(
+                    f"`base` is {chosen}, the very run to report on. Give another run's id, or `auto`."
                 )
-            return None
-        return open_run(live.api, live.repository, run_id)
+            return open_run(live.api, live.repository, int(chosen))
+        found = find_base_runs(live.api, live.run, self.pull)
+        self.notices += found.notices
+        for candidate in found.runs[:_MAX_BASES_TRIED]:
+            base = open_run(live.api, live.repository, candidate.id)
+            if any(job.started for job in base.run.jobs):
+                return base
+        if self.pull:
+            self.notices.append(
+                f"This workflow has no finished push run on {self.pull.base_branch} to compare with."
+            )
+        return None

@@ -4,13 +4,14 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from bot.action.own_job import as_reported, only_reports
-from bot.analysis.scope import matcher
+from bot.action.own_job import as_reported
+from bot.action.same_commit import with_standing_jobs
+from bot.analysis.scope import in_scope, matcher, only_reports
 from bot.github.api import Api
 from bot.github.convert import to_pull, with_notices
 from bot.github.errors import GitHubError
 from bot.github.events import Event
-from bot.github.live import LiveRun, open_run
+from bot.github.live import LiveRun, open_run, other_runs_of_commit
 from bot.github.own_job import OwnJob
 from bot.github.pulls import find_pull, tested_commit
 from bot.model.report import Report
@@ -44,6 +45,7 @@ def open_subject(api: Api, inputs: Inputs, workflow: Workflow, event: Event) -> 
         not_awaited=lambda job: excluded(job) or only_reports(job),
     )
     own_job = _add_own_job(live, inputs) if live.from_inside else None
+    live.run = _with_other_runs(api, live, inputs)
     if live.run.status is Status.RUNNING and not (
         live.from_inside or (triggering and event.action == "completed")
     ):
@@ -52,7 +54,10 @@ def open_subject(api: Api, inputs: Inputs, workflow: Workflow, event: Event) -> 
     gatherer.from_workspace(workflow.workspace, own_job)
     if live.from_inside and event.pull_request:
         gatherer.pull = to_pull(event.pull_request)
-        live.run = replace(live.run, head_sha=gatherer.pull.head_sha or live.run.head_sha)
+        merge_sha = workflow.sha if workflow.event_name == "pull_request" else None
+        live.run = replace(
+            live.run, head_sha=gatherer.pull.head_sha or live.run.head_sha, merge_sha=merge_sha
+        )
         return live, gatherer
     with gatherer.optional("The run's pull request was not found."):
         gatherer.pull = find_pull(api, live)
@@ -72,6 +77,20 @@ def report_own_job(api: Api, inputs: Inputs, workflow: Workflow) -> Report:
     return make_report(Page(run, {}), gatherer.gathered, inputs)
 
 
+def _with_other_runs(api: Api, live: LiveRun, inputs: Inputs) -> Run:
+    run = in_scope(live.run, inputs.exclude_jobs, inputs.allow_failure)
+    ours = live.own_job.name if live.own_job and not any(job.is_ours for job in run.jobs) else None
+    try:
+        listed = other_runs_of_commit(api, run)
+        if all(each.conclusion == "success" and each.id < (run.id or 0) for each in listed):
+            return run
+        others = [open_run(api, live.repository, each.id).run for each in listed]
+    except GitHubError as error:
+        return with_notices(run, [f"This commit's other runs were not read. {error}"])
+    others = [replace(other, jobs=tuple(job for job in other.jobs if job.name != ours)) for other in others]
+    return with_standing_jobs(run, [in_scope(o, inputs.exclude_jobs, inputs.allow_failure) for o in others])
+
+
 def _own_job(inputs: Inputs, workflow: Workflow) -> OwnJob:
     return OwnJob(inputs.job_id, workflow.runner_name, workflow.job, workflow.run_attempt)
 
@@ -82,7 +101,7 @@ def _listed_or_made_up(live: LiveRun, inputs: Inputs) -> Job:
 
 
 def _add_own_job(live: LiveRun, inputs: Inputs) -> Job | None:
-    """Puts it in the run if it did other work, and takes out other jobs that only report."""
+    """Puts it in the run if it did other work."""
     others = tuple(job for job in live.run.jobs if not only_reports(job))
     job = _listed_or_made_up(live, inputs)
     # With no steps to go by, the files of a run's only job show that it worked, and the runner says how well.

@@ -6,13 +6,27 @@ from fnmatch import translate
 
 from msgspec.structs import replace
 
-from bot.model.run import Job, Run, Status
+from bot.model.run import Job, Run, Status, Step
 
 _TEST = re.compile(r"(?<!la)test", re.IGNORECASE)
+PREPARATION = re.compile(
+    r"Set up (?:job|runner)|Initialize containers|(?:Build|Pull) \S+[@:]\S+|Pre .*"
+    r"|Run (?:actions/(?:checkout|download-artifact)|step-security/harden-runner)@\S+"
+    r"|(?i:check ?out\b.*|download .*artifacts?|harden (?:the )?runner.*)"
+)
+_WINDING_UP = re.compile(r"Post .*|Stop containers|Complete (?:job|runner)")
+_RUNS_US = re.compile(r"Run (?:\S+/ci-verdict[@:]\S+|.*\bci-verdict action)")
+_GETS_OUR_IMAGE = re.compile(r"(?:Build|Pull) \S+/ci-verdict[@:]\S+")
+_NAMED_FOR_US = re.compile(r"^(?!Run ).*\bverdict\b", re.IGNORECASE)
 
 
 def in_scope(run: Run, exclude: Sequence[str], allow_failure: Sequence[str]) -> Run:
-    excluded, allowed = matcher(exclude), matcher(allow_failure)
+    """Without the jobs that are excluded or only report."""
+    named, allowed = matcher(exclude), matcher(allow_failure)
+
+    def excluded(job: Job) -> bool:
+        return named(job) or only_reports(job)
+
     jobs, earlier = (
         tuple(
             replace(job, allowed_to_fail=True) if allowed(job) else job for job in listed if not excluded(job)
@@ -27,13 +41,40 @@ def in_scope(run: Run, exclude: Sequence[str], allow_failure: Sequence[str]) -> 
 
 
 def logs_to_read(run: Run, which: str) -> list[Job]:
-    """Failed jobs, then test jobs, then the rest."""
+    """Failed jobs, then those that a failure may have cancelled, then test jobs, then the rest."""
     failed = [job for job in (*run.jobs, *run.earlier_jobs) if job.status is Status.FAILED]
     failed.sort(key=lambda job: job.allowed_to_fail)
-    others = [job for job in run.jobs if job.status is not Status.FAILED]
+    stopped = Status.CANCELLED if any(job.status is Status.FAILED for job in run.jobs) else None
+    failed += [job for job in run.jobs if job.status is stopped]
+    others = [job for job in run.jobs if job.status not in (Status.FAILED, stopped)]
     others.sort(key=lambda job: (job.status is not Status.PASSED, -_likelihood_of_tests(job)))
     chosen = {"auto": failed + others, "failed": failed, "none": []}[which]
     return [job for job in chosen if (job.started or job.status is Status.FAILED) and not job.is_ours]
+
+
+def only_reports(job: Job) -> bool:
+    """Whether this action is all that the job runs."""
+    return not job.is_ours and bool(reporting_steps(job)) and not work_steps(job)
+
+
+def work_steps(job: Job) -> list[Step]:
+    ours = reporting_steps(job)
+    return [step for step in _main_steps(job) if step not in ours]
+
+
+def reporting_steps(job: Job) -> list[Step]:
+    """The steps that run this action. One with a `name` is known by the image that the job gets first."""
+    if not any("ci-verdict" in step.name for step in job.steps):
+        return []
+    steps = _main_steps(job)
+    if any(_GETS_OUR_IMAGE.fullmatch(step.name) for step in job.steps):
+        named = [step for step in steps if _RUNS_US.fullmatch(step.name) or _NAMED_FOR_US.search(step.name)]
+        return steps if len(steps) == 1 and job.status is not Status.RUNNING else named
+    return [step for step in steps if _RUNS_US.fullmatch(step.name)]
+
+
+def _main_steps(job: Job) -> list[Step]:
+    return [s for s in job.steps if not (PREPARATION.fullmatch(s.name) or _WINDING_UP.fullmatch(s.name))]
 
 
 def _likelihood_of_tests(job: Job) -> int:

@@ -22,7 +22,7 @@ Params = Mapping[str, str | int]
 
 PAGE_SIZE = 100
 _MAX_REDIRECTS = 5
-_PERMISSIONS = {"actions": "actions", "check-runs": "checks", "compare": "contents"}
+_PERMISSIONS = {"actions": "actions", "check-runs": "checks", "compare": "contents", "git": "contents"}
 
 
 class Api:

@@ -78,7 +78,7 @@ def _not_run_again(
     """Of an attempt without copies: the earlier executions that still stand."""
     names = Counter(execution.listed.name for execution in now)
     whole = _is_whole_rerun([execution.listed for execution in before], names)
-    stems = {_stem(name) for name in names}
+    stems = {name_stem(name) for name in names}
     # In doubt a failure stands: re-running one passed job looks just like a whole re-run of a small run.
     failures_are_over = conclusion == "success" or (whole and _began_side_by_side(now))
 
@@ -86,7 +86,7 @@ def _not_run_again(
         if job.conclusion == "success":
             return not whole
         if job.conclusion == "skipped":  # It may have been the placeholder of a matrix that has now run.
-            return not whole and _stem(job.name) not in stems
+            return not whole and name_stem(job.name) not in stems
         return not failures_are_over
 
     absent = set()
@@ -118,5 +118,6 @@ def _began_side_by_side(executions: Sequence[Execution]) -> bool:
     return len(spans) > 1 and spans[1][0] < spans[0][1]
 
 
-def _stem(name: str) -> str:
+def name_stem(name: str) -> str:
+    """What the jobs of a matrix or a called workflow share with its placeholder."""
     return name.partition(" (")[0].partition(" / ")[0].partition("${{")[0].strip()

@@ -1,47 +1,97 @@
-"""Chooses the run to compare with. A later commit could hold the very change that is being judged."""
+"""Finds the base branch's runs to compare with: those at or before the commit that was tested."""
 
+from collections.abc import Sequence
 from datetime import UTC, timedelta
 
 from msgspec import Struct
 
 from bot.github.api import Api
-from bot.github.errors import Denied
+from bot.github.errors import GitHubError
 from bot.github.payloads import RunPayload, RunsPage
+from bot.github.pulls import get_merge_commit
 from bot.model.run import PullRequest, Run
 
 _CANDIDATES = 50
 _MAX_COMPARISONS = 5
 _START_DELAY = timedelta(minutes=1)  # The base commit's run may be created just after the pull request's.
+_USABLE = ("success", "failure", "timed_out")
+
+
+class BaseRuns(Struct, frozen=True):
+    runs: Sequence[RunPayload] = ()  # Newest first.
+    notices: tuple[str, ...] = ()
+
+
+class _Sha(Struct, frozen=True):
+    sha: str
 
 
 class _Commit(Struct, frozen=True):
-    sha: str
+    parents: tuple[_Sha, ...] = ()
 
 
 class _Comparison(Struct, frozen=True):
     status: str
-    commits: tuple[_Commit, ...] = ()
+    commits: tuple[_Sha, ...] = ()
+    merge_base_commit: _Sha | None = None
 
 
-def find_base(api: Api, run: Run, pull: PullRequest | None) -> int | None:
-    """The id of this workflow's newest finished push run at or before the base commit that was tested."""
-    branch, commit = (pull.base_branch, pull.base_sha) if pull else (run.branch, run.head_sha)
-    if not (run.repository and run.workflow_id and branch and commit):
-        return None
-    if pull and (exact := _finished(_push_runs(api, run, branch, commit))):
-        return exact[0].id
+def find_base_runs(api: Api, run: Run, pull: PullRequest | None) -> BaseRuns:
+    """This workflow's runs that ran to their end. None is of a later commit, which could hold the change."""
+    branch = pull.base_branch if pull else run.branch
+    if not (run.repository and run.workflow_id and run.head_sha and branch):
+        return BaseRuns()
     runs = _push_runs(api, run, branch)
     if not pull and run.event == "push":
-        earlier = [each for each in _finished(runs) if each.id < (run.id or 0) and each.head_sha != commit]
-        return earlier[0].id if earlier else None
+        return BaseRuns(_usable([r for r in runs if r.id < (run.id or 0) and r.head_sha != run.head_sha]))
+    if pull and run.event == "merge_group":
+        return BaseRuns(_runs_up_to(api, run, branch, pull.base_sha, runs))
+    if not (pull and (run.event or "").startswith("pull_request")):  # The head was tested as it is.
+        return BaseRuns(_runs_up_to(api, run, branch, run.head_sha, runs))
+    # `base.sha` can lag the tested commit, which lies between it and the branch's newest.
+    if not runs or runs[0].head_sha == pull.base_sha:
+        return BaseRuns(_usable(runs))
+    reason = ""
     try:
-        return _newest_ancestor(api, run.repository, commit, _finished(runs))
-    except Denied:
-        # Without the history, only an unfinished run of the commit itself shows which runs came before it.
-        shas = [each.head_sha for each in runs]
-        if commit not in shas:
-            raise
-        return next((each.id for each in _finished(runs[shas.index(commit) :])), None)
+        if commit := _merged_into(api, run, pull):
+            return BaseRuns(_runs_up_to(api, run, branch, commit, runs))
+    except GitHubError as error:
+        reason = f" {error}"
+    # A run that is too old would excuse an error that the branch has fixed since. The newest cannot.
+    begun = [r for r in runs if not (r.created_at and run.created_at and r.created_at > run.created_at)]
+    notice = f"The tested commit of {branch} is unknown, so the base is its newest run before this one."
+    return BaseRuns(_usable(begun), (notice + reason,))
+
+
+def _merged_into(api: Api, run: Run, pull: PullRequest) -> str | None:
+    """The first parent of the test merge commit. Logs name it too, but the author can forge those."""
+    if run.event != "pull_request" or not run.repository:
+        return None
+    merge = run.merge_sha or get_merge_commit(api, run.repository, pull.number)
+    if not merge:
+        return None
+    parents = api.get(f"/repos/{run.repository}/git/commits/{merge}", _Commit).parents
+    return parents[0].sha if len(parents) == 2 and parents[1].sha == run.head_sha else None
+
+
+def _runs_up_to(api: Api, run: Run, branch: str, commit: str, runs: list[RunPayload]) -> list[RunPayload]:
+    """The usable runs from that of the commit, or of its newest ancestor, backwards."""
+    shas = [each.head_sha for each in runs]
+    if commit in shas:
+        return _usable(runs[shas.index(commit) :])
+    runs = _usable(runs)
+    for _ in range(_MAX_COMPARISONS):
+        if not runs:
+            break
+        path = f"/repos/{run.repository}/compare/{commit}...{runs[0].head_sha}"
+        comparison = api.get(path, _Comparison)
+        if comparison.status in ("behind", "identical"):
+            return runs
+        commit = comparison.merge_base_commit.sha if comparison.merge_base_commit else commit
+        later = {each.sha for each in comparison.commits}
+        runs = [each for each in runs[1:] if each.head_sha not in later]
+    # The commit is older than every run that was listed.
+    return _usable(_push_runs(api, run, branch, commit)) if len(shas) >= _CANDIDATES else []
 
 
 def _push_runs(api: Api, run: Run, branch: str, commit: str | None = None) -> list[RunPayload]:
@@ -70,20 +120,5 @@ def _push_runs(api: Api, run: Run, branch: str, commit: str | None = None) -> li
     ]
 
 
-def _finished(runs: list[RunPayload]) -> list[RunPayload]:
-    return [run for run in runs if run.status == "completed"]
-
-
-def _newest_ancestor(api: Api, repository: str, commit: str, runs: list[RunPayload]) -> int | None:
-    for _ in range(_MAX_COMPARISONS):
-        if not runs:
-            break
-        if runs[0].head_sha == commit:
-            return runs[0].id
-        comparison = api.get(f"/repos/{repository}/compare/{commit}...{runs[0].head_sha}", _Comparison)
-        if comparison.status in ("behind", "identical"):
-            return runs[0].id
-        # One answer rules out every commit between the two.
-        later = {each.sha for each in comparison.commits}
-        runs = [run for run in runs[1:] if run.head_sha not in later]
-    return None
+def _usable(runs: Sequence[RunPayload]) -> list[RunPayload]:
+    return [run for run in runs if run.conclusion in _USABLE]

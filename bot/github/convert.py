@@ -1,5 +1,6 @@
 """GitHub's payloads as a `Run`. Live and saved runs both come through here."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
@@ -20,6 +21,7 @@ _STATUSES = {
     "skipped": Status.SKIPPED,
 }
 _WAITING = ("queued", "waiting", "requested", "pending")
+_MERGE_REF = re.compile(r"refs/pull/\d+/merge")
 _OUT_OF_TIME = "exceeded the maximum execution time"
 
 # Every job of a matrix repeats the same step names and labels.
@@ -48,6 +50,7 @@ def to_run(run: RunPayload, jobs: Iterable[JobPayload], unlisted: int = 0) -> Ru
         event=_text(run.event),
         branch=_text(run.head_branch),
         head_sha=_text(run.head_sha),
+        merge_sha=_merge_sha(run),
         head_repository=_text(run.head_repository.full_name) if run.head_repository else None,
         created_at=run.created_at,
         started_at=run.run_started_at or run.created_at,
@@ -68,7 +71,7 @@ def to_job(execution: Execution) -> Job:
         seconds=_seconds(job.started_at, job.completed_at) if started else None,
         queued_seconds=_seconds(job.created_at, job.started_at) if queue_is_known else None,
         started_at=job.started_at if started else None,
-        completed_at=_not_before(job.started_at if started else job.created_at, job.completed_at),
+        completed_at=_ended_at(job, started),
         attempt=execution.attempt,
         runner_name=_text(job.runner_name or None),
         labels=tuple(map(_clean_repeated, job.labels or ())),
@@ -111,6 +114,18 @@ def with_notices(run: Run, notices: Iterable[str]) -> Run:
     return structs.replace(run, notices=(*run.notices, *notices))
 
 
+def _merge_sha(run: RunPayload) -> str | None:
+    """A workflow that a pull request's run calls by its path comes from the test merge commit."""
+    merges = {
+        called.sha
+        for called in run.referenced_workflows or ()
+        if _MERGE_REF.fullmatch(called.ref or "")
+        and called.path.startswith(f"{run.repository.full_name}/")
+        and called.path.endswith(f"@{called.sha}")
+    }
+    return _text(merges.pop()) if len(merges) == 1 else None
+
+
 def _is_check_run(job: JobPayload) -> bool:
     """A check run made through the API, such as our own, is listed among the jobs."""
     url = job.html_url or ""
@@ -146,8 +161,10 @@ def _seconds(start: datetime | None, end: datetime | None) -> float | None:
     return max((end - start).total_seconds(), 0.0) if start and end else None
 
 
-def _not_before(start: datetime | None, end: datetime | None) -> datetime | None:
-    return max(start, end) if start and end else end
+def _ended_at(job: JobPayload, started: bool) -> datetime | None:
+    """GitHub's `completed_at` can precede the job's other times."""
+    times = (job.started_at, job.completed_at, None if started else job.created_at)
+    return max(filter(None, times)) if job.completed_at else None
 
 
 def _text(text: str | None) -> str | None:

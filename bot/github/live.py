@@ -30,6 +30,7 @@ T = TypeVar("T")
 
 _LONGEST_POLL = 30  # Times the first.
 _NAMED_WORKFLOWS = 10
+_EVENTS_OF_A_COMMIT = ("push", "pull_request", "pull_request_target")
 _MOST_TELLING_FIRST = (
     Status.FAILED,
     Status.RUNNING,
@@ -125,6 +126,22 @@ def open_link(
     except GitHubError as error:
         live.run = with_notices(live.run, [f"The run's pull request was not found. {error}"])
         return live, None
+
+
+def other_runs_of_commit(api: Api, run: Run) -> list[RunPayload]:
+    """Of the same workflow and event, newest first. Other events' runs only happen to share a commit."""
+    if not (run.workflow_id and run.head_sha and run.event in _EVENTS_OF_A_COMMIT):
+        return []
+    params = {"head_sha": run.head_sha, "per_page": str(PAGE_SIZE), "exclude_pull_requests": "true"}
+    page = api.get(f"/repos/{run.repository}/actions/workflows/{run.workflow_id}/runs", RunsPage, params)
+    return [
+        each
+        for each in page.workflow_runs
+        if each.id != run.id
+        and (each.event, each.head_sha) == (run.event, run.head_sha)
+        and each.workflow_id in (None, run.workflow_id)
+        and each.conclusion != "skipped"
+    ]
 
 
 def _get_attempt(api: Api, path: str, attempt: int | None, own_job: OwnJob | None) -> tuple[Raw, RunPayload]:

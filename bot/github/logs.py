@@ -54,6 +54,7 @@ class LogReader(Generic[T]):
         self._errors: dict[int, GitHubError] = {}
         self._notices: list[str] = []
         self._total = 0
+        self._has_failure = any(job.status is Status.FAILED for job in run.jobs)
         self._denial: Denied | None = None
         self._lock, self._streams = threading.Lock(), threading.Semaphore(_STREAMS)
 
@@ -70,7 +71,7 @@ class LogReader(Generic[T]):
 
     def read_rest(self, jobs: Sequence[Job], thrifty: bool) -> Fetched[T]:
         if thrifty:
-            jobs = [job for job in jobs if job.id in self._read or job.status is Status.FAILED]
+            jobs = [job for job in jobs if job.id in self._read or self._may_show_an_error(job)]
         served = _served(jobs)
         affordable = self._affordable([job for job in served if job.id not in self._read])
         try_each(self._read_by_id, affordable, _CONNECTIONS)
@@ -80,6 +81,9 @@ class LogReader(Generic[T]):
             missing={job.id: self._state(job) for job in jobs if job.id not in self._read},
             notices=(*self._notices, *_explain(errors)),
         )
+
+    def _may_show_an_error(self, job: Job) -> bool:
+        return job.status is Status.FAILED or (job.status is Status.CANCELLED and self._has_failure)
 
     def _state(self, job: Job) -> LogState:
         if not job.started:
@@ -117,8 +121,8 @@ class LogReader(Generic[T]):
     def _affordable(self, jobs: Sequence[Job]) -> list[Job]:
         """Decided beforehand, so that a race between threads cannot cost a failed job its log."""
         budget = self._api.budget
-        failed = [job for job in jobs if job.status is Status.FAILED]
-        others = [job for job in jobs if job.status is not Status.FAILED]
+        failed = [job for job in jobs if self._may_show_an_error(job)]
+        others = [job for job in jobs if not self._may_show_an_error(job)]
         by_budget = max(budget.spare - len(failed) - min(len(failed), _KEPT_FOR_RETRIES), 0)
         by_quota = max(budget.above_half - len(failed), 0)
         reason = OutOfRequests(_HALF_OF_THE_QUOTA) if by_quota < by_budget else budget.exhausted()

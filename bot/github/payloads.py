@@ -32,6 +32,12 @@ class PullPayload(Struct, frozen=True):
     state: str = "open"  # A run lists only open ones, and does not say so.
 
 
+class CalledWorkflowPayload(Struct, frozen=True):
+    path: str = ""
+    sha: str = ""
+    ref: str | None = None
+
+
 class RunPayload(Struct, frozen=True):
     id: int
     name: str | None = None
@@ -50,6 +56,7 @@ class RunPayload(Struct, frozen=True):
     repository: RepositoryPayload = RepositoryPayload()
     head_repository: RepositoryPayload | None = None
     pull_requests: tuple[PullPayload, ...] | None = None
+    referenced_workflows: tuple[CalledWorkflowPayload, ...] | None = None
 
 
 class RunsPage(Struct, frozen=True):

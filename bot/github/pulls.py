@@ -52,6 +52,11 @@ def tested_commit(api: Api, run: Run, pull: PullRequest) -> str | None:
     return run.head_sha
 
 
+def get_merge_commit(api: Api, repository: str, number: int) -> str | None:
+    """GitHub makes it anew when either branch moves, so it may be later than the one that a run tested."""
+    return api.get(f"/repos/{repository}/pulls/{number}", PullPayload).merge_commit_sha
+
+
 def with_changed_files(api: Api, repository: str, pull: PullRequest) -> PullRequest:
     """They stay unknown where GitHub lists only some, or listing all would take a quarter of the budget."""
     affordable = min(api.budget.spare // 4 + 1, _MAX_FILE_PAGES)

@@ -31,7 +31,8 @@ def stamp_of(run: Run, check_name: str | None) -> Stamp:
     """Each workflow and event has its own key, and so has a step that names its check."""
     identity = repr((run.workflow_id or run.workflow_path, run.event, check_name))
     key = hashlib.sha256(identity.encode()).hexdigest()[:12]
-    return Stamp(key, run.id or 0, run.attempt, re.sub(r"\W", "", run.head_sha or ""))
+    run_id, attempt = run.newest or (run.id or 0, run.attempt)
+    return Stamp(key, run_id, attempt, re.sub(r"\W", "", run.head_sha or ""))
 
 
 def read_stamp(text: str) -> Stamp | None:

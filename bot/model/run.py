@@ -33,6 +33,7 @@ class Job(Struct, frozen=True):
     seconds: float | None = None
     queued_seconds: float | None = None
     started_at: datetime | None = None
+    # For a job that never started, when it was skipped or cancelled.
     completed_at: datetime | None = None
     # The attempt that really ran it, also where a later attempt lists a copy.
     attempt: int = 1
@@ -73,10 +74,14 @@ class Run(Struct, frozen=True):
     event: str | None = None
     branch: str | None = None
     head_sha: str | None = None
+    # For a pull request, the merge commit that was tested, where GitHub says.
+    merge_sha: str | None = None
     head_repository: str | None = None
     created_at: datetime | None = None
     # When the newest attempt began.
     started_at: datetime | None = None
+    # Where it includes what stands of the commit's other runs: the id and attempt of the newest of them all.
+    newest: tuple[int, int] | None = None
     notices: tuple[str, ...] = ()
 
 

@@ -26,7 +26,7 @@ def _payload(github, run, event):
 
 def _commit_and_ref(github, run, event):
     if event == "pull_request":
-        return "e" * 40, f"refs/pull/{run.pull.number}/merge"  # The test merge commit.
+        return run.merge_sha, f"refs/pull/{run.pull.number}/merge"
     if event in ("pull_request_target", "workflow_run"):
         return github.branches["main"], "refs/heads/main"
     return run.head_sha, f"refs/heads/{run.branch}"

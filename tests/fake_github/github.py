@@ -31,6 +31,7 @@ ROUTES = [
     ("GET", r"actions/runs/(\d+)/artifacts", "actions", reads.list_artifacts),
     ("GET", r"actions/artifacts/(\d+)/zip", "actions", reads.get_artifact),
     ("GET", r"compare/(\w+)\.\.\.(\w+)", "contents", reads.compare),
+    ("GET", r"git/commits/(\w+)", "contents", reads.get_commit),
     ("GET", r"pulls", "pull-requests", reads.list_pulls),
     ("GET", r"pulls/(\d+)", "pull-requests", reads.get_pull),
     ("GET", r"pulls/(\d+)/files", "pull-requests", reads.list_files),

@@ -116,9 +116,18 @@ def list_files(github, request, number):
     return page_reply(github, request, files, lambda name: {"filename": name, "status": "modified"})
 
 
+def get_commit(github, request, sha):
+    parents = github.merges.get(sha) or [github.parents[found(sha if sha in github.parents else None)]]
+    return json_reply({"sha": sha, "parents": [{"sha": parent} for parent in parents if parent]})
+
+
 def compare(github, request, base, head):
     old, new = (github.history(found(sha if sha in github.parents else None)) for sha in (base, head))
     ahead, behind = [sha for sha in reversed(new) if sha not in old], set(old) - set(new)
     status = ("diverged" if behind else "ahead") if ahead else ("behind" if behind else "identical")
     counts = {"ahead_by": len(ahead), "behind_by": len(behind), "total_commits": len(ahead)}
-    return json_reply({"status": status, **counts, "commits": [{"sha": sha} for sha in ahead[-250:]]})
+    commits = {
+        "merge_base_commit": {"sha": next(sha for sha in new if sha in old)},
+        "commits": [{"sha": sha} for sha in ahead[-250:]],
+    }
+    return json_reply({"status": status, **counts, **commits})

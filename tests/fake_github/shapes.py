@@ -130,6 +130,14 @@ def run(github, run, attempt=None):
         "updated_at": stamp(run.attempt_starts[attempt - 1]),
         "run_started_at": stamp(run.attempt_starts[attempt - 1]),
         "pull_requests": [_pull_stub(github, pull, repository_stub) for pull in pulls],
+        "referenced_workflows": [
+            {
+                "path": f"{github.repository}/{path}@{run.merge_sha or run.head_sha}",
+                "sha": run.merge_sha or run.head_sha,
+                "ref": f"refs/pull/{run.pull.number}/merge" if run.merge_sha else f"refs/heads/{run.branch}",
+            }
+            for path in run.calls
+        ],
         "repository": repository(github, github.repository),
         "head_repository": run.head_repository and repository(github, run.head_repository),
     }
@@ -150,6 +158,7 @@ def pull(github, pull):
     return _pull_stub(github, pull, repository) | {
         "state": pull.state,
         "locked": pull.locked,
+        "merge_commit_sha": pull.merge_sha,
         "merged_at": LONG_AGO if pull.merged else None,
         "html_url": f"{github.server_url}/{github.repository}/pull/{pull.number}",
         "issue_url": f"{github.repository_api}/issues/{pull.number}",

@@ -82,6 +82,7 @@ class Pull:
     state: str = "open"
     merged: bool = False
     locked: bool = False
+    merge_sha: str | None = None  # The newest test merge commit.
 
 
 @dataclass(eq=False)
@@ -94,6 +95,8 @@ class Run:
     head_repository: str | None
     attempt_starts: list
     pull: Pull | None = None
+    merge_sha: str | None = None  # The test merge commit that a `pull_request` run tested.
+    calls: tuple = ()  # The paths of the repository's own workflows that it calls.
     workflow: str = "CI"
     path: str | None = None  # By default made from the workflow's name. It decides the workflow's id.
     status: str | None = None
@@ -178,7 +181,7 @@ class World:
     def __init__(self, repository, server_url):
         self.repository, self.server_url = repository, server_url
         self.runs, self.pulls, self.comments, self.check_runs = {}, {}, [], []
-        self.parents, self.branches = {}, {}
+        self.parents, self.branches, self.merges = {}, {}, {}
         self._ids, self._hours = itertools.count(1000), itertools.count()
         self.add_commit()
 
@@ -219,7 +222,14 @@ class World:
         """Give the pull request a new head commit, which makes its earlier runs stale."""
         pull.head_sha = self.add_commit(f"pull/{pull.number}")
 
-    def add_run(self, pull=None, *, event=None, branch=None, head_sha=None, **fields):
+    def test_merge(self, pull, head_sha=None, onto=None):
+        """Make the pull request's test merge commit anew, by default onto its base branch's newest commit."""
+        parents = onto or self.branches.get(pull.base_branch, pull.base_sha), head_sha or pull.head_sha
+        pull.merge_sha = hashlib.sha1("".join(parents).encode()).hexdigest()
+        self.merges[pull.merge_sha] = parents
+        return pull.merge_sha
+
+    def add_run(self, pull=None, *, event=None, branch=None, head_sha=None, onto=None, **fields):
         """Of a pull request's head commit or, without one, of a commit pushed to `branch`."""
         event = event or ("pull_request" if pull else "push")
         if event == "merge_group":
@@ -232,6 +242,7 @@ class World:
             "head_sha": self.add_commit(branch, head_sha),
             "head_repository": pull.head_repository if event.startswith("pull_") else self.repository,
             "attempt_starts": [self.later()],
+            "merge_sha": self.test_merge(pull, head_sha, onto) if event == "pull_request" else None,
         }
         run = Run(self, event=event, branch=branch, pull=pull, **defaults | fields)
         self.runs[run.id] = run

@@ -6,9 +6,10 @@ import re
 import httpx
 import jsonschema
 import pytest
+from msgspec.structs import replace
 
 from bot.github.artifacts import download_artifacts
-from bot.github.base import find_base
+from bot.github.base import find_base_runs
 from bot.github.live import open_link
 from bot.github.pulls import with_changed_files
 from bot.github.urls import Link
@@ -65,7 +66,7 @@ def use_every_call(github, api, client, folder):
     live.read_logs(live.run.jobs, lambda job, chunks: list(chunks))
     with_changed_files(api, github.repository, pull)
     download_artifacts(api, github.repository, run.id, ["*"], folder)
-    assert find_base(api, live.run, pull) == base.id
+    assert find_base_runs(api, replace(live.run, event="push"), pull).runs[0].id == base.id
 
 
 @needs_shared

@@ -2,7 +2,7 @@ import pytest
 from msgspec import structs
 
 from bot.errors import UserError
-from bot.github.base import find_base
+from bot.github.base import find_base_runs
 from bot.github.errors import Denied
 from bot.github.live import open_link
 from bot.github.payloads import RepositoryPayload
@@ -18,7 +18,7 @@ def pull_of(api, opened):
 
 @pytest.fixture
 def base_of(api, opened, pull_of):
-    return lambda run: find_base(api, opened(run).run, pull_of(run))
+    return lambda run: next((r.id for r in find_base_runs(api, opened(run).run, pull_of(run)).runs), None)
 
 
 @pytest.mark.parametrize("fork", [False, True])
@@ -88,16 +88,16 @@ def test_changed_files_are_whole_or_unknown(github, connect, files, max_requests
     assert pull.changed_files == (frozenset(names) if known else None)
 
 
-def test_the_base_is_the_run_of_the_tested_commit(github, api, opened, pull_of):
+def test_the_base_is_the_run_of_the_tested_commit(github, api, base_of):
     github.add_run()
     wanted = github.add_run()
     github.add_run(head_sha=wanted.head_sha, workflow="Docs")
     github.add_run(head_sha=wanted.head_sha, event="schedule")
     github.add_run(head_sha=wanted.head_sha, head_repository="forker/widgets")
     pull = github.add_pull(7)
-    github.add_run()
     run = github.add_run(pull)
-    assert find_base(api, opened(run).run, pull_of(run)) == wanted.id
+    github.add_run()
+    assert base_of(run) == wanted.id
     assert api.budget.used == 1
 
 
@@ -108,17 +108,17 @@ def test_the_base_is_never_a_later_commit(github, api, base_of, has_unfinished_r
     pull = github.add_pull(7)
     for _ in range(20):
         github.add_run()
-    run = github.add_run(pull)
+    run = github.add_run(pull, onto=pull.base_sha)
     github.add_run()
     assert base_of(run) == wanted.id
-    assert api.budget.used == 4
+    assert api.budget.used == (3 if has_unfinished_run else 5)
 
 
 def test_without_the_history_only_the_order_of_runs_can_tell(github, base_of):
     wanted, unfinished = github.add_run(), github.add_run(status="in_progress")
     pull = github.add_pull(7)
     github.add_run()
-    run = github.add_run(pull)
+    run = github.add_run(pull, event="merge_group")
     del github.permissions["contents"]
     assert base_of(run) == wanted.id
     del github.runs[unfinished.id]
@@ -129,7 +129,7 @@ def test_without_the_history_only_the_order_of_runs_can_tell(github, base_of):
 def test_there_may_be_no_base(github, base_of):
     pull = github.add_pull(7)
     assert base_of(github.add_run()) is None
-    assert base_of(github.add_run(pull)) is None
+    assert base_of(github.add_run(pull, onto=pull.base_sha)) is None
 
 
 def test_the_base_of_a_push_is_the_finished_run_before_it(github, base_of):
