@@ -107,7 +107,7 @@ def _add_own_job(live: LiveRun, inputs: Inputs) -> Job | None:
     # With no steps to go by, the files of a run's only job show that it worked, and the runner says how well.
     worked = {"files", "job_status"} <= inputs.model_fields_set and not (job.steps or others)
     own = as_reported(job, inputs.job_status, worked)
-    live.run = replace(live.run, jobs=(*others, own) if own else others)
+    live.run = replace(live.run, jobs=(*others, own), status=Status.RUNNING) if own else live.run
     if not (live.own_job or inputs.job_id) and any(job.status is Status.RUNNING for job in others):
         live.run = with_notices(live.run, [_UNRECOGNISED])
     return own
