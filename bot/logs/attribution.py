@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bot.logs.invocation import OPEN, Claim, Invocation, Span
 from bot.logs.ranking import most_telling_line, strongest
-from bot.logs.state import LoggedError, Rank, one_line, quote
+from bot.logs.state import ANNOTATION, LoggedError, Rank, one_line, quote
 from bot.model.log import Cause, Finding, Outcome
 from bot.text import count
 
@@ -103,7 +103,7 @@ class Attribution:
                 cases[error.finding.case or error.finding.test].append(error)
         told = [_standing_for(first, rest) for first, *rest in cases.values()]
         # What no case accounts for, such as a leak that is reported when the program exits.
-        frameworks = {"actions", *(inner.framework.name for inner, _ in inner_runs)}
+        frameworks = {ANNOTATION, *(inner.framework.name for inner, _ in inner_runs)}
         loose = [
             _as_test_failure(error, None)
             for span in spans
@@ -123,7 +123,7 @@ class Attribution:
             error
             for span in spans
             for error in self._errors.within(span)
-            if error.rank is not Rank.FATAL and error.finding.tool != "actions"
+            if error.rank is not Rank.FATAL and error.finding.tool != ANNOTATION
         ]
         if any(error.finding.tool == run.framework.name and not error.finding.generic for error in errors):
             # Beside the runner's own assertion, a compiler's error is something the test was meant to print.

@@ -1,7 +1,7 @@
 """Reads a log in one pass: cues pick the lines that matter, and the readers that get them."""
 
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from typing import TypeVar
 
@@ -50,6 +50,12 @@ def first_error(text: str) -> Finding | None:
     """The root error in a piece of output, if one is recognised."""
     findings = scan([text.encode(errors="replace")]).findings
     return next((finding for finding in findings if not finding.generic), None)
+
+
+def read_annotations(messages: Sequence[str]) -> tuple[Finding, ...]:
+    """The errors in a job's annotations, which the runner also prints as marked lines of its log."""
+    lines = (f"##[error]{message}\n".encode(errors="replace") for message in messages)
+    return scan(lines).findings if messages else ()
 
 
 def _all_cues() -> list[Cue[tuple[_Use, Format]]]:

@@ -17,6 +17,8 @@ MAX_HINTS_A_STEP = 1_000  # So that noise leaves room for the real error after i
 MAX_ERRORS = 20_000
 MAX_LINES_A_TOOL = 15_000  # In one step.
 
+ANNOTATION = "annotation"  # The tool of a line that the runner marked as an error.
+
 _EXCERPT_LINES = 20
 _LINE_CHARS = 400
 

@@ -5,7 +5,7 @@ from itertools import takewhile
 
 from bot.logs.lines import Line
 from bot.logs.ranking import gives_reason, last_complaint
-from bot.logs.state import Rank, ScanState, StepState, one_line, quote
+from bot.logs.state import ANNOTATION, Rank, ScanState, StepState, one_line, quote
 from bot.model.log import Cause
 
 _OPENINGS = ("Current runner version: ", "Job is about to start running on")
@@ -74,7 +74,7 @@ def _note_annotation(line: Line, state: ScanState, step: StepState) -> None:
         if not step.exit_message:  # Or else the runner is tidying up.
             reason = None if gives_reason(line.text) else last_complaint(step.tail.split("\n"))
             state.add_error(
-                line, Cause.OTHER, reason or line.text, tool="actions", rank=Rank.HINT, generic=True
+                line, Cause.OTHER, reason or line.text, tool=ANNOTATION, rank=Rank.HINT, generic=True
             )
         return
     below = takewhile(lambda later: not (later.marked or ends_step(later)), line.following(_MESSAGE_LINES))
@@ -83,7 +83,7 @@ def _note_annotation(line: Line, state: ScanState, step: StepState) -> None:
         line,
         Cause.TEST,
         " ".join(map(str.strip, message)) or line.text,
-        tool="actions",
+        tool=ANNOTATION,
         file=place[1],
         line=int(place[2]),
         excerpt=[line.text, *message],

@@ -8,6 +8,8 @@ from msgspec import Struct, field
 from bot.model.framework import JUNIT, Framework, Symptom
 
 MAX_FINDINGS = 1_000  # For one log or file.
+# How GitHub annotates a job that it stopped for its `timeout-minutes`.
+JOB_TIME_LIMIT = "exceeded the maximum execution time"
 
 
 class LogState(StrEnum):

@@ -6,7 +6,7 @@ from bot.logs.lines import Line
 from bot.logs.reader import Reader
 from bot.logs.state import Rank, quote
 from bot.logs.steps import tail_before
-from bot.model.log import Cause
+from bot.model.log import JOB_TIME_LIMIT, Cause
 
 _RUNNER_TROUBLE = (
     "The runner has received a shutdown signal",
@@ -23,7 +23,7 @@ _RUNNER_TROUBLE = (
     "' download has timed out",
 )
 _OUT_OF_TIME = (
-    "has exceeded the maximum execution time",
+    JOB_TIME_LIMIT,
     "' has timed out after ",
     "The action has timed out",
     "Final attempt failed. Timeout of ",
@@ -32,7 +32,7 @@ _OUT_OF_TIME = (
 
 
 class Actions(Reader):
-    name = "runner"
+    name = "actions"
     cues = tuple(phrase.encode() for phrase in (*_RUNNER_TROUBLE, *_OUT_OF_TIME))
 
     _stopped = False
