@@ -17,7 +17,7 @@ from tests.support import ROOT
 
 # A layer imports from its own and from earlier ones.
 LAYERS = [
-    ("errors", "text", "model"),
+    ("errors", "masking", "text", "model"),
     ("logs", "matrix"),
     ("analysis",),
     ("render",),

@@ -1,4 +1,7 @@
-"""Takes secrets out of what is saved, since a saved run may be attached to a public bug report."""
+"""Takes secrets out of what is saved, since a saved run may be attached to a public bug report.
+
+`redact` is too slow for whole logs, so Hyperscan picks out the lines that may hold a secret.
+"""
 
 import json
 import re
@@ -8,26 +11,21 @@ from functools import cache
 import hyperscan
 import msgspec
 
-from bot.text import redact
+from bot.masking import KEY_HINT, line_filters, redact
+from bot.text import ESCAPE_SEQUENCE
 
+_BLOCK_BYTES = 256 * 1024
+_MAX_KEY_BYTES = 64 * 1024
 _MAX_LINE_BYTES = 16 * 1024 * 1024
-
-# `redact` is too slow for whole logs. Every line that it would change holds one of these, in any case.
-_HINTS = (
-    rb"gh[pousr]_\w{20}",
-    rb"github_pat_|glpat-|xox[abeprs]-|pypi-AgE|AIza|eyJ",
-    rb"(?:AKIA|ASIA)\w{16}",
-    rb"(?:hf|npm)_[a-z0-9]{30}",
-    rb"(?:sig|signature|credential|token|jwt)=",
-    rb": *(?:bearer|basic|token) ",
-    rb"://[^\s/]+@",
-)
 
 
 def redact_log(chunks: Iterator[bytes], token: str | None) -> Iterator[bytes]:
     database = _database(token)
     scratch = hyperscan.Scratch(database)
-    for block in _whole_lines(chunks):
+    for block in _blocks(chunks):
+        if KEY_HINT.upper().encode() in block:
+            yield _redact_bytes(block)
+            continue
         ends: list[int] = []
         database.scan(block, _note_end, context=ends, scratch=scratch)
         done = 0
@@ -56,7 +54,7 @@ def redact_json(value: object) -> bytes:
 
 @cache
 def _database(token: str | None) -> hyperscan.Database:
-    hints = [*_HINTS, re.escape(token).encode()] if token else list(_HINTS)
+    hints = [pattern.encode() for pattern in (*line_filters(), token and re.escape(token)) if pattern]
     database = hyperscan.Database()
     database.compile(hints, ids=list(range(len(hints))), flags=hyperscan.HS_FLAG_CASELESS)
     return database
@@ -67,17 +65,23 @@ def _note_end(hint: int, start: int, end: int, flags: int, ends: object) -> None
     ends.append(end)
 
 
-def _redact_bytes(line: bytes) -> bytes:
-    return redact(line.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+def _redact_bytes(lines: bytes) -> bytes:
+    """Colour can part a name from its value, so text with a secret loses its colour too."""
+    plain = ESCAPE_SEQUENCE.sub("", lines.decode(errors="surrogateescape"))
+    masked = redact(plain)
+    return lines if masked == plain else masked.encode(errors="surrogateescape")
 
 
-def _whole_lines(chunks: Iterator[bytes]) -> Iterator[bytes]:
+def _blocks(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Whole lines, never cut inside a private key."""
     pending = bytearray()
     for chunk in chunks:
-        end = chunk.rfind(b"\n") + 1
-        if end or len(pending) > _MAX_LINE_BYTES:
-            yield bytes(pending) + chunk[:end]
-            pending.clear()
-        pending += chunk[end:]
+        pending += chunk
+        if len(pending) >= _BLOCK_BYTES and (b"\n" in chunk or len(pending) > _MAX_LINE_BYTES):
+            end = pending.rfind(b"\n") + 1 or len(pending)
+            if (key := pending.rfind(b"-----BEGIN ", max(end - _MAX_KEY_BYTES, 0), end)) >= 0:
+                end = pending.rfind(b"\n", 0, key) + 1 or end
+            yield bytes(pending[:end])
+            del pending[:end]
     if pending:
         yield bytes(pending)

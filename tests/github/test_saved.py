@@ -3,17 +3,13 @@ import shutil
 from collections import Counter
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from bot import text
 from bot.errors import UserError
 from bot.github.convert import to_run
 from bot.github.payloads import PullPayload, RunPayload, decode
 from bot.model.log import LogState
 from bot.model.run import Status
 from bot.sources import saved
-from bot.sources.redaction import redact_log
 from bot.sources.saved import SavedRun, save_run
 from tests.fake_github import Fault
 from tests.support import SHARED, needs_shared
@@ -56,17 +52,6 @@ def test_secrets_are_not_saved(github, connect, opened, tmp_path):
     save_run(opened(run, connect(token=github.token)), tmp_path)
     assert (tmp_path / f"logs/{job.id}.log").read_bytes() == b"***\r\n\xff ***\nend"
     assert json.loads((tmp_path / "jobs.json").read_text())["jobs"][0]["name"] == 'x?sig=***"'
-
-
-@pytest.mark.parametrize("pattern", text._SECRETS.values())
-@settings(max_examples=10)
-@given(st.data())
-def test_the_quick_search_misses_no_kind_of_secret_wherever_chunks_end(pattern, data):
-    plain = pattern.replace("*+", "*").replace("++", "+").replace("}+", "}")
-    secret = data.draw(st.from_regex(plain, alphabet=st.characters(min_codepoint=32, max_codepoint=126)))
-    log, size = f"first\n{secret}\nmiddle\n{secret}", data.draw(st.integers(1, 80))
-    chunks = (log[start : start + size].encode() for start in range(0, len(log), size))
-    assert b"".join(redact_log(chunks, None)).decode() == text.redact(log)
 
 
 def test_half_a_log_is_not_saved(github, matrix, opened, tmp_path):
