@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from bot.logs.invocation import OPEN, Claim, Invocation, Span
+from bot.logs.invocation import OPEN, FailureOutput, Invocation, Span
 from bot.logs.ranking import most_telling_line, strongest
 from bot.logs.state import ANNOTATION, LoggedError, Rank, one_line, quote
 from bot.model.log import Cause, Finding, Outcome
@@ -54,29 +54,29 @@ class Attribution:
 
         A crashed runner never ends, so its output is believed only `until` the test that ran it does.
         """
-        claims: dict[str, list[Claim]] = defaultdict(list)
-        for claim in run.claims:
-            claims[claim.test].append(
-                replace(claim, span=replace(claim.span, end=min(claim.span.end, until)))
+        outputs: dict[str, list[FailureOutput]] = defaultdict(list)
+        for output in run.failure_outputs:
+            outputs[output.test].append(
+                replace(output, span=replace(output.span, end=min(output.span.end, until)))
             )
         tests = dict.fromkeys(run.to_record().names_with(Outcome.FAILED))
         if not run.finished:
             ended = set(run.names)
-            tests |= dict.fromkeys(test for test in claims if test not in ended)
-        for span in run.faults:
+            tests |= dict.fromkeys(test for test in outputs if test not in ended)
+        for span in run.setup_failures:
             yield from (_as_test_failure(error, None) for error in self._root_error(run, [span]))
-        doubtful = [error for test in run.maybe_expected for error in self._of_test(run, test, claims[test])]
+        doubtful = [error for test in run.maybe_expected for error in self._of_test(run, test, outputs[test])]
         for test in tests:
-            first, *rest = self._of_test(run, test, claims[test])
+            first, *rest = self._of_test(run, test, outputs[test])
             yield from (_standing_for(first, doubtful), *rest)
             doubtful = []
 
-    def _of_test(self, run: Invocation, test: str, claims: Sequence[Claim]) -> list[LoggedError]:
+    def _of_test(self, run: Invocation, test: str, outputs: Sequence[FailureOutput]) -> list[LoggedError]:
         def named(finding: Finding) -> Finding:
             case, others = finding.case or finding.test, tuple(map(named, finding.others))
             return replace(finding, test=test, framework=run.framework, case=case, others=others)
 
-        errors = self._explain(run, claims or [Claim(test, Span(run.span.end, run.span.end))])
+        errors = self._explain(run, outputs or [FailureOutput(test, Span(run.span.end, run.span.end))])
         return [replace(error, finding=named(error.finding)) for error in errors]
 
     def _top_level(self, runs: Iterable[Invocation]) -> list[Invocation]:
@@ -86,15 +86,15 @@ class Attribution:
         for run in sorted(runs, key=_rank):
             if run not in inner:
                 top.append(run)
-                if run.finished or run.wraps:
+                if run.finished or run.runs_programs:
                     inner.update(other for span in run.outputs for other in self._inside(run, span))
         return top
 
     def _inside(self, run: Invocation, span: Span) -> list[Invocation]:
         return [inner for inner in self._invocations.within(span) if _rank(inner) > _rank(run)]
 
-    def _explain(self, run: Invocation, claims: Sequence[Claim]) -> list[LoggedError]:
-        spans = [claim.span for claim in claims]
+    def _explain(self, run: Invocation, outputs: Sequence[FailureOutput]) -> list[LoggedError]:
+        spans = [output.span for output in outputs]
         inner_runs = [(inner, span) for span in spans for inner in self._top_level(self._inside(run, span))]
         # Retries and verbose modes print a failure again, so each case is told once.
         cases: dict[str | None, list[LoggedError]] = defaultdict(list)
@@ -115,7 +115,7 @@ class Attribution:
             return [_standing_for(told[0], loose), *told[1:]]
         if root := self._root_error(run, spans):
             return [_standing_for(_as_test_failure(root[0], next(iter(cases), None)), loose)]
-        return told or [_unexplained(run, claims)]
+        return told or [_unexplained(run, outputs)]
 
     def _root_error(self, run: Invocation, spans: Sequence[Span]) -> list[LoggedError]:
         """The one error that best explains this output, if there is any."""
@@ -153,7 +153,7 @@ def _unnamed_failures(run: Invocation) -> LoggedError:
 
 
 def _rank(run: Invocation) -> tuple[int, bool]:
-    return run.span.start, not run.wraps
+    return run.span.start, not run.runs_programs
 
 
 def _as_test_failure(error: LoggedError, case: str | None) -> LoggedError:
@@ -163,11 +163,11 @@ def _as_test_failure(error: LoggedError, case: str | None) -> LoggedError:
     return replace(error, finding=finding, rank=max(error.rank, Rank.ERROR))
 
 
-def _unexplained(run: Invocation, claims: Sequence[Claim]) -> LoggedError:
-    claim = max(claims, key=lambda claim: bool(claim.output))
-    telling = most_telling_line(claim.output)
-    message = one_line(f"{claim.status}: {telling}" if telling else claim.status)
-    cause, rank = (Cause.COMPILE, Rank.HINT) if claim.unbuilt else (Cause.TEST, Rank.ERROR)
-    finding = Finding(cause, message, excerpt=quote(claim.output), tool=run.framework.name, generic=True)
+def _unexplained(run: Invocation, outputs: Sequence[FailureOutput]) -> LoggedError:
+    output = max(outputs, key=lambda output: bool(output.lines))
+    telling = most_telling_line(output.lines)
+    message = one_line(f"{output.status}: {telling}" if telling else output.status)
+    cause, rank = (Cause.COMPILE, Rank.HINT) if output.unbuilt else (Cause.TEST, Rank.ERROR)
+    finding = Finding(cause, message, excerpt=quote(output.lines), tool=run.framework.name, generic=True)
     # A bare status goes after the tests that said something.
-    return LoggedError(claim.span.start if telling else OPEN, claim.span.channel, rank, finding)
+    return LoggedError(output.span.start if telling else OPEN, output.span.channel, rank, finding)

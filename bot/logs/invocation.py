@@ -27,27 +27,27 @@ class Span(Struct):
         return self.start <= offset < self.end and self.channel in (None, channel)
 
 
-class Claim(Struct):
-    """Where a failed or interrupted test's output is. Errors seen there are that test's."""
+class FailureOutput(Struct):
+    """Where a failed or interrupted test's output is. Errors found there belong to that test."""
 
     test: str
     span: Span
     # Shown when no error was recognised there: the runner's word for it, and some of the output.
     status: str = "Failed"
-    output: Sequence[str] = ()
+    lines: Sequence[str] = ()
     unbuilt: bool = False  # It never ran, so the build's error explains it.
 
 
 class Invocation:
-    def __init__(self, framework: Framework, start: int, channel: int | None, wraps: bool) -> None:
+    def __init__(self, framework: Framework, start: int, channel: int | None, runs_programs: bool) -> None:
         self.framework = framework
-        self.wraps = wraps
+        self.runs_programs = runs_programs
         self.span = Span(start, channel=channel)
         # Where tests' own output stands. A runner that also builds narrows this down.
         self.outputs = [self.span]
-        self.claims: list[Claim] = []
+        self.failure_outputs: list[FailureOutput] = []
         # Where it failed outside any test, as in a suite's set-up.
-        self.faults: list[Span] = []
+        self.setup_failures: list[Span] = []
         # Tests that printed a failure, and that only a guess counts among the expected failures.
         self.maybe_expected: list[str] = []
         self.names: list[str] = []
@@ -66,38 +66,41 @@ class Invocation:
         self.outcomes += bytes(outcomes)
         self.seconds.extend(seconds)
 
-    def merge_attempts(self, keys: Sequence[Hashable], mended: Outcome = Outcome.FLAKY) -> None:
-        """Results with one key are attempts at one test. The last counts, as `mended` after a failure."""
+    def merge_attempts(self, keys: Sequence[Hashable], pass_after_failure: Outcome = Outcome.FLAKY) -> None:
+        """Results with the same key are attempts at one test, and the last one counts."""
         if len(set(keys)) == len(keys):
             return
         merged: dict[Hashable, tuple[str, int, float]] = {}
         for key, name, outcome, seconds in zip(keys, self.names, self.outcomes, self.seconds, strict=True):
             had_failed = key in merged and merged[key][1] in (Outcome.FAILED, Outcome.FLAKY)
-            merged[key] = (name, mended if had_failed and outcome == Outcome.PASSED else outcome, seconds)
+            merged[key] = (
+                name,
+                pass_after_failure if had_failed and outcome == Outcome.PASSED else outcome,
+                seconds,
+            )
         self._replace(*zip(*merged.values(), strict=True))
 
     @property
     def named(self) -> Counts:
         return Counts(*map(self.outcomes.count, Outcome))
 
-    def settle(self, stated: Counts) -> None:
-        """The closing summary rules. Results that only it knows count as unnamed.
+    def apply_totals(self, stated: Counts) -> None:
+        """Make the results agree with the runner's own totals. Those that it did not name become unnamed.
 
-        Where more passes or skips were seen than it states, some were no tests, so none keeps its name.
-        A failure is never explained away like that: one too many leaves the totals unknown, as does a
-        summary that contradicts itself.
+        If we saw more passes or skips than it states, some were a test's output, so all lose their names.
+        If we saw more failures, or the totals contradict themselves, the run counts as unfinished.
         """
         pairs = zip(Outcome, astuple(self.named), astuple(stated), strict=True)
-        denied = {outcome for outcome, seen, number in pairs if seen > number}
-        if Outcome.FAILED in denied or min(astuple(stated)) < 0:
+        excess = {outcome for outcome, seen, number in pairs if seen > number}
+        if Outcome.FAILED in excess or min(astuple(stated)) < 0:
             self.finished = False
             return
-        if denied:
-            self._keep([outcome not in denied for outcome in self.outcomes])
+        if excess:
+            self._keep([outcome not in excess for outcome in self.outcomes])
         self.unnamed = Counts(*map(operator.sub, astuple(stated), astuple(self.named)))
 
     def drop_failures_except(self, listed: Collection[str]) -> None:
-        """What the runner's closing list lacks was a line that some test printed."""
+        """A failure that the runner's closing list lacks was only a line in some test's output."""
         results = zip(self.names, self.outcomes, strict=True)
         self._keep([outcome != Outcome.FAILED or name in listed for name, outcome in results])
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.logs.runners.pytest_failures import split_entry
+from bot.logs.runners.pytest import split_entry
 from bot.logs.scanner import scan
 from bot.model.log import Counts, Outcome
 from tests.logs.reading import differences, read

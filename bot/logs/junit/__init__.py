@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from bot.logs.junit import bazel
 from bot.logs.junit.document import Document
 from bot.logs.junit.stream import parse
-from bot.logs.runners import FRAMEWORKS
+from bot.logs.runners.bazel import BAZEL
 from bot.model.log import Log, LogState, TestRun
 from bot.text import clean_line, count
 
@@ -26,7 +26,7 @@ def read_junit(chunks: Iterable[bytes], label: str) -> Log:
     elif document.declared_tests and not document.names:
         notices.append(f"{label} declares tests but lists none, so none are counted.")
     tests = TestRun(
-        FRAMEWORKS[document.dialect.runner],
+        document.writer.framework,
         tuple(document.names),
         bytes(document.outcomes),
         document.seconds,
@@ -40,6 +40,6 @@ def read_junit(chunks: Iterable[bytes], label: str) -> Log:
         findings_cut=document.findings_cut,
         notices=tuple(notices),
     )
-    if place is None and tests.runner == "bazel":
+    if place is None and tests.framework is BAZEL:
         place = bazel.place_of_binary(tests.names[0])
     return bazel.as_target(log, place, document.parameters) if place else log

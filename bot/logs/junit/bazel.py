@@ -64,7 +64,7 @@ def as_target(log: Log, place: Place, parameters: dict[int, str]) -> Log:
     if outcome is Outcome.PASSED and not inner.finished:
         return log
     seconds = round(sum(case.seconds or 0 for case in cases), 3)
-    own_xml = inner.runner != "bazel"
+    own_xml = inner.framework is not BAZEL
     findings = tuple(
         replace(found, test=place.label, framework=BAZEL, case=found.test if own_xml else found.case)
         for found in log.findings

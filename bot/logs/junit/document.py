@@ -5,8 +5,9 @@ from math import nan
 from xml.parsers import expat
 
 from bot.errors import UserError
-from bot.logs.junit.dialects import BAZEL, CTEST, JUNIT, Attributes, dialect_of
 from bot.logs.junit.failures import FailedCase, explain
+from bot.logs.junit.writers import UNKNOWN_WRITER, writer_of
+from bot.logs.runners.dialect import Attributes, FirstCase
 from bot.model.log import MAX_FINDINGS, Finding, Outcome
 from bot.text import clean_line, shorten
 
@@ -31,7 +32,7 @@ class Document:
         self.findings: list[Finding] = []
         self.findings_cut = False
         self.declared_tests = False
-        self.dialect = JUNIT
+        self.writer = UNKNOWN_WRITER
 
         self._label = label
         self._keep_parameters = keep_parameters
@@ -43,7 +44,7 @@ class Document:
         self._failure: FailedCase | None = None
         self._text: list[str] = []
         self._text_depth = 0  # Of the element whose text is being kept, or 0.
-        self._room = 0
+        self._chars_left = 0
 
         self.parser = expat.ParserCreate()
         self.parser.buffer_text = True
@@ -55,7 +56,7 @@ class Document:
 
     def close_failure(self) -> None:
         if self._failure:
-            self.findings.append(explain(self._failure, self.dialect.runner))
+            self.findings.append(explain(self._failure, self.writer))
             self._failure = None
 
     def _start_root(self, tag: str, attributes: Attributes) -> None:
@@ -77,9 +78,9 @@ class Document:
             if self._failure:
                 self.close_failure()
             if not self.names:
-                self.dialect = dialect_of(self._root or {}, self._suite, attributes)
+                self.writer = writer_of(FirstCase(self._root or {}, self._suite, attributes))
             self._case, self._case_depth = attributes, depth
-            self.names.append(self.dialect[attributes.get("classname", ""), attributes.get("name", "")])
+            self.names.append(self.writer[attributes.get("classname", ""), attributes.get("name", "")])
             try:
                 seconds = float(attributes["time"])
             except (KeyError, ValueError):
@@ -92,8 +93,9 @@ class Document:
                 self._note_parameters(attributes)
         elif tag in _NOTABLE:
             self._start_notable(tag, attributes)
-        # Bazel puts the output of its one case after that case.
-        elif self._failure and tag in _OUTPUTS and (self._case_depth or self.dialect is BAZEL):
+        elif (
+            self._failure and tag in _OUTPUTS and (self._case_depth or self.writer.dialect.output_after_case)
+        ):
             self._keep_text(self._failure.output)
 
     def _start_notable(self, tag: str, attributes: Attributes) -> None:
@@ -102,7 +104,9 @@ class Document:
             self.declared_tests |= attributes.get("tests", "0") != "0"
         elif not self._case_depth:
             return
-        elif tag in ("failure", "error") or (tag == "skipped" and self._could_not_run(attributes)):
+        elif tag in ("failure", "error") or (
+            tag == "skipped" and self.writer.dialect.skipped_means(attributes) is Outcome.FAILED
+        ):
             self._fail()
             if self._failure and self._failure.attributes is None:
                 self._failure.attributes = attributes
@@ -110,18 +114,13 @@ class Document:
         elif self.outcomes[-1] in (_PASSED, _FLAKY):
             self.outcomes[-1] = _SKIPPED if tag == "skipped" else _FLAKY
 
-    def _could_not_run(self, skipped: Attributes) -> bool:
-        """CTest fails such a test on its console, and writes it down as skipped."""
-        reason = skipped.get("message", "SKIP_")
-        return self.dialect is CTEST and not reason.startswith(("SKIP_", "Disabled"))
-
     def _fail(self) -> None:
         self.outcomes[-1] = _FAILED
         if len(self.findings) >= MAX_FINDINGS:
             self.findings_cut = True
         elif self._failure is None:
             self._failure = FailedCase(self.names[-1], self._case, None, [], [])
-            self._room = MAX_KEPT_CHARS
+            self._chars_left = MAX_KEPT_CHARS
 
     def _note_parameters(self, attributes: Attributes) -> None:
         if given := [attributes[key] for key in ("type_param", "value_param") if key in attributes]:
@@ -133,9 +132,9 @@ class Document:
             self.parser.CharacterDataHandler = self._add_text
 
     def _add_text(self, text: str) -> None:
-        if self._room > 0:
+        if self._chars_left > 0:
             self._text.append(text)
-            self._room -= len(text)
+            self._chars_left -= len(text)
 
     def _end(self, tag: str) -> None:
         depth = self._depth

@@ -1,6 +1,7 @@
 """One module for each test runner."""
 
-from bot.logs.reader import Reader, Runner
+from bot.logs.reader import Reader
+from bot.logs.runners.base import Runner
 from bot.logs.runners.bazel import Bazel
 from bot.logs.runners.boost import Boost
 from bot.logs.runners.catch2 import Catch2
@@ -12,7 +13,7 @@ from bot.logs.runners.gtest_parallel import GtestParallel
 from bot.logs.runners.lit import Lit
 from bot.logs.runners.meson import Meson
 from bot.logs.runners.pytest import Pytest
-from bot.logs.runners.reprints import Reprints
+from bot.logs.runners.saved_logs import SavedTestLogs
 from bot.logs.runners.unittest import Unittest
 from bot.model.framework import JUNIT, Framework
 
@@ -20,7 +21,7 @@ RUNNERS: tuple[type[Reader], ...] = (
     CTest,
     Bazel,
     GnAnalyze,
-    Reprints,
+    SavedTestLogs,
     GtestParallel,
     GoogleTest,
     Boost,

@@ -6,19 +6,22 @@ Bazel's own errors and its compilers' are read by the tools' modules.
 import math
 import re
 from bisect import bisect_left
-from itertools import takewhile
+from collections import defaultdict
+from itertools import filterfalse, repeat, takewhile
 from operator import attrgetter
 
+from msgspec.structs import replace
+
 from bot.logs.commands import bazel_command
-from bot.logs.invocation import OPEN, Claim, Invocation, Span
+from bot.logs.invocation import OPEN, FailureOutput, Invocation, Span
 from bot.logs.lines import Line
-from bot.logs.printed import test_name
-from bot.logs.reader import Runner
-from bot.logs.regions import Region
-from bot.logs.runners import bazel_table
+from bot.logs.printed import Memo, test_name, test_names
+from bot.logs.regions import Region, at_line_start, where
+from bot.logs.runners.base import Runner
+from bot.logs.runners.dialect import XmlDialect, name_alone
 from bot.logs.state import ScanState
 from bot.model.framework import Framework, Symptom, same_name
-from bot.model.log import Counts, Outcome
+from bot.model.log import Case, Counts, Outcome, Target
 
 _LABEL = (
     r"(?P<label>(?:@[^\s/]*+)?//[^\s:;]*+:[^\s:;]++)(?: \(shard (?P<shard>\d{1,6}) of (?P<shards>\d{1,6}))?"
@@ -29,7 +32,7 @@ _VERDICT = re.compile(rf" *+(?P<status>FAIL|FAILED|TIMEOUT|FLAKY): {_LABEL}")
 _TESTING = re.compile(rf"Testing {_LABEL}.{{0,40}}; \d+s")
 _PROGRESS = re.compile(r"\[[\d,]++ / [\d,]++\]")
 _SUMMARY = re.compile(r" *+(?:Executed \d+ out of \d+ tests?: |Finished with (?=\d+ passing and))(.*)")
-_TALLIES = (r"(?:tests? )?pass", "fail", r"w\w++ skipped|out of date")
+_COUNT_WORDS = (r"(?:tests? )?pass", "fail", r"w\w++ skipped|out of date")
 _CLOCK = re.compile(r"(?<=^-- Test timed out) at .*")
 _OUTPUT_LINES = 60
 
@@ -42,10 +45,45 @@ BAZEL = Framework(
     symptoms={"timeout": Symptom.TIMED_OUT, "failed to build": Symptom.NOT_BUILT},
 )
 
+_UNBUILT = "FAILED TO BUILD"
+_TABLE_CUES = (
+    *(b"PASSED in ", b"FAILED in ", b"TIMEOUT in ", b"FLAKY, ", b"INCOMPLETE"),
+    *(b"  PASSED\n", b"  FAILED\n", b" SKIPPED\n", b"NO STATUS", _UNBUILT.encode()),
+    *(b"Stats over ", b"    PASSED  ", b"    FAILED  "),
+)
+
+_OUTCOMES = {
+    "PASSED": Outcome.PASSED,
+    "FLAKY": Outcome.FLAKY,
+    "SKIPPED": Outcome.SKIPPED,
+    "NO STATUS": Outcome.SKIPPED,
+}
+_DETAILS = rb"Stats over (\d++) runs|(PASSED|FAILED|ERROR|SKIPPED) ++\.?(.+(?= \(\d++\.\ds\))|.*+)"
+# A target, or below it the number of its runs or one of its cases. Either may follow a clock.
+_ROW = (
+    rb"(?:[^\s@/]{1,40}+ |) *+(?:((?:@[^\s/]*+|)//[!-9;-\xff]*+:[!-\xff]++)(?: \((?!cached)[\w.-]++\)|) ++"
+    rb"(?:\((?:(cached)|\d++/\d++ cached)\) |)"
+    rb"(PASSED|FLAKY|SKIPPED|NO STATUS|FAILED TO BUILD|FAILED|TIMEOUT|INCOMPLETE|REMOTE FAILURE)"
+    rb"(?:(?:, failed|) in \d++ out of \d++|)(?: in (\d++\.\d)s|)$"
+    rb"|(?<=  )(?:%b(?: \((\d++\.\d)s\))?))" % _DETAILS
+)
+_TIMES: Memo[bytes | None, float | None] = Memo(lambda printed: float(printed) if printed else None)
+_WORDS: Memo[bytes, str] = Memo(bytes.decode)
+
+
+# For a test that writes no XML itself, Bazel writes one case that is named after the binary.
+_XML = XmlDialect(
+    lambda first: "duration" in first.case and first.case.get("name") == first.suite.get("name"),
+    name_alone,
+    status_only=True,
+    output_after_case=True,
+)
+
 
 class Bazel(Runner):
     framework = BAZEL
-    wraps = True
+    xml = _XML
+    runs_programs = True
     cues = (
         *(b"INFO: Analyzed ", b"Streamed test output requested"),
         *(b"Build did NOT complete", b"ERROR: build interrupted"),
@@ -54,7 +92,7 @@ class Bazel(Runner):
         *(b"FAIL: @", b"FAILED: @", b"TIMEOUT: @", b"FLAKY: @"),
         *(b"Executed ", b" tests up to date, "),
     )
-    bulk_cues = bazel_table.CUES
+    bulk_cues = _TABLE_CUES
 
     def __init__(self, state: ScanState, channel: int | None) -> None:
         super().__init__(state, channel)
@@ -65,7 +103,7 @@ class Bazel(Runner):
         self._verdict_end = 0
         self._progress: Line | None = None
         self._blocks: list[tuple[str, int | None, Span]] = []
-        self._table = bazel_table.Table()
+        self._table = _Table()
 
     def begin(self, offset: int) -> Invocation:
         invocation = super().begin(offset)
@@ -114,13 +152,13 @@ class Bazel(Runner):
             [math.nan if target.seconds is None else target.seconds for target in targets],
         )
         for label in invocation.to_record().names_with(Outcome.FAILED):
-            unbuilt = self._table.statuses[label] == bazel_table.UNBUILT
-            invocation.claims.append(Claim(label, Span(OPEN), unbuilt=unbuilt))
-        for claim in invocation.claims:
-            claim.status = self._table.statuses[claim.test]
+            unbuilt = self._table.statuses[label] == _UNBUILT
+            invocation.failure_outputs.append(FailureOutput(label, Span(OPEN), unbuilt=unbuilt))
+        for failure in invocation.failure_outputs:
+            failure.status = self._table.statuses[failure.test]
         if self._progress and not invocation.finished:
-            invocation.claims += [
-                Claim(label, Span(OPEN), "Still running") for label in _running(self._progress)
+            invocation.failure_outputs += [
+                FailureOutput(label, Span(OPEN), "Still running") for label in _running(self._progress)
             ]
         self._reset()
 
@@ -142,7 +180,9 @@ class Bazel(Runner):
         invocation.outputs.append(span)
         if label in self._table.statuses:
             output = takewhile(lambda text: not text.endswith(_OUTPUT_END), line.after(_OUTPUT_LINES))
-            invocation.claims.append(Claim(label, span, output=[_CLOCK.sub("", text) for text in output]))
+            invocation.failure_outputs.append(
+                FailureOutput(label, span, lines=[_CLOCK.sub("", text) for text in output])
+            )
 
     def _read_verdict(self, line: Line, verdict: re.Match[str]) -> None:
         invocation, label = self.ongoing(line.offset), self._label(verdict)
@@ -152,17 +192,19 @@ class Bazel(Runner):
             start = max(self._verdict_end, invocation.span.start)
             earlier = takewhile(lambda other: other.offset > start, line.preceding(_OUTPUT_LINES))
             output = [other.text for other in earlier if not _PROGRESS.match(other.text)][::-1]
-            invocation.claims.append(Claim(label, Span(start, line.offset, self.channel), output=output))
+            invocation.failure_outputs.append(
+                FailureOutput(label, Span(start, line.offset, self.channel), lines=output)
+            )
             self._verdict_end = line.end - 1
 
-    def _read_summary(self, line: Line, tallies: str) -> None:
+    def _read_summary(self, line: Line, counts: str) -> None:
         invocation = self.ongoing(line.offset)
         invocation.finished = not self._interrupted
         self.finish(line.end)
-        found = (re.findall(rf"\b(\d++) (?:{words})", tallies) for words in _TALLIES)
+        found = (re.findall(rf"\b(\d++) (?:{words})", counts) for words in _COUNT_WORDS)
         passed, failed, skipped = (sum(map(int, numbers)) for numbers in found)
         flaky = invocation.named.flaky  # Bazel counts them as passed.
-        invocation.settle(Counts(max(passed - flaky, 0), failed, skipped, flaky))
+        invocation.apply_totals(Counts(max(passed - flaky, 0), failed, skipped, flaky))
 
     def _collect_cases(self, inner: list[Invocation]) -> None:
         inner.sort(key=lambda run: run.span.start)
@@ -180,3 +222,60 @@ def _running(progress: Line) -> list[str]:
     if progress.text.startswith(" "):
         report += takewhile(lambda text: text.startswith(" "), progress.before())
     return [test_name(found["label"]) for found in map(_TESTING.search, reversed(report)) if found]
+
+
+class _Table:
+    """The table of targets that closes `bazel test`, and what the rest of the console adds to it."""
+
+    def __init__(self) -> None:
+        self.rows: list[Target] = []
+        self.statuses: dict[str, str] = {}  # Bazel's last word on each target.
+        self.shards: dict[str, int] = {}
+        self._runs: dict[str, int] = {}
+        self._cases: dict[str, dict[str, Case]] = defaultdict(dict)
+
+    def read(self, region: Region) -> None:
+        columns = region.columns(at_line_start(_ROW))
+        if not all(columns[0]):
+            self._read_details(columns[0], *columns[4:])
+        printed, cached, statuses, seconds = where(columns[0], columns[:4])
+        labels, words = list(test_names(printed)), list(_WORDS.of(statuses))
+        outcomes = map(_OUTCOMES.get, words, repeat(Outcome.FAILED))
+        self.rows += map(Target, labels, outcomes, _TIMES.of(seconds), map(bool, cached))
+        self.statuses.update(zip(labels, words, strict=True))
+
+    def add_cases(self, label: str, shard: int | None, run: Invocation) -> None:
+        for name, outcome, seconds in zip(run.names, run.outcomes, run.seconds, strict=True):
+            known = None if math.isnan(seconds) else round(seconds, 3)
+            self._cases[label][name] = Case(name, Outcome(outcome), known, shard)
+
+    def targets(self) -> list[Target]:
+        """The rows, then the targets that failed on the way and that the table leaves out."""
+        listed = set(map(attrgetter("label"), self.rows))
+        unlisted = filterfalse(listed.__contains__, self.statuses)
+        targets = [*self.rows, *(Target(label, _outcome(self.statuses[label])) for label in unlisted)]
+        if not (detailed := {*self.shards, *self._runs, *self._cases}):
+            return targets
+        # A pass's runs are shards, unless `--runs_per_test` is in force: that multiplies every target's.
+        once = any(row.seconds is not None and row.label not in self._runs for row in self.rows)
+        return [self._with_details(each, once) if each.label in detailed else each for each in targets]
+
+    def _with_details(self, target: Target, runs_are_shards: bool) -> Target:
+        runs = self._runs.get(target.label) if runs_are_shards and target.outcome is Outcome.PASSED else None
+        cases = tuple(self._cases[target.label].values())
+        return replace(target, shards=self.shards.get(target.label, runs), cases=cases)
+
+    def _read_details(self, *columns: list[bytes]) -> None:
+        label = self.rows[-1].label if self.rows else None
+        for printed, runs, status, case, seconds in zip(*columns, strict=True):
+            if printed:
+                label = test_name(printed)
+            elif label and runs:
+                self._runs[label] = int(runs)
+            elif label and case:
+                name = test_name(case)
+                self._cases[label][name] = Case(name, _outcome(status.decode()), _TIMES[seconds])
+
+
+def _outcome(status: str) -> Outcome:
+    return _OUTCOMES.get(status, Outcome.FAILED)

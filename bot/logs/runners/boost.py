@@ -8,14 +8,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
-from bot.logs.invocation import Claim, Span
+from bot.logs.invocation import FailureOutput, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
 from bot.logs.regions import Region
-from bot.logs.runners.blocks import joined, texts, until
-from bot.logs.runners.expected_failures import adding_up, likeliest_first
-from bot.logs.runners.starts import Starts
-from bot.logs.runners.tally import Tally, add_up
+from bot.logs.runners.base import StartedTests, TotalsRunner, add_up, joined, texts, until
+from bot.logs.runners.dialect import XmlDialect
+from bot.logs.runners.expected_failures import cases_adding_up_to, likeliest_first
 from bot.logs.tools.places import leading_place, own_place
 from bot.model.framework import TEST_PROGRAM, Framework, usual_family
 from bot.model.log import Counts, Outcome
@@ -53,8 +52,16 @@ BOOST = Framework(
 )
 
 
-class Boost(Tally):
+_XML = XmlDialect(
+    lambda first: first.root is first.suite and "id" in first.suite and "assertions" in first.case,
+    test_name=lambda suites, name: f"{suites.replace('.', '/')}/{name}" if suites else name,
+    message_in=lambda text: next(iter(re.findall(r"(?m)^- message: +(\S.*)", text)), None),
+)
+
+
+class Boost(TotalsRunner):
     framework = BOOST
+    xml = _XML
     cues = (
         *(b" test case...\n", b" test cases...\n", b'error: in "', b'error in "'),
         *(b"*** No errors detected", b" is detected ", b" are detected ", b"*** Errors were detected"),
@@ -70,11 +77,11 @@ class Boost(Tally):
         self._aborted = False
         self._suites: list[bytes] = []
         self._entered: str | None = None
-        self._starts = Starts(re.compile(_ENTERED))
+        self._starts = StartedTests(re.compile(_ENTERED))
 
-    def running(self) -> Iterable[Claim]:
+    def running(self) -> Iterable[FailureOutput]:
         if self._entered and self._entered not in self.failed:
-            yield Claim(self._entered, Span(max(self._starts.offsets().values())), "Still running")
+            yield FailureOutput(self._entered, Span(max(self._starts.offsets().values())), "Still running")
 
     def read_bulk(self, region: Region) -> None:
         if not self.current:
@@ -102,8 +109,8 @@ class Boost(Tally):
         elif failure := re.search(_FAILURE, line.text):
             self._read_failure(line, test_name(failure[1]), line.text[failure.end() :])
         elif re.match(_CONFIRMATION, line.text):
-            self._excuse_expected_failures(line.text)
-            self.conclude(line, self._counted_totals())
+            self._subtract_expected_failures(line.text)
+            self.end_with_totals(line, self._counted_totals())
         elif re.match(_REPORT, line.text):
             self._read_report(line)
 
@@ -133,13 +140,13 @@ class Boost(Tally):
         entry = re.search(r'last checkpoint: "([^"]++)" (?:test|fixture) ', checkpoint)
         return test_name(entry[1]) if entry else function
 
-    def _excuse_expected_failures(self, summary: str) -> None:
+    def _subtract_expected_failures(self, summary: str) -> None:
         if re.match(r"\*\*\* No errors|Test .*\" has passed", summary):
             self.failed.clear()
         elif expected := re.search(r"[( ](\d{1,9}) (?:failures? (?:is|are) expected|expected fail)", summary):
             names = likeliest_first([name for name in self.failed if name not in self._fatal])
             sizes = range(min(int(expected[1]) + 1, len(self.failed)))  # At least one really failed.
-            self.guess_expected(adding_up(names, self._failed_assertions, int(expected[1]), sizes))
+            self.guess_expected(cases_adding_up_to(names, self._failed_assertions, int(expected[1]), sizes))
 
     def _counted_totals(self) -> Counts | None:
         named = Counter((self.outcomes | dict.fromkeys(self.failed, Outcome.FAILED)).values())
@@ -155,7 +162,7 @@ class Boost(Tally):
         numbers = texts(until(r"(?!  \d)", line.following()))
         cases = list(filter(None, map(re.compile(_REPORTED_CASE).match, report)))
         if not cases:  # A detailed report leaves nothing to guess.
-            self._excuse_expected_failures(" ".join([line.text, *numbers]))
+            self._subtract_expected_failures(" ".join([line.text, *numbers]))
         for case in cases:
             name = test_name(case[1])
             if case[2] in ("has passed", "was skipped"):
@@ -164,4 +171,4 @@ class Boost(Tally):
             else:
                 self.failed[name] = None
         counted = filter(None, map(re.compile(_REPORTED_COUNT).match, numbers))
-        self.conclude(line, add_up(((count[2], count[1]) for count in counted), _WORDS))
+        self.end_with_totals(line, add_up(((count[2], count[1]) for count in counted), _WORDS))

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from itertools import pairwise
 
 from bot.logs.commands import escaped
-from bot.logs.invocation import Claim, Span
+from bot.logs.invocation import FailureOutput, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
 from bot.logs.regions import Region, at_line_start
-from bot.logs.runners.blocks import joined, texts, until
-from bot.logs.runners.expected_failures import adding_up, likeliest_first
-from bot.logs.runners.tally import DURATION_CUES, Tally, add_up
+from bot.logs.runners.base import DURATION_CUES, TotalsRunner, add_up, joined, texts, until
+from bot.logs.runners.dialect import XmlDialect, name_alone
+from bot.logs.runners.expected_failures import cases_adding_up_to, likeliest_first
 from bot.logs.tools.places import leading_place
 from bot.model.framework import TEST_PROGRAM, Framework, usual_family
 from bot.model.log import Counts, Outcome
@@ -46,8 +46,17 @@ CATCH2 = Framework(
 )
 
 
-class Catch2(Tally):
+_XML = XmlDialect(
+    lambda first: first.suite.get("hostname") == "tbd",
+    name_alone,
+    message_in=lambda text: re.sub(r"\nat .*$", "", text),
+    place_comes_last=True,
+)
+
+
+class Catch2(TotalsRunner):
     framework = CATCH2
+    xml = _XML
     cues = (
         *(b"Randomness seeded to: ", b"Run with -? for options", b"." * 40 + b"\n"),
         *(b": FAILED:\n", b": SKIPPED:\n", b": failed: ", b"No assertions in "),
@@ -62,9 +71,9 @@ class Catch2(Tally):
         self._case: tuple[str, Line] | None = None
         self._failed_assertions: Counter[str] = Counter()
         self._thrown: set[str] = set()
-        self._stopped: list[Claim] = []
+        self._stopped: list[FailureOutput] = []
 
-    def running(self) -> Iterable[Claim]:
+    def running(self) -> Iterable[FailureOutput]:
         return self._stopped
 
     def read_bulk(self, region: Region) -> None:
@@ -112,7 +121,9 @@ class Catch2(Tally):
         message = joined(text for text in texts(body[1:]) if "{Unknown expression after" not in text)
         crashed = "due to a fatal error condition" in message
         if crashed and re.search(_STOPPED, message):
-            self._stopped.append(Claim(name, Span(line.offset, channel=self.channel), "Still running"))
+            self._stopped.append(
+                FailureOutput(name, Span(line.offset, channel=self.channel), "Still running")
+            )
             return
         self._failed_assertions[name] += 1
         if crashed or "unexpected exception" in message:
@@ -123,32 +134,32 @@ class Catch2(Tally):
     def _read_totals(self, line: Line) -> None:
         text = line.text
         if re.match(r"test cases: +\d", text):
-            self._excuse_expected_failures(text, next(line.after(), ""))
+            self._subtract_expected_failures(text, next(line.after(), ""))
             counted = ((word, number) for number, word in re.findall(_COUNT, text))
-            self._conclude(line, None if self._stopped else add_up(counted, _WORDS))
+            self._end(line, None if self._stopped else add_up(counted, _WORDS))
         elif passed := re.match(_ALL_PASSED, text):
-            self._conclude(line, Counts(passed=int(passed[1])))
+            self._end(line, Counts(passed=int(passed[1])))
         elif re.fullmatch(r"No tests ran\.?", text):
             if any(above.startswith(("=" * 40, "No test cases matched")) for above in line.before(1)):
-                self._conclude(line, Counts())
+                self._end(line, Counts())
         elif compact := re.match(_COMPACT_TOTALS, text):
             verdict, every, number = compact.groups()
             failures = Counts(failed=int(number)) if every else None  # v2 does not say how many passed.
-            self._conclude(line, Counts(passed=int(number)) if verdict == "Passed" else failures)
+            self._end(line, Counts(passed=int(number)) if verdict == "Passed" else failures)
 
-    def _excuse_expected_failures(self, *totals: str) -> None:
+    def _subtract_expected_failures(self, *totals: str) -> None:
         cases, assertions = (re.search(r" (\d{1,9}) failed as expected", text) for text in totals)
         if cases and assertions:
             names = sorted(likeliest_first(list(self.failed)), key=self._thrown.__contains__)
             number = min(int(cases[1]), len(names))
-            fitting = adding_up(names, self._failed_assertions, int(assertions[1]), [number])
+            fitting = cases_adding_up_to(names, self._failed_assertions, int(assertions[1]), [number])
             self.guess_expected(fitting or names[:number])
 
-    def _conclude(self, line: Line, totals: Counts | None) -> None:
+    def _end(self, line: Line, totals: Counts | None) -> None:
         # Sections have durations too, so the names are all test cases only if their number agrees.
         if totals and len(self.seconds) == totals.total:
             self.outcomes = dict.fromkeys(self.seconds, Outcome.PASSED) | self.outcomes
-        self.conclude(line, totals)
+        self.end_with_totals(line, totals)
 
 
 def _unwrap(title: list[str]) -> str:

@@ -6,16 +6,16 @@ It prints a line for each result, with a failed test's output after it, or befor
 import math
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import pairwise, takewhile
 
 from bot.logs.commands import exact_pattern
-from bot.logs.invocation import OPEN, Claim, Invocation, Span
+from bot.logs.invocation import OPEN, FailureOutput, Invocation, Span
 from bot.logs.lines import Line
 from bot.logs.printed import SECONDS, Memo, clean_name, test_name
-from bot.logs.reader import Runner
 from bot.logs.regions import Region, where
-from bot.logs.runners import ctest_text
-from bot.logs.runners.ctest_text import MSBUILD_NODE, OPENING, SUMMARY
-from bot.logs.runners.starts import Starts
+from bot.logs.runners.base import Runner, StartedTests
+from bot.logs.runners.dialect import Attributes, FirstCase, XmlDialect, name_alone
 from bot.model.framework import Framework, Symptom
 from bot.model.log import Cause, Counts, Outcome
 
@@ -55,10 +55,39 @@ CTEST = Framework(
     },
 )
 
+_OPENING = re.compile(r"(?:\d+>)? *(?:Test|Memory check) project ")
+_SUMMARY = re.compile(r"\d% tests passed(?:, (\d+) tests? failed)? out of (\d++)(?!,)")
+_MSBUILD_NODE = re.compile(r"^\d+>")
+
+_OWN_TEXT = re.compile(
+    r" *+(?:Start +\d+: |test \d+$|(?:\d+/\d+ )?(?:Test|MemCheck) +#\d+: |\d+% tests passed|##\["
+    r"|The following tests passed:)"
+)
+_TOTAL_TIME = re.compile(r"Total Test time \(real\) = +(\d+(?:\.\d+)?) sec")
+_LISTED = re.compile(r"(?:\d+>)?\s*+(\d++) - (.+) \(([^()]++)\)[^()]*+$")
+_OUTPUT_LINES = 60
+_LISTED_LINES = 2_000
+
+
+def _wrote_xml(first: FirstCase) -> bool:
+    case = first.case
+    same_names = case.get("name") == case.get("classname", "")
+    return same_names and case.get("status") in ("run", "fail", "notrun", "disabled") and "result" not in case
+
+
+def _skipped_means(skipped: Attributes) -> Outcome:
+    """A test that could not run fails on the console, and is written down as skipped."""
+    on_purpose = skipped.get("message", "SKIP_").startswith(("SKIP_", "Disabled"))
+    return Outcome.SKIPPED if on_purpose else Outcome.FAILED
+
+
+_XML = XmlDialect(_wrote_xml, name_alone, skipped_means=_skipped_means, status_only=True)
+
 
 class CTest(Runner):
     framework = CTEST
-    wraps = True
+    xml = _XML
+    runs_programs = True
     cues = (
         b"Test project ",
         b"Memory check project ",
@@ -84,7 +113,7 @@ class CTest(Runner):
         self._keys: list[bytes] = []  # Each result's number, and perhaps a colon and more.
         self._disabled = 0
         self._failed_at: dict[int, int] = {}  # A retry's verbose output begins there.
-        self._starts = Starts(_START)
+        self._starts = StartedTests(_START)
         self._out_of: str | None = None  # The total in a failure's `3/9`.
         self._echoed_total: str | None = None  # That of results which a test printed.
         return invocation
@@ -97,11 +126,11 @@ class CTest(Runner):
         text = line.text
         if inner := self._inner_at(line.offset):
             inner.read_line(line)
-        elif OPENING.match(text):
+        elif _OPENING.match(text):
             self._read_opening(line)
         elif self._is_echo(text):
             return
-        elif summary := SUMMARY.search(text):
+        elif summary := _SUMMARY.search(text):
             self._read_summary(line, int(summary[2]), int(summary[1] or 0))
         elif results := list(_RESULT.finditer(text)):  # A terminal's progress line comes first.
             self._read_failure(line, int(results[-1][1]), text[results[-1].end() :])
@@ -145,7 +174,7 @@ class CTest(Runner):
         for numbered, starts in started.items():
             if starts > ended[number := numbered.partition(b":")[0]]:
                 span = Span(invocation.span.start, channel=int(number))
-                invocation.claims.append(Claim(_NAMES[numbered], span, "Still running"))
+                invocation.failure_outputs.append(FailureOutput(_NAMES[numbered], span, "Still running"))
         if not (started or ended):  # It failed to load the tests, and that error is its own.
             invocation.outputs = []
 
@@ -166,8 +195,8 @@ class CTest(Runner):
         self._inner = CTest(self.state, self.channel)
         self._inner._depth = self._depth + 1
         self._inner.begin(line.offset)
-        killed = self.current.claims[-1].status == "Timeout"
-        self._inner_end = ctest_text.end_of_killed_output(line) if killed else OPEN
+        killed = self.current.failure_outputs[-1].status == "Timeout"
+        self._inner_end = _end_of_killed_output(line) if killed else OPEN
 
     def _read_failure(self, line: Line, number: int, result: str) -> None:
         if not (dots := _FAILURE.search(result)):
@@ -180,7 +209,7 @@ class CTest(Runner):
         last = line
         if not _SECONDS.search(rest):  # A Windows exit code ends with a line break, and so does a regex.
             for last in line.following(10):
-                rest += " " + MSBUILD_NODE.sub("", last.text)
+                rest += " " + _MSBUILD_NODE.sub("", last.text)
                 if _SECONDS.search(rest):
                     break
         seconds = _SECONDS.search(rest)
@@ -188,40 +217,42 @@ class CTest(Runner):
         self._keys.append(b"%d" % number)
         status = " ".join(_SECONDS.sub("", rest).replace("***", " ").split()).removesuffix(" Exception:")
         if status == "Not Run":
-            output = ctest_text.output_before(line)
+            output = _output_before(line)
         else:
-            output = ctest_text.output_after(last) or ctest_text.verbose_output(line, number)
+            output = _output_after(last) or _verbose_output(line, number)
         if self.channel is None:
             start = self._failed_at.get(number, invocation.span.start)
-            invocation.claims.append(Claim(name, Span(start, line.offset, number), status))
+            invocation.failure_outputs.append(FailureOutput(name, Span(start, line.offset, number), status))
             self._failed_at[number] = line.offset
-        invocation.claims.append(Claim(name, Span(last.end, channel=self.channel), status, output))
+        invocation.failure_outputs.append(
+            FailureOutput(name, Span(last.end, channel=self.channel), status, output)
+        )
 
     def _read_summary(self, line: Line, total: int, failed: int) -> None:
         invocation = self.ongoing(line.offset)
-        invocation.total_seconds = ctest_text.total_seconds(line)
+        invocation.total_seconds = _total_seconds(line)
         self.complete(line.offset)
         if (len(self._keys) - self._disabled, invocation.named.failed) == (total, failed):
             return
         invocation.merge_attempts(self._numbers())
         if len(invocation.names) - self._disabled < total:  # `--progress` and excerpts leave results out.
             self._add_listed(invocation, line)
-        elif invocation.named.failed > failed and (listed := ctest_text.listed(line)):
+        elif invocation.named.failed > failed and (listed := _listed(line)):
             invocation.drop_failures_except({name for _, name, _ in listed})
         named = invocation.named
         passed = total + self._disabled - failed - named.skipped - named.flaky
-        invocation.settle(Counts(passed, failed, named.skipped, named.flaky))
+        invocation.apply_totals(Counts(passed, failed, named.skipped, named.flaky))
 
     def _add_listed(self, invocation: Invocation, heading: Line) -> None:
         seen = set(map(int, self._numbers()))
-        for number, name, status in ctest_text.listed(heading):
+        for number, name, status in _listed(heading):
             if number not in seen:
                 seen.add(number)
                 self._keys.append(b"%d" % number)
                 self._disabled += status == "Disabled"
                 invocation.add(name, Outcome.SKIPPED if status in ("Skipped", "Disabled") else Outcome.FAILED)
                 verbose = Span(invocation.span.start, heading.offset, number)
-                invocation.claims.append(Claim(name, verbose, status))
+                invocation.failure_outputs.append(FailureOutput(name, verbose, status))
 
     def _numbers(self) -> list[bytes]:
         return [key.partition(b":")[0] for key in self._keys]
@@ -230,7 +261,7 @@ class CTest(Runner):
         """A failed test's output may hold results and a summary. They count to another total than ours."""
         if not self._printing_output():
             return False
-        if summary := SUMMARY.search(text):
+        if summary := _SUMMARY.search(text):
             return summary[2] == self._echoed_total
         counted = _COUNTED.search(text)
         if counted and self._out_of not in (None, counted[1]):
@@ -239,8 +270,55 @@ class CTest(Runner):
         return False
 
     def _printing_output(self) -> bool:
-        return bool(self.current and self.current.claims and self.current.claims[-1].span.end == OPEN)
+        return bool(
+            self.current
+            and self.current.failure_outputs
+            and self.current.failure_outputs[-1].span.end == OPEN
+        )
 
     def _end_output(self, offset: int) -> None:
         if self.current and self._printing_output():
-            self.current.claims[-1].span.end = offset
+            self.current.failure_outputs[-1].span.end = offset
+
+
+def _total_seconds(summary: Line) -> float | None:
+    times = filter(None, map(_TOTAL_TIME.search, _closing_lines(summary)))
+    return next((float(found[1]) for found in times), None)
+
+
+def _listed(heading: Line) -> list[tuple[int, str, str]]:
+    """The number, name and status of each test in the closing lists."""
+    rows = filter(None, map(_LISTED.match, _closing_lines(heading)))
+    return [(int(row[1]), test_name(row[2]), row[3]) for row in rows]
+
+
+def _output_before(result: Line) -> list[str]:
+    return _test_output(result.before(_OUTPUT_LINES))[::-1]
+
+
+def _output_after(result: Line) -> list[str]:
+    return _test_output(result.after(_OUTPUT_LINES))
+
+
+def _verbose_output(result: Line, number: int) -> list[str]:
+    earlier = takewhile(lambda line: line.channel is not None, result.preceding(_OUTPUT_LINES))
+    own = (line.text for line in earlier if line.channel == number)
+    return list(takewhile(lambda text: not text.startswith("Test timeout computed"), own))[::-1]
+
+
+def _end_of_killed_output(first: Line) -> int:
+    """CTest puts a blank line between a test's output and its own next line."""
+    pairs = pairwise(first.following(_LISTED_LINES))
+    return next((line.offset for blank, line in pairs if not blank.text and _OWN_TEXT.match(line.text)), OPEN)
+
+
+def _test_output(lines: Iterable[str]) -> list[str]:
+    bare = (_MSBUILD_NODE.sub("", text) for text in lines)
+    output = list(takewhile(lambda text: not _OWN_TEXT.match(text), bare))
+    return output if any(output) else []
+
+
+def _closing_lines(summary: Line) -> Iterator[str]:
+    return takewhile(
+        lambda text: not (_OPENING.match(text) or _SUMMARY.search(text)), summary.after(_LISTED_LINES)
+    )

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterable
 
 from bot.logs.commands import escaped
-from bot.logs.invocation import Claim, Span
+from bot.logs.invocation import FailureOutput, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
 from bot.logs.regions import Region, at_line_start
-from bot.logs.runners.blocks import joined, texts, until
-from bot.logs.runners.tally import DURATION_CUES, Tally, add_up
+from bot.logs.runners.base import DURATION_CUES, TotalsRunner, add_up, joined, texts, until
+from bot.logs.runners.dialect import XmlDialect, name_alone
 from bot.logs.tools.places import Place, leading_place
 from bot.model.framework import TEST_PROGRAM, Framework
 from bot.model.log import Outcome
@@ -19,7 +19,7 @@ _FAILURE = r"[^\n]{1,500}?(?::\d++|\(\d++\)): (?:FATAL )?ERROR: "
 _BODY_END = r"$| *+={40}|\d++\.\d{6} s: "
 _COUNT = r"\| ++(?P<number>\d{1,9}) (?P<word>\w++)"
 _WORDS = {Outcome.PASSED: ("passed",), Outcome.FAILED: ("failed",), Outcome.SKIPPED: ("skipped",)}
-_EXCUSED = "so marking it as not failed"
+_ALLOWED_TO_FAIL = "so marking it as not failed"
 _VERDICTS = ("Test case exceeded time limit of ", "Should have failed but didn't!", "Didn't fail exactly ")
 _STOPPED = r"CRASHED: SIG(?:TERM|INT) - "
 
@@ -32,21 +32,25 @@ DOCTEST = Framework(
 )
 
 
-class Doctest(Tally):
+_XML = XmlDialect(lambda first: "doctest_version" in first.suite, name_alone, message_in=lambda text: text)
+
+
+class Doctest(TotalsRunner):
     framework = DOCTEST
+    xml = _XML
     cues = (
         *(b"[doctest] doctest version", b"[doctest] test cases:", b"TEST CASE:  ", b"  Scenario: "),
         *(b": ERROR: ", b": FATAL ERROR: "),
-        *map(str.encode, (_EXCUSED, *_VERDICTS)),
+        *map(str.encode, (_ALLOWED_TO_FAIL, *_VERDICTS)),
     )
     bulk_cues = DURATION_CUES
 
     def reset(self) -> None:
         super().reset()
         self._case: tuple[str, Line] | None = None
-        self._stopped: list[Claim] = []
+        self._stopped: list[FailureOutput] = []
 
-    def running(self) -> Iterable[Claim]:
+    def running(self) -> Iterable[FailureOutput]:
         return self._stopped
 
     def read_bulk(self, region: Region) -> None:
@@ -62,7 +66,7 @@ class Doctest(Tally):
                 self.begin(line.offset)
         elif text.startswith("[doctest] test cases:"):
             counted = ((word, number) for number, word in re.findall(_COUNT, text))
-            self.conclude(line, None if self._stopped else add_up(counted, _WORDS))
+            self.end_with_totals(line, None if self._stopped else add_up(counted, _WORDS))
         elif text.startswith(("TEST CASE:  ", "Scenario: ")):
             self._read_header(line)
         elif self._case:
@@ -79,7 +83,7 @@ class Doctest(Tally):
     def _read_in_case(self, line: Line, name: str, header: Line) -> None:
         if failure := re.match(_FAILURE, line.text):
             self._read_failure(line, name, header, line.text[failure.end() :])
-        elif _EXCUSED in line.text:
+        elif _ALLOWED_TO_FAIL in line.text:
             self.failed.pop(name, None)
         elif line.text.lstrip().startswith(_VERDICTS):
             self.fail(name, self.span(line, line))
@@ -87,7 +91,9 @@ class Doctest(Tally):
 
     def _read_failure(self, line: Line, name: str, header: Line, message: str) -> None:
         if re.search(_STOPPED, message):
-            self._stopped.append(Claim(name, Span(line.offset, channel=self.channel), "Still running"))
+            self._stopped.append(
+                FailureOutput(name, Span(line.offset, channel=self.channel), "Still running")
+            )
             return
         body = [line, *until(_BODY_END, line.following(40))]
         crashed = message.startswith("test case CRASHED")

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, combinations, islice
 
-_TELLING_NAME = r"(?i)known|expect|xfail|(?:may|should).?fail|bug|issue|todo|wip|broken|flaky"
+_SUGGESTIVE_NAME = r"(?i)known|expect|xfail|(?:may|should).?fail|bug|issue|todo|wip|broken|flaky"
 _MOST_TRIES = 2_000
 
 
 def likeliest_first(names: Sequence[str]) -> list[str]:
-    """Where the counts fit several choices, this is a guess: a telling name wins, then a late one."""
-    return sorted(names, key=lambda name: bool(re.search(_TELLING_NAME, name)))[::-1]
+    """A guess, for when the counts fit several choices: names that hint at a known bug, then late ones."""
+    return sorted(names, key=lambda name: bool(re.search(_SUGGESTIVE_NAME, name)))[::-1]
 
 
-def adding_up(
+def cases_adding_up_to(
     names: Sequence[str], failures: Mapping[str, int], expected: int, sizes: Iterable[int]
 ) -> Sequence[str]:
     """The first choice of test cases whose failed assertions number as many as were expected."""

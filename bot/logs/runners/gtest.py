@@ -7,15 +7,16 @@ Brief mode does not mark iterations, so there they add up.
 import math
 import re
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
+from itertools import dropwhile, takewhile
+from operator import not_
 
-from bot.logs.invocation import OPEN, Claim, Invocation, Span
+from bot.logs.invocation import OPEN, FailureOutput, Invocation, Span
 from bot.logs.lines import Line
 from bot.logs.printed import MILLISECONDS, test_name, test_names
-from bot.logs.reader import Runner
 from bot.logs.regions import Region
-from bot.logs.runners.blocks import BLOCK_LINES
-from bot.logs.runners.gtest_failures import message_of, place_of, until_next_report
+from bot.logs.runners.base import BLOCK_LINES, Runner
+from bot.logs.runners.dialect import XmlDialect
+from bot.logs.tools.places import Place
 from bot.model.framework import TEST_PROGRAM, Framework
 from bot.model.log import Cause, Counts, Outcome
 
@@ -25,7 +26,7 @@ _UNFAILED = re.compile(rb"\[  (     OK|SKIPPED) \] (?!\d++ test)(.+(?= \(\d++ ms
 _OUTCOMES = {b"     OK": Outcome.PASSED, b"SKIPPED": Outcome.SKIPPED}
 
 _BANNER = re.compile(r"\[={10}\] (?:(Running \d+ test)|(\d+) tests? from .{0,40} ran\.(?: \((\d+) ms)?)")
-_TALLY = re.compile(r"\[  (PASSED |SKIPPED|FAILED ) \] (\d+) tests?(?:[.,]|$)")
+_COUNT = re.compile(r"\[  (PASSED |SKIPPED|FAILED ) \] (\d+) tests?(?:[.,]|$)")
 _FAILED = re.compile(r"\[  FAILED  \] ([^\s,.]++\.[^\s,]++)")
 _TIME = re.compile(r" \((\d+) ms\)$")
 _DISABLED = re.compile(r"YOU HAVE (\d+) DISABLED TEST")
@@ -42,9 +43,25 @@ GTEST = Framework(
     command=lambda name: [TEST_PROGRAM, "--gtest_filter=" + re.sub(r"[-:*]", "?", name)],
 )
 
+_EXPECTATION = re.compile(r"[:(](\d++)\)?: (?:tried expectation #\d+: )?EXPECT_CALL\(")
+_ABSOLUTE = re.compile(r" *+(?:/|[A-Za-z]:[\\/])")
+_DETAIL = re.compile(r"\s+\S|(?:Expected|Actual|Which is|To be equal to)\b|.{0,200} evaluates to ")
+_LOGGED = re.compile(r"\d:\d\d:\d\d|^\[|^==|^(?:Google Test|Stack) trace:")
+_NEXT_REPORT = re.compile(r"\[[ A-Z=-]{10}\] (?<!DEATH   \] )|: Failure$|##\[")
+
+
+_XML = XmlDialect(
+    lambda first: (
+        first.root.get("name") == "AllTests"
+        or first.case.get("result") in ("completed", "skipped", "suppressed")
+    ),
+    as_console=lambda text: text.replace("\n", ": Failure\n", 1),
+)
+
 
 class GoogleTest(Runner):
     framework = GTEST
+    xml = _XML
     cues = (
         b"Running main() from ",
         b"Repeating all tests (iteration ",
@@ -63,7 +80,7 @@ class GoogleTest(Runner):
     _launch: int | None = None  # Where the program started. Brief mode prints no opening line.
     _repeating = False
     _running: Line | None = None
-    _loose_failure: Span | None = None  # The first that no test has claimed.
+    _unowned_failure: Span | None = None  # The first failure outside any test.
 
     def begin(self, offset: int) -> Invocation:
         start = offset if self._launch is None else self._launch
@@ -87,7 +104,7 @@ class GoogleTest(Runner):
                 self._read_summary(line, int(banner[2]), banner[3])
         elif "[  PASSED  ] " in text:
             if not (self._latest and (self._opening or self._latest.finished)):  # An excerpt with no banner.
-                self._read_tallies(line)
+                self._read_counts(line)
         elif "Running main() from " in text:
             self._launch = line.offset
         elif failed := _FAILED.search(text):
@@ -97,9 +114,9 @@ class GoogleTest(Runner):
         elif repeat := _REPEAT.search(text):
             self._repeating = repeat[1] != "1"
         elif (disabled := _DISABLED.search(text)) and self._latest and not self.current:
-            self._latest.settle(self._stated + Counts(skipped=int(disabled[1])))
+            self._latest.apply_totals(self._stated + Counts(skipped=int(disabled[1])))
         elif leak := _LEAKED_MOCK.search(text):
-            file, number = place_of(leak)
+            file, number = _place_of(leak)
             self.state.add_error(line, Cause.TEST, leak[2], tool=self.name, file=file, line=number)
 
     def read_bulk(self, region: Region) -> None:
@@ -115,20 +132,22 @@ class GoogleTest(Runner):
 
     def close(self, invocation: Invocation) -> None:
         if self._rounds > 1:
-            invocation.merge_attempts(invocation.names, mended=Outcome.FAILED)
-        if self._loose_failure:
-            invocation.faults = [self._loose_failure]
+            invocation.merge_attempts(invocation.names, pass_after_failure=Outcome.FAILED)
+        if self._unowned_failure:
+            invocation.setup_failures = [self._unowned_failure]
         if invocation.finished:
             if self._rounds > 1:  # The summary tells of one round, and the test may have failed in another.
                 elsewhere = max(len(self._failed) - self._stated.failed, 0)
                 self._stated += Counts(passed=-elsewhere, failed=elsewhere)
-            invocation.settle(self._stated)
+            invocation.apply_totals(self._stated)
         elif self._running:
             name = test_name(self._running.text.rpartition(_RUN)[2])
             unmarked = takewhile(lambda line: not line.marked, self._running.following(_OUTPUT_LINES))
-            output = until_next_report(line.text for line in unmarked)
-            invocation.claims.append(Claim(name, Span(self._running.end), "Did not finish", output))
-        self._running = self._loose_failure = None
+            output = _until_next_report(line.text for line in unmarked)
+            invocation.failure_outputs.append(
+                FailureOutput(name, Span(self._running.end), "Did not finish", output)
+            )
+        self._running = self._unowned_failure = None
 
     def _read_opening(self, line: Line, banner: str) -> None:
         set_up = list(_through(line.after(_OUTPUT_LINES), _RUN, "] Global test environment tear-down"))
@@ -143,7 +162,7 @@ class GoogleTest(Runner):
             self._rounds += 1
         else:
             self.finish(line.offset)
-            self._launch = self._loose_failure = None
+            self._launch = self._unowned_failure = None
             self.begin(line.offset)
             self._opening = opening
             self._skipped_all = "tear-down" in opening[1] and any(map(_HALTED.search, set_up))
@@ -154,11 +173,11 @@ class GoogleTest(Runner):
         self._summaries_due -= 1
         if self._summaries_due:
             return
-        tallies = _tallies(_closing_lines(line, 3))
-        if "PASSED " not in tallies:
+        counts = _counts(_closing_lines(line, 3))
+        if "PASSED " not in counts:
             self.finish(line.end)
             return
-        passed, skipped = tallies["PASSED "], tallies.get("SKIPPED", invocation.named.skipped)
+        passed, skipped = counts["PASSED "], counts.get("SKIPPED", invocation.named.skipped)
         if self._skipped_all:  # GoogleTest calls them passed, although none ran.
             passed, skipped = 0, passed + skipped
         self._stated = Counts(passed, ran - passed - skipped, skipped)
@@ -169,11 +188,11 @@ class GoogleTest(Runner):
             invocation.total_seconds = (invocation.total_seconds or 0) + int(milliseconds) / 1000
         self.complete(line.end)
 
-    def _read_tallies(self, line: Line) -> None:
-        tallies = _tallies([line.text, *_closing_lines(line, BLOCK_LINES)])
-        if "PASSED " in tallies:
+    def _read_counts(self, line: Line) -> None:
+        counts = _counts([line.text, *_closing_lines(line, BLOCK_LINES)])
+        if "PASSED " in counts:
             self.ongoing(line.offset)
-            self._stated = Counts(*(tallies.get(word, 0) for word in ("PASSED ", "FAILED ", "SKIPPED")))
+            self._stated = Counts(*(counts.get(word, 0) for word in ("PASSED ", "FAILED ", "SKIPPED")))
             self.complete(line.end)
 
     def _read_result(self, line: Line, name: str) -> None:
@@ -188,11 +207,13 @@ class GoogleTest(Runner):
         invocation.add(name, Outcome.FAILED, int(time[1]) / 1000 if time else math.nan)
         if self._running:
             self._output_start = self._running.end
-        elif self._loose_failure:
-            self._output_start, self._loose_failure = self._loose_failure.start, None
+        elif self._unowned_failure:
+            self._output_start, self._unowned_failure = self._unowned_failure.start, None
         if name not in self._failed:
             self._failed.add(name)
-            invocation.claims.append(Claim(name, Span(self._output_start, line.offset, self.channel)))
+            invocation.failure_outputs.append(
+                FailureOutput(name, Span(self._output_start, line.offset, self.channel))
+            )
         self._output_start, self._running = line.end, None
 
     def _read_failure(self, line: Line, failure: re.Match[str]) -> None:
@@ -200,14 +221,14 @@ class GoogleTest(Runner):
             return
         if not self.current and self._launch is None:
             self._launch = line.offset
-        if not (self._running or self._loose_failure):
-            self._loose_failure = Span(line.offset, line.end, self.channel)
-        report = [] if self.state.full else until_next_report(line.after(_OUTPUT_LINES))
-        place = place_of(failure, report)
+        if not (self._running or self._unowned_failure):
+            self._unowned_failure = Span(line.offset, line.end, self.channel)
+        report = [] if self.state.full else _until_next_report(line.after(_OUTPUT_LINES))
+        place = _place_of(failure, report)
         self.state.add_error(
             line,
             Cause.TEST,
-            message_of([failure[3] or "", *report]),
+            _message_of([failure[3] or "", *report]),
             tool=self.name,
             file=place.file,
             line=place.line,
@@ -219,9 +240,9 @@ def _closing_lines(summary: Line, limit: int) -> Iterator[str]:
     return takewhile(lambda text: not _BANNER.search(text), summary.after(limit))
 
 
-def _tallies(lines: Iterable[str]) -> dict[str, int]:
+def _counts(lines: Iterable[str]) -> dict[str, int]:
     """The first number under each word."""
-    return {found[1]: int(found[2]) for found in map(_TALLY.search, reversed(list(lines))) if found}
+    return {found[1]: int(found[2]) for found in map(_COUNT.search, reversed(list(lines))) if found}
 
 
 def _through(lines: Iterable[str], *marks: str) -> Iterator[str]:
@@ -231,3 +252,29 @@ def _through(lines: Iterable[str], *marks: str) -> Iterator[str]:
             yield text[text.index(mark) :]
             return
         yield text
+
+
+def _until_next_report(lines: Iterable[str]) -> list[str]:
+    return list(takewhile(lambda text: not _NEXT_REPORT.search(text), lines))
+
+
+def _message_of(report: list[str]) -> str:
+    """The assertion's own lines and its streamed message. More may be logging, which differs between runs."""
+    first, *rest = list(dropwhile(not_, report)) or ["Failed"]
+    details = list(takewhile(_DETAIL.match, filter(None, rest)))
+    streamed = [text for text in rest[len(details) :][:1] if text not in details and not _LOGGED.search(text)]
+    return " ".join(filter(None, map(str.strip, (first, *details, *streamed))))
+
+
+def _place_of(failure: re.Match[str], report: Iterable[str] = ()) -> Place:
+    """From a match whose first two groups may hold the line. An unexpected call names its expectation."""
+    for found in filter(None, (failure, *map(_EXPECTATION.search, report))):
+        if number := next(filter(None, found.groups()[:2]), None):
+            return Place(_path(found), int(number))
+    return Place()
+
+
+def _path(place: re.Match[str]) -> str:
+    """What stands before a line number, less any output that did not end its line."""
+    text = place.string[: place.start()]
+    return text.strip() if _ABSOLUTE.match(text) else text.rpartition(" ")[2].rpartition("...")[2]

@@ -6,12 +6,11 @@ It prints no totals, and shows a skipped case as passed.
 import re
 from itertools import repeat
 
-from bot.logs.invocation import Claim, Invocation, Span
+from bot.logs.invocation import FailureOutput, Invocation, Span
 from bot.logs.lines import Line
 from bot.logs.printed import MILLISECONDS, test_name, test_names
-from bot.logs.reader import Runner
 from bot.logs.regions import Region, at_line_start
-from bot.logs.runners.blocks import BLOCK_LINES, until
+from bot.logs.runners.base import BLOCK_LINES, Runner, until
 from bot.logs.runners.gtest import GTEST
 from bot.model.log import Outcome
 
@@ -23,7 +22,7 @@ _VERDICT = _NUMBERED + r"(returned(?:/aborted)? with exit code -?\d++)"
 
 class GtestParallel(Runner):
     framework = GTEST
-    wraps = True
+    runs_programs = True
     cues = (b"] Running tests...\n", b" returned/aborted with exit ", b" returned with exit code ")
     bulk_cues = (b" ms)\n",)
 
@@ -50,7 +49,7 @@ class GtestParallel(Runner):
         if len(invocation.names) > self._announced:  # Retries are numbered beyond the total.
             invocation.merge_attempts(invocation.names)
         invocation.finished = len(invocation.names) >= self._announced
-        invocation.outputs = [claim.span for claim in invocation.claims]
+        invocation.outputs = [failure.span for failure in invocation.failure_outputs]
 
     def _read_failure(self, verdict: Line, name: str, status: str) -> None:
         output = until(_ENDED, verdict.preceding(BLOCK_LINES))
@@ -59,4 +58,4 @@ class GtestParallel(Runner):
         if invocation.names[-1:] != [name]:
             invocation.add(name, Outcome.FAILED)
         invocation.outcomes[-1] = Outcome.FAILED
-        invocation.claims.append(Claim(name, span, status))
+        invocation.failure_outputs.append(FailureOutput(name, span, status))

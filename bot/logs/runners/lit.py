@@ -11,8 +11,8 @@ from bot.logs.commands import exact_pattern
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
 from bot.logs.regions import Region, at_line_start
-from bot.logs.runners.blocks import BLOCK_LINES, joined, texts, until
-from bot.logs.runners.tally import Tally, add_up
+from bot.logs.runners.base import BLOCK_LINES, TotalsRunner, add_up, joined, texts, until
+from bot.logs.runners.dialect import FirstCase, XmlDialect
 from bot.logs.tools.places import Place, leading_place
 from bot.model.framework import Framework, same_name
 from bot.model.log import Outcome
@@ -61,9 +61,23 @@ LIT = Framework(
 )
 
 
-class Lit(Tally):
+def _wrote_xml(first: FirstCase) -> bool:
+    in_suite = first.case.get("classname", "").startswith(f"{first.suite.get('name')}.")
+    return first.root.keys() == {"time"} and "errors" not in first.suite and in_suite
+
+
+def _name_in_xml(classname: str, name: str) -> str:
+    suite, _, folder = classname.partition(".")
+    return f"{suite} :: {name if folder == suite else f'{folder}/{name}'}"
+
+
+_XML = XmlDialect(_wrote_xml, _name_in_xml, as_console=lambda text: text)
+
+
+class Lit(TotalsRunner):
     framework = LIT
-    wraps = True
+    xml = _XML
+    runs_programs = True
     cues = (
         b"-- Testing: ",
         b"' FAILED ********",
@@ -142,7 +156,7 @@ class Lit(Tally):
             self._forget_shards()
             totals = add_up(counts, _WORDS)
             quiet = self._total_seconds is None and not totals.passed
-            self.conclude(lines[-1], None if quiet else totals, self._total_seconds)
+            self.end_with_totals(lines[-1], None if quiet else totals, self._total_seconds)
 
     def _forget_shards(self) -> None:
         """The progress lines name GoogleTest shards, while the summary counts the cases in them."""

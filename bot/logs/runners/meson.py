@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterable
 
 from bot.logs.commands import with_operand
-from bot.logs.invocation import Claim, Span
+from bot.logs.invocation import FailureOutput, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
 from bot.logs.regions import Region, at_line_start
-from bot.logs.runners.blocks import BLOCK_LINES, texts, until
-from bot.logs.runners.starts import Starts
-from bot.logs.runners.tally import Tally, add_up
+from bot.logs.runners.base import BLOCK_LINES, StartedTests, TotalsRunner, add_up, texts, until
 from bot.model.framework import Framework
 from bot.model.log import Counts, Outcome
 
@@ -42,9 +40,9 @@ MESON = Framework(
 )
 
 
-class Meson(Tally):
+class Meson(TotalsRunner):
     framework = MESON
-    wraps = True
+    runs_programs = True
     cues = (
         *(b" FAIL    ", b" ERROR     ", b" TIMEOUT   ", b" UNEXPECTEDPASS ", b" INTERRUPT   "),
         *(b"Ok:     ", b"No tests defined.", b"No suitable tests defined."),
@@ -53,12 +51,12 @@ class Meson(Tally):
 
     def reset(self) -> None:
         super().reset()
-        self._starts = Starts(at_line_start(_RUNNING))
+        self._starts = StartedTests(at_line_start(_RUNNING))
 
-    def running(self) -> Iterable[Claim]:
+    def running(self) -> Iterable[FailureOutput]:
         for printed, offset in self._starts.offsets().items():
             if (name := test_name(printed)) not in self.outcomes and name not in self.failed:
-                yield Claim(name, Span(offset), "Still running")
+                yield FailureOutput(name, Span(offset), "Still running")
 
     def read_bulk(self, region: Region) -> None:
         if not self.current and (first := region.first(at_line_start(b"(?:%b|%b)" % (_UNFAILED, _RUNNING)))):
@@ -75,9 +73,11 @@ class Meson(Tally):
             self.seconds[test_name(failed[1])] = float(failed[3])
         elif re.match(r"Ok: ++\d", line.text) and any(text.startswith("Fail: ") for text in line.after(2)):
             counts = (re.match(_COUNT, text) for text in (line.text, *line.after(6)))
-            self.conclude(line, add_up(((count[1].lower(), count[2]) for count in counts if count), _WORDS))
+            self.end_with_totals(
+                line, add_up(((count[1].lower(), count[2]) for count in counts if count), _WORDS)
+            )
         elif re.fullmatch(r"No (?:suitable )?tests defined\.", line.text):
-            self.conclude(line, Counts())
+            self.end_with_totals(line, Counts())
 
     def _read_failure(self, line: Line, name: str, status: str) -> None:
         live = next(line.before(), "").startswith(("―――", "---"))  # Verbose, and one test at a time.

@@ -4,21 +4,20 @@ Its totals count reports. Here a test counts once: as failed if its teardown or 
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import compress, repeat
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import accumulate, compress, repeat, takewhile
 from operator import is_
+from typing import NamedTuple
 
 from bot.logs.commands import with_operand
-from bot.logs.invocation import Claim, Invocation
+from bot.logs.invocation import FailureOutput, Invocation, Span
 from bot.logs.lines import Line
 from bot.logs.paths import is_absolute, repository_path
-from bot.logs.printed import test_name
+from bot.logs.printed import SECONDS, test_name, test_names
 from bot.logs.regions import Region, at_line_start
-from bot.logs.runners.blocks import BLOCK_LINES, texts, until
-from bot.logs.runners.pytest_failures import Report, owners, rebuilt_id, split_entry
-from bot.logs.runners.pytest_progress import Progress, first_result
-from bot.logs.runners.tally import Tally, add_up
+from bot.logs.runners.base import BLOCK_LINES, StartedTests, TotalsRunner, add_up, texts, until
+from bot.logs.runners.dialect import XmlDialect
 from bot.logs.runners.tracebacks import CRASH_CUES, Crash, crash_at, frames_in, last_exception
 from bot.logs.tools.places import Place, leading_place
 from bot.model.framework import Framework
@@ -50,9 +49,50 @@ _ENTRY = rf"(?:(FAILED|ERROR) |(?:{_SUBTEST}) (?=[^\s:]++::))(\S.*)"
 
 PYTEST = Framework("pytest", command=lambda name: with_operand("pytest", name, "-@"))
 
+_OUTCOMES = {
+    **dict.fromkeys((b"PASSED", b"XFAIL", b"XPASS"), Outcome.PASSED),
+    **dict.fromkeys((b"FAILED", b"ERROR"), Outcome.FAILED),
+    b"SKIPPED": Outcome.SKIPPED,
+    b"RERUN": Outcome.FLAKY,
+}
+_STATUS = b"(%b)" % b"|".join(_OUTCOMES)
+_FUNCTION = rb"[^\s:]++::[^\s\[]++"
+_SERIAL = (
+    rb"(%b(?:\[.*\])??) (?:<- \S++ )?%b" % (_FUNCTION, _STATUS)
+    + rb"(?: \(.*+| ++\[[ \d/%]++\]| ++\d[\w. ]*+)? *+$"
+)
+# xdist puts the outcome first, as the short summary does.
+_STATUS_FIRST = rb"(?:\[gw\d++\] (?:\[[ \d/%%]++\] )?|(?=PASSED|RERUN))%b (%b(?:\[.*\])?)" % (
+    _STATUS,
+    _FUNCTION,
+)
+_STARTED = rb"([^\s:]+\.py::[^\s\[]++(?:\[(?:[^\]\n]*+\])+?(?= |$))?)"
+_MARKS = rb"(?:[^\s:]++(?<=\.py) )?([.FEsxXRuy,-]++) ++\[ *+(\d++)%\]$"
+_DURATION = rb"(\d++\.\d++)s call ++(.+)"
 
-class Pytest(Tally):
+_PHASE = r"ERROR (?:at (setup|teardown) of|(collect)ing) "
+
+
+def _id_in_xml(classname: str, name: str) -> str:
+    if not classname:  # A file that could not be collected.
+        return name.replace(".", "/") + ".py"
+    parts = classname.split(".")
+    classes = len(list(takewhile(lambda part: part[:1].isupper(), reversed(parts[1:]))))
+    module = len(parts) - classes
+    return "::".join(["/".join(parts[:module]) + ".py", *parts[module:], name])
+
+
+_XML = XmlDialect(
+    lambda first: first.suite.get("name") == "pytest" or first.root.get("name") == "pytest tests",
+    _id_in_xml,
+    message_in=lambda text: next(iter(re.findall(r"(?m)^E   +(\S.*)", text)), None),
+    place_comes_last=True,
+)
+
+
+class Pytest(TotalsRunner):
     framework = PYTEST
+    xml = _XML
     cues = (
         *(f"= {section} =".encode() for section in _SECTIONS),
         *(b"__\n", b" _\n", b"s ===", b") ===", b"no tests ran in "),
@@ -64,24 +104,24 @@ class Pytest(Tally):
 
     def reset(self) -> None:
         super().reset()
-        self._progress = Progress()
+        self._progress = _Progress()
         self._section = ""
         self._has_header = False
         self._folder = ""
-        self._reports: list[Report] = []
+        self._reports: list[_Report] = []
         self._entries: list[tuple[str | None, str]] = []  # The short summary's words and ids.
         self._one_liners: dict[str, Place | None] = {}
-        self._crash: Claim | None = None
+        self._crash: FailureOutput | None = None
         self._read_to = 0
 
-    def running(self) -> Iterable[Claim]:
+    def running(self) -> Iterable[FailureOutput]:
         named = list(self._progress.running())
         if named and self._crash:  # The stack gives no class or parameters.
-            return [Claim(named[-1].test, self._crash.span)]
+            return [FailureOutput(named[-1].test, self._crash.span)]
         return [self._crash] if self._crash else named
 
     def read_bulk(self, region: Region) -> None:
-        if not self.current and (first := first_result(region)):
+        if not self.current and (first := _first_result(region)):
             self.begin(first.offset)
         if self._section == _SUMMARY:
             for line in region.lines(at_line_start(_ENTRY.encode())):
@@ -143,7 +183,7 @@ class Pytest(Tally):
         self._read_to = lines[-1].end
         traceback = texts(until(r"-{3,}+ .+ -++$", iter(lines[1:])))
         file = next((self._as_in_ids(frame.file) for frame in frames_in(traceback) if frame.file), None)
-        self._reports.append(Report(title, self.span(header, lines[-1]), file, traceback[:20]))
+        self._reports.append(_Report(title, self.span(header, lines[-1]), file, traceback[:20]))
         if not self.state.overflows() and (raised := last_exception(traceback, self.state.checkouts)):
             self.error(header, raised.message, self._from_root(raised.place), raised.excerpt)
 
@@ -168,8 +208,10 @@ class Pytest(Tally):
         tests = (f"{self._as_in_ids(file)}::{call}" for file, call in crash.calls if call.startswith("test"))
         started = re.match(r"[^\s:]++::[^\s\[]++(?:\[.*\])?", line.text)
         if name := started[0] if started else next(tests, None):
-            self._crash = Claim(test_name(name), self.span(line, line))
-            invocation.claims.append(self._crash)  # Under xdist the run goes on, and reports this test.
+            self._crash = FailureOutput(test_name(name), self.span(line, line))
+            invocation.failure_outputs.append(
+                self._crash
+            )  # Under xdist the run goes on, and reports this test.
 
     def _read_totals(self, line: Line, words: str, seconds: float) -> None:
         counted = (part.partition(" ") for part in words.split(", "))
@@ -180,35 +222,35 @@ class Pytest(Tally):
             if stated.failed and not self._entries:  # An excerpt, or a run inside `ctest -V`.
                 for earlier in reversed(until(rf"(?!{_ENTRY}|!!!)", line.preceding(BLOCK_LINES))):
                     self._read_entry(earlier)
-            self.conclude(line, self._count_tests(stated), seconds)
+            self.end_with_totals(line, self._count_tests(stated), seconds)
 
     def _count_tests(self, reports: Counts) -> Counts:
         """Name the failures, then turn pytest's count of reports into one of tests."""
         progress = self._progress
         failures = compress(progress.outcomes, map(is_, progress.outcomes.values(), repeat(Outcome.FAILED)))
         self.failed |= dict.fromkeys(failures)
-        phases = self._claim_reports(max(reports.failed, len(self._reports) * (not reports.failed)))
+        phases = self._assign_reports(max(reports.failed, len(self._reports) * (not reports.failed)))
         outright = {name for word, name in self._entries if word == "FAILED"} | phases["call"]
         in_subtests = {name for word, name in self._entries if not word} | phases["subtest"]
         also_passed = (phases["teardown"] | in_subtests | progress.once_passed(self.failed)) - outright
         repeats = max(len(self._entries), len(self._reports), len(self.failed)) - len(self.failed)
         failed = max(reports.failed - repeats, len(self.failed))
 
-        mended = (
+        recovered = (
             progress.rerun - self.failed.keys() - {name.removeprefix(self._folder) for name in self.failed}
         )
         interleaved = any(text.startswith("[gw") for report in self._reports for text in report.output[:1])
-        flaky = len(mended) if progress.rerun or interleaved else progress.passes_after_reruns()
-        self.outcomes = progress.outcomes | dict.fromkeys(mended, Outcome.FLAKY)
+        flaky = len(recovered) if progress.rerun or interleaved else progress.passes_after_reruns()
+        self.outcomes = progress.outcomes | dict.fromkeys(recovered, Outcome.FLAKY)
         self.seconds = progress.seconds
         return Counts(max(reports.passed - len(also_passed) - flaky, 0), failed, reports.skipped, flaky)
 
-    def _claim_reports(self, most_failures: int) -> dict[str, set[str]]:
+    def _assign_reports(self, most_failures: int) -> dict[str, set[str]]:
         """Give each report to its test. Returns the tests that failed in each phase."""
         phases: dict[str, set[str]] = defaultdict(set)
-        for report, owner in owners(self._reports, list(self.failed)):
+        for report, owner in _owners(self._reports, list(self.failed)):
             if owner or len(self.failed) < most_failures:
-                name = owner or rebuilt_id(report)
+                name = owner or _rebuilt_id(report)
                 self.fail(name, report.span, output=report.output)
                 phases[report.phase].add(name)
         return phases
@@ -235,3 +277,123 @@ def _report_after(header: Line) -> Iterator[Line]:
         elif ends(line.text):
             return
         yield line
+
+
+def _first_result(region: Region) -> Line | None:
+    """Where a run with no header, or an excerpt of one, begins."""
+    return region.first(at_line_start(b"(?:%b|%b|%b)" % (_MARKS, _SERIAL, _STATUS_FIRST)))
+
+
+class _Progress:
+    """What pytest prints as it goes: a mark for each result, or with `-v` a line."""
+
+    def __init__(self) -> None:
+        self.outcomes: dict[str, Outcome] = {}  # The last word on each test.
+        self.rerun: set[str] = set()
+        self.seconds: dict[str, float] = {}
+        self.marks = bytearray()
+        self.marks_end: int | None = None  # Where they reached 100%.
+        self._names: list[str] = []
+        self._statuses: list[bytes] = []
+        self._parallel = False
+        self._starts = StartedTests(at_line_start(_STARTED))
+
+    def read(self, region: Region, in_summary: bool) -> None:
+        self._starts.read(region)
+        said = len(self._names)
+        self._record(*region.columns(at_line_start(_SERIAL)))
+        self._parallel |= region.holds(b"[gw")
+        if self._parallel or in_summary:
+            self._record(*reversed(region.columns(at_line_start(_STATUS_FIRST))))
+        if region.holds(b"s call "):
+            seconds, names = region.columns(at_line_start(_DURATION))
+            self.seconds.update(zip(test_names(names), SECONDS.of(seconds), strict=True))
+        if len(self._names) == said:
+            marks, percents = region.columns(at_line_start(_MARKS))
+            self.marks += b"".join(marks)
+            if b"100" in percents and (last := region.first(at_line_start(rb".* \[100%\]$"))):
+                self.marks_end = last.end
+
+    def once_passed(self, names: Collection[str]) -> set[str]:
+        said = compress(zip(self._names, self._statuses, strict=True), map(names.__contains__, self._names))
+        return {name for name, status in said if status == b"PASSED"} if names else set()
+
+    def marked_totals(self) -> Counts:
+        passed, failed, skipped = (sum(map(self.marks.count, marks)) for marks in (b".xX", b"FE", b"s"))
+        return Counts(passed, failed, skipped)
+
+    def passes_after_reruns(self) -> int:
+        return len(re.findall(rb"R\.", self.marks))
+
+    def running(self) -> Iterator[FailureOutput]:
+        """With `-s` the outcomes stand apart from the names, so a serial run has only its last test open."""
+        started = list(self._starts.offsets().items())
+        for printed, offset in started if self._parallel else started[-1:]:
+            if self.outcomes.get(name := test_name(printed), Outcome.FLAKY) is Outcome.FLAKY:
+                yield FailureOutput(name, Span(offset), "Still running")
+
+    def _record(self, printed: Sequence[bytes], statuses: Sequence[bytes]) -> None:
+        names = list(test_names(printed))
+        self.outcomes.update(zip(names, map(_OUTCOMES.__getitem__, statuses), strict=True))
+        self._names += names
+        self._statuses += statuses
+        if b"RERUN" in statuses:
+            self.rerun.update(compress(names, map(b"RERUN".__eq__, statuses)))
+
+
+class _Report(NamedTuple):
+    """One titled part of the FAILURES or ERRORS section."""
+
+    title: str
+    span: Span
+    file: str | None  # Of its outermost frame.
+    output: Sequence[str]
+
+    @property
+    def phase(self) -> str:
+        found = re.match(_PHASE, self.title)
+        if found:
+            return found[1] or found[2]
+        return "call" if _without_subtest(self.headline) == self.headline else "subtest"
+
+    @property
+    def headline(self) -> str:
+        return re.sub(rf"^(?:{_PHASE}|\[doctest\] )", "", self.title)
+
+
+def split_entry(entry: str) -> tuple[str, str]:
+    """A short summary's `id - message`. Parameters may hold ` - ` too, inside their brackets."""
+    parts = entry.split(" - ")
+    depths = accumulate(part.count("[") - part.count("]") for part in parts)
+    cut = next((index for index, depth in enumerate(depths, 1) if depth == 0), 1)
+    return test_name(" - ".join(parts[:cut])), " - ".join(parts[cut:])
+
+
+def _owners(reports: Iterable[_Report], failed: Iterable[str]) -> Iterator[tuple[_Report, str | None]]:
+    """Each report with its test. A title lacks the file, so tests that share one are taken in order."""
+    by_headline: dict[str, deque[str]] = defaultdict(deque)
+    for name in failed:
+        by_headline[_headline(name)].append(name)
+    for report in reports:
+        title = report.headline
+        names = by_headline[title] or by_headline[_without_subtest(title)]
+        yield report, names[0] if names else None
+        names.rotate(-1)
+
+
+def _rebuilt_id(report: _Report) -> str:
+    """For a run whose `-r` flags leave failures out of the short summary."""
+    if report.phase == "collect" or not report.file:
+        return test_name(report.headline)
+    path, bracket, parameters = _without_subtest(report.headline).partition("[")
+    return test_name(f"{report.file}::{path.replace('.', '::')}{bracket}{parameters}")
+
+
+def _without_subtest(headline: str) -> str:
+    """`test_a [label] (i=1)` is a subtest of `test_a`."""
+    return re.sub(r"^([^\s\[]++(?:\[.{0,500}?\])?) [(\[].*", r"\1", headline)
+
+
+def _headline(name: str) -> str:
+    path, bracket, parameters = (name.partition("::")[2] or name).partition("[")
+    return path.replace("::", ".") + bracket + parameters

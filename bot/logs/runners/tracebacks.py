@@ -6,7 +6,7 @@ from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from bot.logs.lines import Line
-from bot.logs.runners.blocks import joined
+from bot.logs.runners.base import joined
 from bot.logs.tools.places import Place, own_place
 
 CRASH_CUES = (b"Fatal Python error: ", b"Windows fatal exception: ", b"+ Timeout +")

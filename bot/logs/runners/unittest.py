@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterable
 
 from bot.logs.commands import with_operand
-from bot.logs.invocation import Claim, Span
+from bot.logs.invocation import FailureOutput, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name, test_names
 from bot.logs.regions import Region, at_line_start, where
-from bot.logs.runners.blocks import BLOCK_LINES, texts, until
-from bot.logs.runners.starts import Starts
-from bot.logs.runners.tally import Tally
+from bot.logs.runners.base import BLOCK_LINES, StartedTests, TotalsRunner, texts, until
 from bot.logs.runners.tracebacks import CRASH_CUES, Crash, crash_at, last_exception
 from bot.model.framework import Framework
 from bot.model.log import Counts, Outcome
@@ -48,23 +46,23 @@ def _command(name: str) -> list[str] | None:
 UNITTEST = Framework("unittest", suite_of=_suite_of, command=_command)
 
 
-class Unittest(Tally):
+class Unittest(TotalsRunner):
     framework = UNITTEST
     cues = (_RULE.encode() + b"\n", b" test in ", b" tests in ", *CRASH_CUES)
     bulk_cues = (b") ... ", b" ... ok\n")
 
     def reset(self) -> None:
         super().reset()
-        self._starts = Starts(at_line_start(_TEST.encode()))
+        self._starts = StartedTests(at_line_start(_TEST.encode()))
         self._started: set[str] = set()
         self._unended: bytes | None = None
-        self._crash: Claim | None = None
+        self._crash: FailureOutput | None = None
 
-    def running(self) -> Iterable[Claim]:
+    def running(self) -> Iterable[FailureOutput]:
         if self._crash:
             yield self._crash
         elif self._unended:
-            yield Claim(
+            yield FailureOutput(
                 test_name(self._unended), Span(self._starts.offsets()[self._unended]), "Still running"
             )
 
@@ -87,8 +85,8 @@ class Unittest(Tally):
         elif ran := re.match(_RAN, line.text):
             verdict = next(filter(re.compile(_VERDICT).match, line.after(20)), None)
             if verdict:
-                totals = self._totals_from(int(ran[1]), verdict, self.ongoing(line.offset).claims)
-                self.conclude(line, totals, float(ran[2]))
+                totals = self._totals_from(int(ran[1]), verdict, self.ongoing(line.offset).failure_outputs)
+                self.end_with_totals(line, totals, float(ran[2]))
         elif crash := crash_at(line, self.state.checkouts):
             self._read_crash(line, crash)
 
@@ -98,7 +96,7 @@ class Unittest(Tally):
         self.ongoing(line.offset)
         self.error(line, *crash.raised)
         if started := re.match(_TEST, line.text):
-            self._crash = Claim(test_name(started[0]), self.span(line, line))
+            self._crash = FailureOutput(test_name(started[0]), self.span(line, line))
 
     def _read_report(self, rule: Line) -> None:
         report = until(_REPORT_END, rule.following(BLOCK_LINES))
@@ -116,11 +114,11 @@ class Unittest(Tally):
         elif _UNDERLINE in traceback[:-2]:  # An exception with no frames, as from a name that cannot load.
             self.error(report[0], traceback[traceback.index(_UNDERLINE) + 1] or traceback[0], None)
 
-    def _totals_from(self, ran: int, verdict: str, claims: Iterable[Claim]) -> Counts:
+    def _totals_from(self, ran: int, verdict: str, failures: Iterable[FailureOutput]) -> Counts:
         stated = {word: int(number) for word, number in re.findall(r"(?:\(|, )([a-z ]++)=(\d{1,9})", verdict)}
-        lucky, skipped = stated.get("unexpected successes", 0), stated.get("skipped", 0)
-        broken = {claim.test for claim in claims if claim.status != "Unexpected success"}
-        failed = (len(broken) or stated.get("failures", 0) + stated.get("errors", 0)) + lucky
+        unexpected_passes, skipped = stated.get("unexpected successes", 0), stated.get("skipped", 0)
+        broken = {failure.test for failure in failures if failure.status != "Unexpected success"}
+        failed = (len(broken) or stated.get("failures", 0) + stated.get("errors", 0)) + unexpected_passes
         # A class's or module's fixture fails outside any test that ran.
         failed_in_run = failed - sum(name.startswith(_FIXTURES) for name in broken)
         ran = max(ran, len(self._started))  # Python 3.12.1 leaves skipped tests out.

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.logs.invocation import Claim, Invocation, Span
+from bot.logs.invocation import FailureOutput, Invocation, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
 from bot.logs.reader import Reader
@@ -11,7 +11,7 @@ from bot.logs.state import ScanState
 _HEADER = r"\d+/\d+ Testing: (?P<ctest>.+)|Executing tests from (?P<bazel>\S+)"
 
 
-class Reprints(Reader):
+class SavedTestLogs(Reader):
     name = "saved test log"
     cues = (b" Testing: ", b"Executing tests from ", b"End testing: ", b"INFO: Analyzed ")
 
@@ -30,7 +30,7 @@ class Reprints(Reader):
             if run := self._run_of(header.lastgroup, test):
                 self._output = Span(line.offset)
                 run.outputs.append(self._output)
-                run.claims.append(Claim(test, self._output))
+                run.failure_outputs.append(FailureOutput(test, self._output))
 
     def finish(self, offset: int) -> None:
         if self._output:
@@ -38,7 +38,7 @@ class Reprints(Reader):
 
     def _run_of(self, runner: str | None, test: str) -> Invocation | None:
         for run in self.state.invocations[self._indexed :]:
-            if run.wraps and run.finished:
+            if run.runs_programs and run.finished:
                 self._ran_in |= {(run.framework.name, name): run for name in run.names}
         self._indexed = len(self.state.invocations)
         return self._ran_in.get((runner, test))
