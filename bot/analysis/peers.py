@@ -8,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.analysis.causes.folding import RootCause
-from bot.analysis.conditions import EVERYWHERE, Matrix
-from bot.analysis.conditions.space import union
+from bot.analysis.conditions import EVERYWHERE, Matrix, Nature
+from bot.analysis.conditions.formulas import union
 from bot.analysis.passes import Passes, names_too_few
 from bot.analysis.phases import BUILDING, got_past
 from bot.analysis.roles import CHORE, GATE, role_of
@@ -47,6 +47,12 @@ def _logged_axes(result: JobResult) -> set[str]:
     }
 
 
+def _nature(cause: RootCause) -> Nature:
+    if cause.finding.cause in (Cause.INFRA, Cause.TIMEOUT) or cause.novelty is Novelty.FLAKY:
+        return Nature.RANDOM
+    return Nature.REPEATABLE if cause.finding.cause in BUILDING else Nature.UNKNOWN
+
+
 class Peers:
     """Sets of jobs are ints here, as in `Matrix`."""
 
@@ -60,7 +66,7 @@ class Peers:
         self._stating: dict[str, int] = defaultdict(int)
         self._logged: dict[str, int] = defaultdict(int)
         self._past: dict[Cause, int] = defaultdict(int)
-        self._green = self._green_unseen = 0
+        self._green = self._green_unseen = self._cancelled = 0
         for index, result in enumerate(jobs):
             bit = 1 << index
             logged = _logged_axes(result)
@@ -78,14 +84,13 @@ class Peers:
             if result.job.status is Status.PASSED:
                 self._green |= bit
                 self._green_unseen |= bit if names_too_few(result) else 0
+            self._cancelled |= bit if result.job.status is Status.CANCELLED else 0
             for cause in BUILDING:
                 self._past[cause] |= bit if got_past(result, cause) else 0
 
     def condition(self, cause: RootCause, tests: Sequence[str]) -> Condition | None:
         """Jobs that have the error elsewhere, such as green ones that retried it, are no evidence."""
         kind, having = cause.finding.cause, self._mask(cause.results)
-        if kind is Cause.INFRA and len(cause.jobs) == 1:  # It could have hit any job.
-            return None
         alike = self._alike(having)
         lacking = alike & (self._green | self._past[kind])
         passing = self._green
@@ -98,13 +103,19 @@ class Peers:
         unfair = {
             axis for axis, jobs in self._logged.items() if jobs & having and lacking & ~self._stating[axis]
         }
-        erratic = kind in (Cause.INFRA, Cause.TIMEOUT) or cause.novelty is Novelty.FLAKY
+        untold = alike & ~having & ~lacking
+        exempt = untold & (self._green | self._mask(cause.elsewhere))
         condition = self._matrix.condition(
-            having, lacking, alike & ~having & ~lacking, frozenset(unfair), erratic
+            having, lacking, untold & ~exempt, exempt, frozenset(unfair), _nature(cause)
         )
-        if condition and condition.text == EVERYWHERE and alike & ~having:
-            return replace(condition, text=f"{EVERYWHERE} that got this far")
-        return condition and replace(condition, others_pass=not lacking & ~passing)
+        if not condition:
+            return None
+        return replace(
+            condition,
+            text=f"{EVERYWHERE} that got this far" if not lacking and untold else condition.text,
+            others_pass=not lacking & ~passing,
+            cancelled=(untold & self._cancelled).bit_count(),
+        )
 
     def suspect_machines(self, causes: Iterable[RootCause]) -> set[str]:
         """Those that failed more jobs than they passed, from causes that no other machine had."""

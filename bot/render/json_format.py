@@ -102,6 +102,7 @@ class Condition(Struct):
     any_of: list[dict[str, list[str]]]
     failing: int
     matching: int
+    cancelled: int
 
 
 class Failure(Struct):

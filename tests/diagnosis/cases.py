@@ -6,10 +6,9 @@ import re
 from bot.analysis.diagnose import diagnose
 from bot.logs.commands import build_command
 from bot.logs.runners import FRAMEWORKS
-from bot.matrix import infer_axes
 from bot.model.framework import JUNIT
 from bot.model.log import Cause, Finding
-from tests.support import SHARED, make_run
+from tests.support import make_run
 
 
 def synthetic_matrix():
@@ -24,12 +23,6 @@ def synthetic_matrix():
         if not (std == "20" and (version < 10 or cuda == "11.8"))
         if not (cuda == "11.8" and version > (9 if name == "gcc" else 12))
     ]
-
-
-def sample_matrix():
-    page = (SHARED / "samples/actions-usage-page-462-jobs.txt").read_text()
-    names = re.findall(r"^.* / (?:Build|Test) .*$", page, re.MULTILINE)
-    return [axes for name, axes in zip(names, infer_axes(names), strict=True) if " / Build " in name]
 
 
 def holds(any_of, axes):

@@ -1,8 +1,9 @@
+from itertools import accumulate, combinations
 from random import Random
 
 import pytest
 
-from bot.analysis.conditions import find_condition
+from bot.analysis.conditions import Matrix, Nature
 from bot.model.run import Status
 from tests.diagnosis.cases import (
     compile_error,
@@ -11,13 +12,20 @@ from tests.diagnosis.cases import (
     holds,
     length,
     plant,
-    sample_matrix,
     synthetic_matrix,
 )
-from tests.support import make_job, needs_shared
+from tests.large_run import build_axes
+from tests.support import make_job
 
-MATRICES = [synthetic_matrix, pytest.param(sample_matrix, marks=needs_shared)]
+MATRICES = [synthetic_matrix, build_axes]
 MEDIUM = grid("gcc7 gcc8 gcc9 gcc10 gcc11 clang9 clang14 clang15", std="11 14 17 20")
+
+
+def find_condition(having, lacking, cancelled=(), nature=Nature.REPEATABLE):
+    first, second, third = ((1 << size) - 1 for size in accumulate(map(len, (having, lacking, cancelled))))
+    return Matrix([*having, *lacking, *cancelled]).condition(
+        first, second ^ first, third ^ second, nature=nature
+    )
 
 
 def condition_of(matrix, fails):
@@ -31,7 +39,7 @@ def compiler(axes, name, low=0, high=99):
 @pytest.mark.parametrize("make_matrix", MATRICES)
 @pytest.mark.parametrize("cancelled", [0, 0.15])
 def test_a_planted_fault_comes_back_exact_and_no_longer(make_matrix, cancelled):
-    matrix, checked = make_matrix(), 0
+    matrix, checked, told = make_matrix(), 0, 0
     for seed in range(100):
         random = Random(seed)
         fault = plant(matrix, random)
@@ -45,14 +53,18 @@ def test_a_planted_fault_comes_back_exact_and_no_longer(make_matrix, cancelled):
         if len(failed) < 2:  # One job among hundreds is no pattern.
             continue
         (failure,) = diagnose_jobs(jobs).failures
-        condition = failure.condition
+        checked += 1
+        if not (condition := failure.condition):
+            assert cancelled, seed
+            continue
         finished = [job for job in jobs if job.job.status is not Status.CANCELLED]
         assert condition.exact, seed
         assert {job.job.id for job in finished if holds(condition.any_of, job.axes)} == failed, seed
         assert length(condition.any_of) <= length(fault), seed
         assert condition.failing == condition.matching == len(failed)
-        checked += 1
-    assert checked > 90
+        assert all(holds(fault, axes) for axes in matrix if holds(condition.any_of, axes)), seed
+        told += 1
+    assert checked > 90 and told > 60
 
 
 @pytest.mark.parametrize("make_matrix", MATRICES)
@@ -163,3 +175,55 @@ def test_a_value_for_each_job_explains_nothing():
 def test_a_small_matrix_can_show_a_conjunction():
     matrix = grid("gcc9 gcc12 clang14 clang16", std="14 17 20")
     assert condition_of(matrix, lambda a: compiler(a, "gcc") and a["std"] == "14").text == "gcc with C++14"
+
+
+def test_one_failure_and_one_pass_among_cancelled_jobs_settle_nothing():
+    failed, *cancelled, passed = grid("gcc11 gcc12 gcc13 clang16 clang17 clang18")
+    assert find_condition([failed], [passed], cancelled) is None
+
+
+@pytest.mark.parametrize(
+    ("is_cancelled", "text"),
+    [
+        (lambda a: a["std"] == "14", "gcc ≤ 9"),
+        (lambda a: compiler(a, "gcc", 8, 8), "gcc ≤ 9"),
+        (lambda a: compiler(a, "gcc", 11, 11), "gcc ≤ 9"),
+        (lambda a: compiler(a, "gcc", 10, 10), None),  # It may be gcc ≤ 10.
+        (lambda a: compiler(a, "gcc", 7, 7), None),  # It may be gcc 8 or 9.
+        (lambda a: compiler(a, "gcc", high=9) and a["std"] == "20", None),  # It may need an old standard.
+    ],
+)
+def test_a_condition_is_given_only_where_no_cancelled_job_could_change_it(is_cancelled, text):
+    jobs = [
+        make_job(str(axes), axes, status=Status.CANCELLED)
+        if is_cancelled(axes)
+        else make_job(str(axes), axes, [compile_error()] * compiler(axes, "gcc", high=9))
+        for axes in MEDIUM
+    ]
+    condition = diagnose_jobs(jobs).failures[0].condition
+    expected = text and (text, sum(map(is_cancelled, MEDIUM)))
+    assert (condition and (condition.text, condition.cancelled)) == expected
+
+
+SMALL = [
+    grid("gcc9 gcc12 clang14 clang16", std="14 17 20"),
+    grid("gcc9 gcc12 gcc13 clang14 clang16 clang18", std="17 20"),
+    grid("gcc12 clang16", std="14 17 20", build_type="Debug Release"),
+]
+
+
+@pytest.mark.parametrize("matrix", SMALL)
+@pytest.mark.parametrize("nature", [Nature.UNKNOWN, Nature.RANDOM])
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_a_few_random_failures_among_12_jobs_seldom_get_a_condition(matrix, nature, size):
+    picks = list(combinations(matrix, size))
+    told = [pick for pick in picks if find_condition(pick, [a for a in matrix if a not in pick], (), nature)]
+    assert len(told) <= (0.02 * len(picks) if size == 3 else 0)
+
+
+@pytest.mark.parametrize("matrix", SMALL)
+def test_one_value_is_told_for_a_compile_error_and_for_a_test_that_fails_in_three_jobs(matrix):
+    for axis, value in {pair for axes in matrix for pair in axes.items()}:
+        having, lacking = ([a for a in matrix if (a[axis] == value) is side] for side in (True, False))
+        assert len(find_condition(having, lacking).any_of) == 1
+        assert bool(find_condition(having, lacking, (), Nature.UNKNOWN)) == (len(having) >= 3)

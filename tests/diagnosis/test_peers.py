@@ -55,9 +55,13 @@ def test_another_platform_is_evidence_even_without_axes():
 @pytest.mark.parametrize(
     "other", [{"status": Status.CANCELLED}, {"findings": [Finding(Cause.INFRA, "No space left on device")]}]
 )
-def test_jobs_that_never_got_there_neither_narrow_nor_widen_it(other):
-    jobs = [job if job.findings else make_job(job.job.name, job.axes, **other) for job in builds()]
-    assert condition_text(jobs) == "every configuration that got this far"
+def test_jobs_that_never_got_there_settle_nothing(other):
+    def stopping(jobs):
+        return [job if job.findings else make_job(job.job.name, job.axes, **other) for job in jobs]
+
+    assert diagnose_jobs(stopping(builds())).failures[0].condition is None
+    all_but_one = stopping(builds(lambda axes: name_of(axes) != "gcc 12 17 build"))
+    assert condition_text(all_but_one) == "every configuration that got this far"
 
 
 def test_a_job_that_never_ran_the_test_is_no_evidence():
@@ -68,7 +72,7 @@ def test_a_job_that_never_ran_the_test_is_no_evidence():
         failed = Outcome.FAILED in run.outcomes
         return make_job(name_of(axes), axes, [failed_test()] * failed, test_runs=[run])
 
-    assert condition_text([job(axes) for axes in MATRIX]) == "gcc"
+    assert condition_text([job(axes) for axes in grid("gcc9 gcc10 gcc12 clang16", std="14 17 20")]) == "gcc"
 
 
 def test_a_compiler_that_only_the_failed_logs_tell_is_not_blamed():

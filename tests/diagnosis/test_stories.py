@@ -196,14 +196,14 @@ STORIES = {
     ),
     "the others failed a test": Story(
         matrix({"gcc": gcc(), "clang": SORT}),
-        ["compile 9: gcc", "test 6: every configuration that got this far"],
+        ["compile 9: gcc", "test 6: -"],
     ),
     "a test passed in red jobs": Story(
         matrix({"gcc": SORT, "clang": gtest({"Map.Find": unequal(70)}, ["Sort.Stable"])}),
         ["test 9: gcc", "test 6"],
     ),
     "fail-fast": Story(
-        [*matrix({"gcc-8": gcc()}, "gcc-8 gcc-12"), stopped("build (gcc-9, c++17)")], ["compile 3: gcc 8"]
+        [*matrix({"gcc-8": gcc()}, "gcc-8 gcc-12"), stopped("build (gcc-9, c++17)")], ["compile 3: -"]
     ),
     **{
         f"the gate {name}": Story(

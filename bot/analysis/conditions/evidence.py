@@ -1,44 +1,53 @@
-"""Tells a pattern from chance by description length.
+"""Whether the jobs bear a formula out: it is unlikely to be chance, and no unfinished job could overturn it.
 
 Any set of jobs can be named by a formula. A formula explains the set only if it takes fewer bits
 to write than the plain list of those jobs, and random sets almost never allow that.
 """
 
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from math import factorial, lgamma, log, log2
 
-from bot.analysis.conditions.space import Dimension, Term, Test, selected, union
+from bot.analysis.conditions.formulas import Clause, Dimension, Term, hull, members, selected, union
 
-# Bits that a doubtful formula, and an inexact one, must save.
-# Each one halves the share of random sets that get through.
-_DOUBT_MARGIN = 4
-_NEAR_MARGIN = 10
-_FEW_JOBS = 2  # A term that so few jobs bear out is easily chance.
+
+class Nature(Enum):
+    """How likely a failure is to strike jobs at random."""
+
+    REPEATABLE = auto()  # Such as a compile error: the configuration decides.
+    UNKNOWN = auto()  # Such as a test that may be flaky.
+    RANDOM = auto()  # Such as a timeout, a fault of the machine or a known flake.
+
+
+# The bits that a formula must save. Each bit halves the share of random sets that get a condition.
+_MARGINS = {Nature.REPEATABLE: 0, Nature.UNKNOWN: 4, Nature.RANDOM: 6}
+_NEAR_MARGIN = 10  # For a formula with exceptions.
+_FEW_JOBS = 2  # A term that selects so few jobs is easily chance.
 # A formula with exceptions must still be mostly right, in both directions.
 _LEAST_COVERED = 0.9
 _LEAST_FAILING = 0.75
-_MOST_NEAR_TESTS = 3
+_MOST_NEAR_CLAUSES = 3
 
 
-def _choice_bits(total: int, chosen: int) -> float:
+def choice_bits(total: int, chosen: int) -> float:
     return (lgamma(total + 1) - lgamma(chosen + 1) - lgamma(total - chosen + 1)) / log(2)
 
 
 def _subset_bits(total: int, chosen: int) -> float:
-    """To say how many, and then which."""
-    return log2(total + 1) + _choice_bits(total, chosen)
+    """The bits to give a subset's size and then its members."""
+    return log2(total + 1) + choice_bits(total, chosen)
 
 
-def _test_bits(test: Test) -> float:
-    values = len(test.dimension.values)
-    if test.is_range:
+def _clause_bits(clause: Clause) -> float:
+    values = len(clause.dimension.values)
+    if clause.is_range:
         return log2(max(values * (values + 1) / 2 - 1, 1))
-    return log2(max(values - 1, 1)) + _choice_bits(values, len(test.positions))
+    return log2(max(values - 1, 1)) + choice_bits(values, len(clause.positions))
 
 
 class Evidence:
-    def __init__(self, dimensions: Sequence[Dimension], having: int, lacking: int, erratic: bool) -> None:
-        self._erratic = erratic
+    def __init__(self, dimensions: Sequence[Dimension], having: int, lacking: int, nature: Nature) -> None:
+        self._nature = nature
         self._dimensions = dimensions
         self._having = having
         self._jobs = having | lacking
@@ -54,24 +63,35 @@ class Evidence:
         return round(self._list_bits(self._jobs) - exceptions - words, 6)  # So that ties are ties.
 
     def supports(self, exact: Sequence[Term]) -> bool:
-        """One value or range is worth saying, and often two: a small matrix could never prove even that."""
-        tests = [test for term in exact for test in term]
-        if len(tests) == 1 and tests[0].is_simple:
+        """A small matrix never saves bits, so the commonest shapes of real faults are taken without that."""
+        clauses = [clause for term in exact for clause in term]
+        repeatable, many = self._nature is Nature.REPEATABLE, self._having.bit_count() > _FEW_JOBS
+        if (
+            len(clauses) == 1
+            and clauses[0].is_simple
+            and (repeatable or (many and self._nature is Nature.UNKNOWN))
+        ):
             return True
-        plain = all(test.is_plain for test in tests) and not self._erratic
-        if plain and len(tests) == len(exact) == 2 < self._having.bit_count():
+        plain = all(clause.is_plain for clause in clauses)
+        if repeatable and many and plain and len(clauses) == len(exact) == 2:
             return True
         thin = any((selected(term) & self._having).bit_count() <= _FEW_JOBS for term in exact)
-        doubtful = self._erratic or (thin and (len(exact) > 1 or not plain))
-        return self.saving(exact) > (_DOUBT_MARGIN if doubtful else 0)
+        doubtful = repeatable and thin and (len(exact) > 1 or not plain)
+        return self.saving(exact) > _MARGINS[Nature.UNKNOWN if doubtful else self._nature]
 
     def near_term(self) -> Term | None:
-        """A conjunction that is right but for a few jobs, grown one best test at a time."""
-        tests = list(self._broad_tests())
+        """A term that is right but for a few jobs, built by adding the best clause each time."""
+        clauses = list(self._broad_clauses())
+        narrowest = selected(clauses) & self._jobs
+        if (
+            _LEAST_FAILING * (narrowest & ~self._having).bit_count()
+            > (1 - _LEAST_FAILING) * self._having.bit_count()
+        ):
+            return None  # Even all the clauses together select too many passing jobs.
         term: Term = ()
-        for _ in range(_MOST_NEAR_TESTS):
-            used = {test.dimension.axis for test in term}
-            longer = [(*term, test) for test in tests if test.dimension.axis not in used]
+        for _ in range(_MOST_NEAR_CLAUSES):
+            used = {clause.dimension.axis for clause in term}
+            longer = [(*term, clause) for clause in clauses if clause.dimension.axis not in used]
             best = max(longer, key=lambda candidate: self.saving([candidate]), default=term)
             if term and self.saving([best]) <= self.saving([term]):
                 break
@@ -80,11 +100,11 @@ class Evidence:
         failing = (inside & self._having).bit_count()
         if failing < max(_LEAST_COVERED * self._having.bit_count(), _LEAST_FAILING * inside.bit_count()):
             return None
-        term = tuple(sorted(term, key=lambda test: self._dimensions.index(test.dimension)))
+        term = tuple(sorted(term, key=lambda clause: self._dimensions.index(clause.dimension)))
         return term if term and self.saving([term]) >= _NEAR_MARGIN else None
 
-    def _broad_tests(self) -> Iterator[Test]:
-        """For each dimension, the tests that keep nearly all failing jobs, with or without strays."""
+    def _broad_clauses(self) -> Iterator[Clause]:
+        """For each dimension, the narrowest clauses that keep all failing jobs, or nearly all."""
         strays = (1 - _LEAST_COVERED) * self._having.bit_count()
         for dimension in self._dimensions:
             common = union(mask for mask in dimension.masks if (mask & self._having).bit_count() > strays)
@@ -96,6 +116,24 @@ class Evidence:
         return _subset_bits(jobs.bit_count(), (jobs & self._having).bit_count())
 
     def _term_bits(self, term: Term) -> float:
-        """Whether another term follows, how many axes it tests, which, and for what values."""
+        """The bits to say whether another term follows, and this one's axes and values."""
         axes = len(self._dimensions)
-        return 1 + log2(axes) + _choice_bits(axes, len(term)) + sum(map(_test_bits, term))
+        return 1 + log2(axes) + choice_bits(axes, len(term)) + sum(map(_clause_bits, term))
+
+
+def is_settled(
+    formula: Sequence[Term], dimensions: Sequence[Dimension], having: int, lacking: int, unfinished: int
+) -> bool:
+    """Whether every narrower or wider term that fits the finished jobs says the same of the unfinished ones.
+
+    With gcc 9 failed, gcc 10 cancelled and clang passed, both `gcc 9` and `gcc` fit, so neither is settled.
+    """
+    groups = [selected(term) & having for term in formula]
+    inside = union(map(selected, formula))
+    if unfinished & inside & ~union(hull(dimensions, group) for group in groups):
+        return False
+    return all(
+        hull(dimensions, group | job) & lacking & ~inside
+        for job in members(unfinished & ~inside)
+        for group in groups
+    )

@@ -120,10 +120,12 @@ def _where(view: View, failure: Failure) -> Line:
     if not condition:
         return [f"{verb} in ", *view.some(failure.jobs, view.job_link, _JOBS_NAMED), "."]
     line: Line = [f"{verb} on " if condition.exact else f"{verb} mostly on ", Strong(condition.text)]
+    cancelled = f"{count(condition.cancelled, 'other job')} cancelled" if condition.cancelled else ""
     if len(failure.jobs) == 1:
-        line += [", in ", view.job_link(failure.jobs[0]), "."]
+        line += [", in ", view.job_link(failure.jobs[0]), f" ({cancelled})." if cancelled else "."]
     else:
-        line.append(f" ({condition.failing:,} of {count(condition.matching, 'job')}).")
+        share = f"{condition.failing:,} of {count(condition.matching, 'job')}"
+        line.append(f" ({share}; {cancelled})." if cancelled else f" ({share}).")
     opening = " Passes on " if condition.others_pass else " Absent on "
     return [*line, opening, condition.passing_text, "."] if condition.passing_text else line
 

@@ -1,9 +1,12 @@
-"""A run's configurations as bitsets: bit `i` of an int stands for job `i`."""
+"""What a condition is made of: a formula is terms joined by "or", and a term is clauses joined by "and".
+
+A set of jobs is an int, in which bit `i` stands for job `i`.
+"""
 
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import accumulate
 from operator import and_, or_
@@ -18,7 +21,7 @@ VERSION = "compiler_version"
 
 _NUMBER = re.compile(r"\d+(?>(?:\.\d+)*)")
 _READING_ORDER = ("project", COMPILER, VERSION, "std", "cuda", "rocm")
-# Among more words than this, a search that tried every subset would explain anything.
+# On an axis with more words than this, a clause names one word. Subsets of many would fit any set of jobs.
 _FEW_VALUES = 6
 
 
@@ -28,6 +31,13 @@ def union(masks: Iterable[int]) -> int:
 
 def lowest(mask: int) -> int:
     return mask & -mask
+
+
+def members(mask: int) -> Iterator[int]:
+    """Each job of the set, as a set of one."""
+    while mask:
+        yield (job := lowest(mask))
+        mask ^= job
 
 
 class Dimension:
@@ -42,9 +52,6 @@ class Dimension:
         self._below = [0, *accumulate(self.masks, or_)]
         self.stated = self._below[-1]
 
-    def span(self, first: int, last: int) -> int:
-        return self._below[last + 1] ^ self._below[first]
-
     def position(self, job: int) -> int:
         """Where the value of this one job, which must have one, stands in `values`."""
         return bisect_left(self._below, True, key=lambda below: bool(below & job)) - 1
@@ -52,8 +59,34 @@ class Dimension:
     def positions(self, jobs: int) -> tuple[int, ...]:
         return tuple(position for position, mask in enumerate(self.masks) if mask & jobs)
 
+    def varies(self, jobs: int) -> bool:
+        return bool(self.stated & jobs) and all(jobs & ~mask for mask in self.masks)
+
+    def plain_clauses(self) -> Iterator["Clause"]:
+        """Each value, and each range that reaches one end."""
+        size = len(self.values)
+        yield from (Clause(self, (position,)) for position in range(size))
+        for cut in range(2, size if self.ordered else 0):
+            yield Clause(self, tuple(range(cut)))
+            yield Clause(self, tuple(range(size - cut, size)))
+
+    def around(self, jobs: int) -> int:
+        """The jobs that every clause on this dimension selects if it selects these."""
+        if jobs & ~self.stated:
+            return -1
+        if self.ordered:
+            first = bisect_left(self._below, True, key=lambda below: bool(below & jobs)) - 1
+            return (
+                self._below[bisect_left(self._below, True, key=lambda below: not jobs & ~below)]
+                ^ self._below[first]
+            )
+        if len(self.values) <= _FEW_VALUES:
+            return union(mask for mask in self.masks if mask & jobs)
+        own = self.masks[self.position(lowest(jobs))]
+        return self.stated if jobs & ~own else own
+
     def widest_without(self, kept: int, job: int) -> int:
-        """The jobs of the loosest test that accepts the value at `kept` and rejects this job."""
+        """The jobs of the loosest clause that accepts the value at `kept` and rejects this job."""
         if not job & self.stated:
             return self.stated
         dropped = self.position(job)
@@ -61,14 +94,14 @@ class Dimension:
             return self._below[dropped] if kept < dropped else self.stated ^ self._below[dropped + 1]
         return self.stated ^ self.masks[dropped] if len(self.values) <= _FEW_VALUES else self.masks[kept]
 
-    def tightest(self, jobs: int) -> "Test":
-        """The narrowest test that accepts these jobs."""
+    def tightest(self, jobs: int) -> "Clause":
+        """The narrowest clause that accepts these jobs."""
         found = self.positions(jobs)
-        return Test(self, tuple(range(found[0], found[-1] + 1)) if self.ordered else found)
+        return Clause(self, tuple(range(found[0], found[-1] + 1)) if self.ordered else found)
 
 
-class Test(Struct, frozen=True):
-    """An axis has one of some values. A job that does not state the axis passes no test on it."""
+class Clause(Struct, frozen=True):
+    """An axis has one of some values. A job that does not state the axis passes no clause on it."""
 
     dimension: Dimension
     positions: tuple[int, ...]
@@ -101,11 +134,16 @@ class Test(Struct, frozen=True):
         return len(self.positions) == 1 or (self.is_range and reaches_an_end)
 
 
-Term = tuple[Test, ...]  # Holds where all of its tests do.
+Term = tuple[Clause, ...]  # Holds where all of its clauses do.
 
 
-def selected(term: Iterable[Test]) -> int:
-    return reduce(and_, (test.jobs for test in term), -1)
+def selected(term: Iterable[Clause]) -> int:
+    return reduce(and_, (clause.jobs for clause in term), -1)
+
+
+def hull(dimensions: Iterable[Dimension], jobs: int) -> int:
+    """The jobs that every term selects if it selects these."""
+    return reduce(and_, (dimension.around(jobs) for dimension in dimensions), -1)
 
 
 def dimensions_of(configurations: Sequence[Axes]) -> list[Dimension]:
