@@ -46,13 +46,19 @@ def _mask_matches(pattern: str, text: str, only_if: Callable[[re.Match[str]], ob
 # Names
 
 _PASSWORD_NAME = r"pass_?(?:word|wd|phrase)|(?:_|ssh|store|key)pass$|(?<![a-z])pwd$"
+_KINDS_OF_KEY = (
+    *("api", "access", "account", "app", "client", "deploy", "encryption", "gpg", "license", "master"),
+    *("private", "signing", "ssh", "subscription", "auth", "secret"),
+)
 _SECRET_NAME = (
     rf"{_PASSWORD_NAME}|(?:token|secrets?|credentials?)(?![a-z])"
     r"|(?<![a-z])(?:o?auth|authorization|cookie|creds|jwt|webhook)$|_pat$"
-    r"|(?:api|access|account|app|auth|client|deploy|encryption|gpg|license|master|private|secret|signing"
-    r"|ssh|subscription)_?key(?![a-z])"
+    rf"|(?:{'|'.join(_KINDS_OF_KEY)})_?key(?![a-z])"
 )
-_NAME_HINTS = ("pass", "pwd", "token", "secret", "cred", "key", "auth", "cookie", "jwt", "webhook", "_pat")
+_NAME_HINTS = (
+    *("pass", "pwd", "token", "secret", "cred", "auth", "cookie", "jwt", "webhook", "_pat"),
+    *(f"{before}key" for before in (*"_-.", *_KINDS_OF_KEY)),
+)
 # `TOKEN_FILE` is about a secret, and holds none.
 _ABOUT_A_SECRET = (
     r"_(?:file|path|dir|url|name|type|kind|count|size|len|length|limit|index|stdin|helper|tests?)$"
@@ -308,7 +314,12 @@ _RULES = (
     _pattern(_URL_CREDENTIALS, "@", context=r"://\S*{}"),
     _pattern(_CREDENTIALS_WITHOUT_SCHEME, "@", context=r":\S+{}"),
     _pattern(
-        _QUERY_PARAMETER, *_NAME_HINTS, "sig", context=r"[?&][\w.;-]*{}[\w.-]*=", only_if=_is_secret_parameter
+        _QUERY_PARAMETER,
+        *_NAME_HINTS,
+        "key",
+        "sig",
+        context=r"[?&][\w.;-]*{}[\w.-]*=",
+        only_if=_is_secret_parameter,
     ),
     _pattern(_USER_OPTION, "-u ", "--user"),
     *(_pattern(_password_option(*entry), entry[0]) for entry in _PASSWORD_OPTIONS.items()),
