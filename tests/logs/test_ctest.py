@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from bot.logs import windows
-from bot.logs.runners import starts
+from bot.logs.runners import base
 from bot.logs.scanner import scan
 from bot.model.log import Counts
 from tests.logs.reading import read
@@ -74,7 +74,7 @@ Test project /b
 def test_a_hung_test_is_named_however_long_ago_it_started(monkeypatch):
     monkeypatch.setattr(windows, "_BLOCK_BYTES", 100)
     monkeypatch.setattr(windows, "_CONTEXT_BYTES", 100)
-    monkeypatch.setattr(starts, "_UNSEARCHED_BYTES", 500)
+    monkeypatch.setattr(base, "_UNSEARCHED_BYTES", 500)
     others = (f"    Start {n}: t{n}\n1/99 Test #{n}: t{n} ...   Passed    0.01 sec\n" for n in range(2, 99))
     log = scan(map(str.encode, ["Test project /b\n    Start 1: hung\n", *others]))
     assert [finding.test for finding in log.findings] == ["hung"]
