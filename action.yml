@@ -1,7 +1,5 @@
 name: CI verdict
-description: >-
-  One comment and one check that explain a large C++ or CUDA build matrix: what broke, in which
-  configurations, whether it is new, what went untested, and where the time went.
+description: One comment and one check that say what broke in a C++ or CUDA build matrix, where, and whether it is new.
 branding:
   icon: grid
   color: green
@@ -32,6 +30,9 @@ inputs:
     default: "true"
   check_name:
     description: The check's name. By default, `CI verdict (<workflow>)`.
+  status:
+    description: Whether to also post a commit status, which is what a branch rule should require.
+    default: "false"
   fail_on:
     description: What fails the check, one of `any` failure, only `new` and unknown ones, or `never`.
     default: any
@@ -48,7 +49,7 @@ inputs:
     description: The run to compare with, one of `auto`, a run id, or `off`.
     default: auto
   files:
-    description: Globs of logs or JUnit XML in the workspace, one a line.
+    description: Globs of logs or JUnit XML in the workspace or under `runner.temp`, one a line.
   artifacts:
     description: Globs of the names of artifacts that hold logs or JUnit XML, one a line.
   exclude_jobs:

@@ -103,6 +103,7 @@ class Inputs(Options, BaseSettings):
     comment: Annotated[Literal["always", "failures", "off"], Choice] = "always"
     comment_author: str = "github-actions[bot]"
     check: bool = True
+    status: bool = False
     wait_seconds: Seconds = 30
     check_name: Annotated[str, Field(max_length=200)] | None = None
     base: Annotated[str, BeforeValidator(_base)] = "auto"
@@ -136,6 +137,7 @@ class Workflow(_Trimmed, BaseSettings):
     output: Path | None = None
     step_summary: Path | None = None
     runner_name: str | None = Field(None, validation_alias="RUNNER_NAME")
+    runner_temp: Path | None = Field(None, validation_alias="RUNNER_TEMP")
 
 
 Settings = TypeVar("Settings", Options, Inputs, Access, Workflow)

@@ -19,7 +19,7 @@ from bot.model.source import Source
 from bot.pipeline import Surroundings
 from bot.settings import Options
 from bot.sources.pages import Page
-from bot.sources.workspace import find_files, read_each
+from bot.sources.workspace import Folders, find_files, read_each
 
 _MAX_BASES_TRIED = 5
 
@@ -43,8 +43,8 @@ class Gatherer:
         except GitHubError as error:
             self.notices.append(f"{loss} {error}")
 
-    def from_workspace(self, workspace: Path, owner: Job | None = None) -> None:
-        paths, notices = find_files(workspace, self._options.files)
+    def from_workspace(self, folders: Folders, owner: Job | None = None) -> None:
+        paths, notices = find_files(folders, self._options.files)
         names = self.from_paths(paths)
         self.notices += notices
         self._owners |= dict.fromkeys(names, owner) if owner else {}
@@ -72,9 +72,7 @@ class Gatherer:
         if self._options.artifacts and live.run.id:
             with self.optional("No artifact was read."), TemporaryDirectory() as folder:
                 into = Path(folder)
-                paths, notices = download_artifacts(
-                    api, repository, live.run.id, self._options.artifacts, into
-                )
+                paths, notices = download_artifacts(api, repository, live.run, self._options.artifacts, into)
                 self.notices += notices
                 readable = (
                     path for path in paths if path.suffix.lower() in ("", ".xml", ".log", ".txt", ".out")

@@ -22,8 +22,8 @@ def github():
 def act(github, tmp_path):
     """Runs the real action on a run of the fake GitHub."""
 
-    def run_action(run, status=0, files_in_workspace=(), **inputs):
-        env = step_env(github, run, tmp_path, **inputs)
+    def run_action(run, status=0, files_in_workspace=(), status_input="", **inputs):
+        env = step_env(github, run, tmp_path, status=status_input, **inputs)
         for name, text in dict(files_in_workspace).items():
             path = Path(env["GITHUB_WORKSPACE"], name)
             path.parent.mkdir(parents=True, exist_ok=True)

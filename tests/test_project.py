@@ -78,6 +78,10 @@ def test_the_action_the_settings_and_the_docs_have_the_same_inputs():
     assert set(ACTION["inputs"]) == set(Inputs.model_fields) == documented("action.md", "Inputs")
 
 
+def test_the_description_is_short_enough_for_the_marketplace():
+    assert len(ACTION["description"]) < 125
+
+
 def test_the_actions_defaults_are_the_settings_own(monkeypatch):
     plain = load(Inputs)
     for name, declared in ACTION["inputs"].items():

@@ -7,6 +7,7 @@ from importlib import import_module
 
 from msgspec.structs import replace
 
+from bot.action.own_job import is_called_by_a_matrix
 from bot.action.runner_files import deliver
 from bot.action.subject import open_subject, report_own_job
 from bot.errors import UserError
@@ -40,6 +41,11 @@ def run_action() -> int:
         loading = threading.Thread(target=import_module, args=("bot.action.posting",))
         loading.start()
         live, gatherer = open_subject(api, inputs, workflow, event)
+        if live.own_job and is_called_by_a_matrix(
+            live.own_job.name, [j.name for j in live.listing.jobs.values()]
+        ):
+            deliver(report_own_job(api, inputs, workflow), inputs, workflow)
+            return 0
         comments = _search_for_comment(live, gatherer.pull, inputs)
         report = make_report(live, partial(gatherer.from_github, live), inputs)
         loading.join()

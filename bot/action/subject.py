@@ -19,6 +19,7 @@ from bot.model.run import Job, Run, Status
 from bot.pipeline import make_report
 from bot.settings import Inputs, Workflow
 from bot.sources.pages import Page
+from bot.sources.workspace import Folders
 from bot.surroundings import Gatherer
 
 _IN_A_MATRIX = (
@@ -51,7 +52,7 @@ def open_subject(api: Api, inputs: Inputs, workflow: Workflow, event: Event) -> 
     ):
         live.run = with_notices(replace(live.run, unlisted_jobs=live.run.unlisted_jobs or 1), [_UNFINISHED])
     gatherer = Gatherer(inputs)
-    gatherer.from_workspace(workflow.workspace, own_job)
+    gatherer.from_workspace(_folders(workflow), own_job)
     if live.from_inside and event.pull_request:
         gatherer.pull = to_pull(event.pull_request)
         merge_sha = workflow.sha if workflow.event_name == "pull_request" else None
@@ -72,7 +73,7 @@ def report_own_job(api: Api, inputs: Inputs, workflow: Workflow) -> Report:
     own = _listed_or_made_up(live, inputs)
     job = as_reported(own, inputs.job_status) or own
     gatherer = Gatherer(inputs)
-    gatherer.from_workspace(workflow.workspace, job)
+    gatherer.from_workspace(_folders(workflow), job)
     run: Run = replace(live.run, jobs=(job,), earlier_jobs=(), unlisted_jobs=0, notices=(_IN_A_MATRIX,))
     return make_report(Page(run, {}), gatherer.gathered, inputs)
 
@@ -89,6 +90,10 @@ def _with_other_runs(api: Api, live: LiveRun, inputs: Inputs) -> Run:
         return with_notices(run, [f"This commit's other runs were not read. {error}"])
     others = [replace(other, jobs=tuple(job for job in other.jobs if job.name != ours)) for other in others]
     return with_standing_jobs(run, [in_scope(o, inputs.exclude_jobs, inputs.allow_failure) for o in others])
+
+
+def _folders(workflow: Workflow) -> Folders:
+    return Folders(workflow.workspace, workflow.runner_temp, workflow.repository)
 
 
 def _own_job(inputs: Inputs, workflow: Workflow) -> OwnJob:

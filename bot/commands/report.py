@@ -18,6 +18,7 @@ from bot.settings import Options
 from bot.sources.files import read_files
 from bot.sources.pages import Page
 from bot.sources.saved import SavedRun
+from bot.sources.workspace import Folders
 from bot.surroundings import Gatherer
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".md": "markdown"}
@@ -55,7 +56,7 @@ def _report(github: Connection, sources: Sequence[str], options: Options) -> Rep
     gatherer = Gatherer(options)
     if options.base not in ("auto", "off") and not (live and options.base.isdecimal()):
         gatherer.base = _open_base(github, options.base)
-    gatherer.from_workspace(Path.cwd())
+    gatherer.from_workspace(Folders(Path.cwd()))
     if not runs:
         return make_report(read_files(files), gatherer.gathered, options)
     gatherer.from_paths({file: Path(file) for file in files}, strict=True)

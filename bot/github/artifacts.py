@@ -15,7 +15,9 @@ from msgspec import Struct
 from bot.github import zips
 from bot.github.api import Api
 from bot.github.errors import GitHubError, Transient
+from bot.github.payloads import Moment
 from bot.github.threads import try_each
+from bot.model.run import Job, Run
 from bot.text import clean_line, count
 
 MAX_ARTIFACT_BYTES = 512 * zips.MIB
@@ -24,6 +26,7 @@ MAX_TOTAL_FILES = 20_000
 _MAX_DEPTH = 50
 _THREADS = 8
 _NAMED_PROBLEMS = 3
+_WORD = re.compile(r"[a-z]+|\d+")
 _UNSAFE_PART = re.compile(r"\.{0,2}|[A-Za-z]:.*")
 
 
@@ -32,6 +35,7 @@ class _Artifact(Struct, frozen=True):
     name: str
     size_in_bytes: int = 0
     expired: bool = False
+    created_at: Moment | None = None
 
 
 class _Page(Struct, frozen=True):
@@ -39,19 +43,20 @@ class _Page(Struct, frozen=True):
 
 
 def download_artifacts(
-    api: Api, repository: str, run_id: int, globs: Sequence[str], into: Path
+    api: Api, repository: str, run: Run, globs: Sequence[str], into: Path
 ) -> tuple[list[Path], list[str]]:
     """The files, at `into/<artifact name>/<path>`, and notices on what was left out."""
     actions = f"/repos/{repository}/actions"
     try:
         listed = [
-            each for page in api.pages(f"{actions}/runs/{run_id}/artifacts", _Page) for each in page.artifacts
+            each for page in api.pages(f"{actions}/runs/{run.id}/artifacts", _Page) for each in page.artifacts
         ]
     except GitHubError as error:
         return [], [f"The artifacts were not listed. {error}"]
     # Earlier attempts' artifacts stay listed under the same names.
-    newest = {each.name: each for each in sorted(listed, key=lambda each: (each.name, each.id))}
-    wanted = [each for name, each in newest.items() if any(fnmatchcase(name, glob) for glob in globs)]
+    newest = {each.name: each for each in sorted(listed, key=_by_name_and_age)}
+    matching = [each for name, each in newest.items() if any(fnmatchcase(name, glob) for glob in globs)]
+    wanted = _without_stale(matching, run)
     results = try_each(_Downloader(api, actions, into).fetch, wanted, _THREADS)
     problems = [
         f"The artifact `{clean_line(artifact.name)}` was not read. {result}"
@@ -64,7 +69,41 @@ def download_artifacts(
         ]
     unmatched = [glob for glob in globs if not any(fnmatchcase(name, glob) for name in newest)]
     notices = [f"No artifact of this run matches `{clean_line(glob)}`." for glob in unmatched]
+    if stale := len(matching) - len(wanted):
+        notices.append(f"Left out: {count(stale, 'artifact')} from before a job was re-run.")
     return [file for result in results if isinstance(result, list) for file in result], notices + problems
+
+
+def _by_name_and_age(artifact: _Artifact) -> tuple[str, float, int]:
+    """Ids do not follow time."""
+    return artifact.name, artifact.created_at.timestamp() if artifact.created_at else 0, artifact.id
+
+
+def _without_stale(artifacts: list[_Artifact], run: Run) -> list[_Artifact]:
+    """Drops those uploaded by an execution that a re-run replaced. GitHub does not name the uploader."""
+    if not (run.earlier_jobs and (rerun_at := run.started_at)):
+        return artifacts
+    replaced = {job.id for job in run.earlier_jobs}
+    uploaded_again = any(each.created_at and each.created_at >= rerun_at for each in artifacts)
+
+    def is_stale(artifact: _Artifact) -> bool:
+        by_replaced = [job.id in replaced for job in _likely_uploaders(artifact, run)]
+        # Where it could be either, a re-run that uploaded nothing has probably left its old results.
+        return any(by_replaced) and (all(by_replaced) or not uploaded_again)
+
+    return [each for each in artifacts if (each.created_at or rerun_at) >= rerun_at or not is_stale(each)]
+
+
+def _likely_uploaders(artifact: _Artifact, run: Run) -> list[Job]:
+    """Of the jobs that had started: those still running at the time, and then those named most like it."""
+    words, at = set(_WORD.findall(artifact.name.lower())), artifact.created_at
+    scores = [
+        ((at <= (job.completed_at or at), len(words.intersection(_WORD.findall(job.name.lower())))), job)
+        for job in (*run.jobs, *run.earlier_jobs)
+        if at and job.started and job.started_at and job.started_at <= at
+    ]
+    best = max((score for score, _ in scores), default=None)
+    return [job for score, job in scores if score == best]
 
 
 class _Downloader:

@@ -6,6 +6,7 @@ from typing import Any
 
 from github.Repository import Repository
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.github.api import PAGE_SIZE
 from bot.github.errors import GitHubError
@@ -20,12 +21,17 @@ _REQUESTS_TO_POST = 3  # The check, the list of comments, and the comment.
 _GATING_EVENTS = ("pull_request", "pull_request_target", "merge_group")
 
 
+class _Output(Struct, frozen=True):
+    title: str | None = None
+
+
 class _CheckRun(Struct, frozen=True):
     id: int
     name: str | None = None
     conclusion: str | None = None
     html_url: str | None = None
     external_id: str | None = None
+    output: _Output = _Output()
 
     @property
     def stamp(self) -> Stamp | None:
@@ -43,18 +49,32 @@ class Checks:
         self._writer, self._commit, self._stamp = writer, commit, stamp
         self._before: dict[str, list[_CheckRun]] = {}
 
-    def default_name(self, run: Run, workflow: str | None) -> str:
+    def workflow_label(self, run: Run, workflow: str | None) -> str:
         """Of two workflows with one name, the first to use it on this commit keeps it, else the older."""
         title = shorten(clean_line(workflow or run.workflow or "workflow"), 100)
         event = f", {run.event}" if run.event and run.event not in _GATING_EVENTS else ""
-        plain = f"CI verdict ({title}{event})"
-        holders = {check.stamp.key for check in self._listed_before(plain) if check.stamp}
+        plain = f"{title}{event}"
+        holders = {check.stamp.key for check in self._listed_before(f"CI verdict ({plain})") if check.stamp}
         if holders == {self._stamp.key} or not (holders or self._has_older_namesake(run)):
             return plain
-        return f"CI verdict ({title}, {basename(run.workflow_path or str(run.workflow_id))}{event})"
+        return f"{title}, {basename(run.workflow_path or str(run.workflow_id))}{event}"
 
-    def post(self, name: str, check: Check) -> str | None:
-        """The check's address."""
+    def newest(self, name: str) -> _CheckRun | None:
+        ours = (each for each in self._list(name) if each.stamp and each.stamp.key == self._stamp.key)
+        return max(ours, key=lambda each: each.id, default=None)
+
+    def post(self, name: str, check: Check, notices: list[str]) -> str | None:
+        """The check's URL. One invalid annotation makes GitHub refuse the whole request."""
+        try:
+            return self._create(name, check)
+        except GitHubError as error:
+            if error.status != 422 or not check.annotations:
+                raise
+            url = self._create(name, replace(check, annotations=()))
+            notices.append(f"The check has no annotations. {error}")
+            return url
+
+    def _create(self, name: str, check: Check) -> str | None:
         known = {each.id for each in self._unless_superseded(self._listed_before(name))}
         annotations = [_annotation(annotation) for annotation in check.annotations]
         output: dict[str, Any] = {"title": check.title, "summary": check.summary, "annotations": annotations}

@@ -7,7 +7,7 @@ from github.Repository import Repository
 from bot.github.comment_search import Comment, CommentSearch, User
 from bot.github.errors import Denied, GitHubError
 from bot.github.pulls import get_pull
-from bot.github.stamp import Superseded
+from bot.github.stamp import Stamp, Superseded
 from bot.github.writer import Writer, made_id
 
 _PERMISSION = "pull-requests: write"
@@ -19,14 +19,21 @@ class Thread:
     def __init__(self, writer: Writer, search: CommentSearch) -> None:
         self._writer, self._search = writer, search
         self._number, self._stamp = search.number, search.stamp
+        self.edited: Comment | None = None
 
     def post(self, text: str, only_edit: bool) -> str | None:
         """The comment's address, or None if there was none to edit."""
-        body = f"{text.rstrip()}\n\n<!-- {self._stamp} -->"
+        body = _stamped(text, self._stamp)
         if (ours := self._ours()) and self._edit(kept := max(ours, key=_rank), body):
+            self.edited = kept
             self._delete([comment for comment in ours if comment is not kept])
             return kept.html_url
         return None if only_edit else self._create(body, gone={kept.id} if ours else set()).html_url
+
+    def rewrite(self, text: str, stamp: Stamp) -> None:
+        """Replace the text of the comment that `post` edited."""
+        if self.edited:
+            self._edit(self.edited, _stamped(text, stamp))
 
     def _ours(self) -> list[Comment]:
         ours = [comment for comment in self._search.look() if comment.author == self._search.author]
@@ -90,6 +97,10 @@ class Thread:
 
             with suppress(GitHubError):
                 self._writer.repeatable(delete, "deleting a repeated comment", _PERMISSION)
+
+
+def _stamped(text: str, stamp: Stamp) -> str:
+    return f"{text.rstrip()}\n\n<!-- {stamp} -->"
 
 
 def _rank(comment: Comment) -> tuple[int, int, int]:

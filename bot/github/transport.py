@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
+from urllib.request import getproxies, proxy_bypass
 
 import httpcore
 import httpx
@@ -29,7 +30,7 @@ class Transport:
         if token:
             self._api_headers["Authorization"] = f"Bearer {token}"
         # A client serves one request at a time: httpx's own pool takes quadratic time under many threads.
-        self._idle: dict[tuple[bool, str], list[httpx.Client]] = {}
+        self._idle: dict[tuple[bool, str, str | None], list[httpx.Client]] = {}
         self._clients: list[httpx.Client] = []
         self._awaiting_headers: dict[httpx.Client, float] = {}
         self._lock, self._closed = threading.Lock(), threading.Event()
@@ -44,8 +45,9 @@ class Transport:
     def get(self, url: httpx.URL, to_api: bool, doing: str) -> Iterator[httpx.Response]:
         """A reply whose body is yet to be read. Redirects are the caller's business."""
         with self._lock:
-            idle = self._idle.setdefault((to_api, url.scheme), [])
-            client = idle.pop() if idle else self._new_client(to_api, url.scheme)
+            kind = to_api, url.scheme, _proxy_for(url)
+            idle = self._idle.setdefault(kind, [])
+            client = idle.pop() if idle else self._new_client(*kind)
             self._awaiting_headers[client] = time.monotonic()
         try:
             with _network_faults(doing), client.stream("GET", url) as response:
@@ -89,16 +91,27 @@ class Transport:
                     if time.monotonic() - since > self._silence:
                         client.close()
 
-    def _new_client(self, to_api: bool, scheme: str) -> httpx.Client:
+    def _new_client(self, to_api: bool, scheme: str, proxy: str | None) -> httpx.Client:
         headers = self._api_headers if to_api else {"Accept-Encoding": "identity"}
         headers = {"User-Agent": f"ci-verdict/{__version__}", **headers}
         try:
-            client = httpx.Client(headers=headers, timeout=self._silence, verify=_tls(scheme))
+            client = httpx.Client(
+                headers=headers, timeout=self._silence, verify=_tls(scheme), proxy=proxy, trust_env=False
+            )
         except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
             problem = f"No connection can be set up ({clean_line(str(error))})."
             raise UserError(f"{problem} Check SSL_CERT_FILE and the proxy variables.") from None
         self._clients.append(client)
         return client
+
+
+def _proxy_for(url: httpx.URL) -> str | None:
+    """httpx's own reading of NO_PROXY fails on an IPv6 range."""
+    proxies = getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(url.netloc.decode()):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 @cache

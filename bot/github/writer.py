@@ -11,6 +11,7 @@ from typing import TypeVar
 import requests
 from github import Auth, Github, GithubException
 from github.CheckRun import CheckRun
+from github.CommitStatus import CommitStatus
 from github.IssueComment import IssueComment
 from github.Repository import Repository
 
@@ -26,7 +27,7 @@ class _Redirected(Exception):
     pass
 
 
-def made_id(made: CheckRun | IssueComment) -> int:
+def made_id(made: CheckRun | CommitStatus | IssueComment) -> int:
     """PyGithub takes a 302 or 307 for success, and makes an empty object of it."""
     if not made.id:
         raise _Redirected

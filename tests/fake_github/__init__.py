@@ -11,7 +11,7 @@
 
         ci_verdict("action", env=github.action_env(run, tmp_path, logs="failed"))
         ci_verdict("report", run.url, env=github.env)
-        github.comments, github.check_runs, github.requests, github.api_requests
+        github.comments, github.check_runs, github.statuses, github.requests, github.api_requests
 
 Jobs      The second argument is a conclusion, or a status such as `in_progress`. `output` is wrapped in a
           runner's log; `log` is served as it is. See `Job` for the rest: `started`, `annotations`, `steps`...
@@ -27,6 +27,7 @@ Limits    `FakeGitHub(permissions={"actions": "read"})`, `permissions=READ_ONLY`
 Faults    `github.fail(Fault.ERROR_AFTER, "POST .*/comments")` strikes the next request whose
           "METHOD /path?query" matches; `times=None` strikes all, `skip=2` spares the first two. The log
           host's paths begin with `/blob/`. `github.fail_randomly(0.2, seed=1)` strikes a share of all.
+Races     `github.meanwhile("PATCH .*/comments", action)` holds the next such request until `action` returns.
 Sparse    `github.omit("/jobs", "steps")` leaves fields out of the matching replies. `edit_objects` and
           `rewrites` change replies freely.
 """

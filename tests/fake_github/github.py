@@ -45,6 +45,8 @@ ROUTES = [
     ("PATCH", r"check-runs/(\d+)", "checks", writes.update_check_run),
     ("GET", r"check-runs/(\d+)/annotations", "checks", writes.list_annotations),
     ("GET", r"commits/(\w+)/check-runs", "checks", writes.list_check_runs),
+    ("POST", r"statuses/(\w+)", "statuses", writes.create_status),
+    ("GET", r"commits/(\w+)/statuses", "statuses", writes.list_statuses),
 ]
 
 
@@ -65,7 +67,7 @@ class FakeGitHub(World):
         self.token, self.permissions, self.private = token, dict(permissions), private
         self.limit, self.remaining = limit, limit if remaining is None else remaining
         self.enterprise, self.latency, self.link_seconds = enterprise, latency, 60
-        self.requests = []
+        self.requests, self._held = [], []
         self.faults = []  # Functions from a request to a fault or None. They may also change the world.
         self.rewrites = []  # Functions that change a reply in place, given the request and the reply.
         self._links, self._lock, self._reset = {}, threading.Lock(), time.time() + 3000
@@ -103,6 +105,9 @@ class FakeGitHub(World):
     def fail(self, fault, pattern="", *, times=1, skip=0):
         self.faults.append(Rule(fault, pattern, times, skip))
 
+    def meanwhile(self, pattern, action):
+        self._held.append((pattern, action))
+
     def fail_randomly(self, rate, seed, faults=PASSING_FAULTS):
         self.faults.append(Chance(rate, seed, faults))
 
@@ -125,6 +130,11 @@ class FakeGitHub(World):
         return Reply(302, headers={"Location": f"{self.blob_url}/blob/{name}?sp=r&sig={signature}"})
 
     def answer(self, request):
+        with self._lock:
+            due = next((held for held in self._held if re.search(held[0], str(request))), None)
+            self._held = [held for held in self._held if held is not due]
+        if due:
+            due[1]()
         with self._lock:
             self.requests.append(request)
             request.fault = next(filter(None, (choose(request) for choose in self.faults)), None)

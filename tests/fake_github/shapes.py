@@ -219,5 +219,5 @@ def artifact(github, artifact):
         "url": url,
         "archive_download_url": f"{url}/zip",
         "expired": artifact.expired,
-        "created_at": LONG_AGO,
+        "created_at": stamp(artifact.created_at),
     }

@@ -10,7 +10,13 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
 BOT = "github-actions[bot]"
-READ_WRITE = {"actions": "read", "contents": "read", "checks": "write", "pull-requests": "write"}
+READ_WRITE = {
+    "actions": "read",
+    "contents": "read",
+    "checks": "write",
+    "pull-requests": "write",
+    "statuses": "write",
+}
 READ_ONLY = dict.fromkeys(READ_WRITE, "read")
 UNFINISHED = ("queued", "in_progress", "waiting", "requested", "pending")
 
@@ -67,6 +73,7 @@ class Artifact:
     id: int
     name: str
     content: bytes
+    created_at: datetime
     expired: bool = False
 
 
@@ -154,7 +161,8 @@ class Run:
     def add_artifact(self, name, content, expired=False):
         """`content` is {path: text or bytes}, or the bytes of an upload that is served as it is."""
         content = zipped(content) if isinstance(content, dict) else content
-        self.artifacts.append(Artifact(self.world.new_id(), name, content, expired))
+        created_at = self.attempt_starts[-1] + timedelta(seconds=30)
+        self.artifacts.append(Artifact(self.world.new_id(), name, content, created_at, expired))
         return self.artifacts[-1]
 
     def archive(self, attempt=None):
@@ -182,6 +190,7 @@ class World:
         self.repository, self.server_url = repository, server_url
         self.runs, self.pulls, self.comments, self.check_runs = {}, {}, [], []
         self.parents, self.branches, self.merges = {}, {}, {}
+        self.statuses = []
         self._ids, self._hours = itertools.count(1000), itertools.count()
         self.add_commit()
 

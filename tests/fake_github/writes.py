@@ -1,4 +1,4 @@
-"""The calls for comments and check runs, with GitHub's limits on them."""
+"""The calls for comments, check runs and statuses, with GitHub's limits on them."""
 
 from tests.fake_github import shapes
 from tests.fake_github.messages import Refusal, Reply, found, json_reply, page_reply
@@ -55,6 +55,8 @@ def _check_annotation(annotation):
     _require(len(annotation.get("title", "")) <= 255, "Only 255 characters are allowed in a title")
     for key in ("message", "raw_details"):
         _require(len(annotation.get(key, "").encode()) <= 65_536, f"Only 64 KB are allowed in {key}")
+    texts = annotation["path"] + annotation["message"] + annotation.get("title", "")
+    _require(max(texts) <= "\uffff", "An annotation doesn't accept 4-byte Unicode")
     has_columns = "start_column" in annotation or "end_column" in annotation
     _require(not has_columns or annotation["start_line"] == annotation["end_line"], "Columns need one line")
 
@@ -121,3 +123,17 @@ def list_annotations(github, request, check_id):
     if owner := find_job(github, check_id):
         return page_reply(github, request, owner[1].annotations, shapes.annotation)
     return page_reply(github, request, _by_id(github.check_runs, check_id)["annotations"])
+
+
+def create_status(github, request, sha):
+    sent = {"context": "default", "description": "", "target_url": None} | request.json
+    _require(sha in github.parents, f"No commit found for SHA: {sha}")
+    _require(sent.get("state") in ("error", "failure", "pending", "success"), "Invalid state")
+    _require(len(sent["description"]) <= 140, "description is too long (maximum is 140 characters)")
+    _require(max(sent["description"], default="") <= "\uffff", "description doesn't accept 4-byte Unicode")
+    github.statuses.append(sent | {"id": github.new_id(), "url": f"{github.repository_api}/statuses/{sha}"})
+    return json_reply(github.statuses[-1], 201)
+
+
+def list_statuses(github, request, sha):
+    return page_reply(github, request, [each for each in github.statuses[::-1] if each["url"].endswith(sha)])

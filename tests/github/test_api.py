@@ -224,7 +224,8 @@ def test_limits_say_how_long_to_wait(status, headers, message, wait):
 
 
 def test_an_unusable_proxy_setting_is_named(api, monkeypatch):
-    monkeypatch.setenv("https_proxy", "unknown://127.0.0.1")
+    monkeypatch.setenv("http_proxy", "unknown://127.0.0.1")
+    monkeypatch.setenv("no_proxy", "")
     with pytest.raises(UserError, match="proxy variables"):
         api.get(PULL, dict)
 

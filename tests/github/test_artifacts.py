@@ -2,6 +2,7 @@ import pytest
 
 from bot.github import artifacts
 from bot.github.artifacts import download_artifacts
+from bot.model.run import Run
 from tests.fake_github import Fault
 
 
@@ -14,7 +15,7 @@ def run(github):
 def download(github, api, run, tmp_path):
     def download(*globs):
         into = tmp_path / "a" / "into"
-        files, notices = download_artifacts(api, github.repository, run.id, globs or ["*"], into)
+        files, notices = download_artifacts(api, github.repository, Run((), id=run.id), globs or ["*"], into)
         assert sorted(files) == sorted(path for path in tmp_path.rglob("*") if path.is_file())
         return {file.relative_to(into).as_posix(): file.read_text() for file in files}, notices
 

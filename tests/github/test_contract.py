@@ -65,7 +65,7 @@ def use_every_call(github, api, client, folder):
     live, pull = open_link(api, Link("", github.repository, job_id=job.id))
     live.read_logs(live.run.jobs, lambda job, chunks: list(chunks))
     with_changed_files(api, github.repository, pull)
-    download_artifacts(api, github.repository, run.id, ["*"], folder)
+    download_artifacts(api, github.repository, live.run, ["*"], folder)
     assert find_base_runs(api, replace(live.run, event="push"), pull).runs[0].id == base.id
 
 
