@@ -1,5 +1,16 @@
+import os
 import sys
 
 from bot.cli import main
 
-sys.exit(main())
+
+def run() -> None:
+    """Exits without waiting for threads, since one may be stuck on a reply that drips."""
+    status = main()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
+
+
+if __name__ == "__main__":
+    run()

@@ -17,7 +17,7 @@ from bot.github.errors import GitHubError
 from bot.github.events import read_event, triggering_workflow
 from bot.github.live import LiveRun
 from bot.github.logs import ARCHIVE_ABOVE
-from bot.github.retry import Patience
+from bot.github.retry import Timeouts
 from bot.github.stamp import stamp_of
 from bot.model.run import PullRequest, Status
 from bot.pipeline import make_report
@@ -33,7 +33,7 @@ def run_action() -> int:
             "The input `github_token` is empty. Leave it out, or set it to `${{ github.token }}`."
         )
     event = read_event(workflow.event_path)
-    with Api(access.api_url, token, inputs.max_requests, Patience().scaled(access.patience)) as api:
+    with Api(access.api_url, token, inputs.max_requests, Timeouts().scaled(access.patience)) as api:
         if inputs.job_total > 1:
             deliver(report_own_job(api, inputs, workflow), inputs, workflow)
             return 0

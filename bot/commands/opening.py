@@ -55,11 +55,11 @@ class Connection(ExitStack):
     @cached_property
     def api(self) -> "Api":
         from bot.github.api import Api
-        from bot.github.retry import Patience
+        from bot.github.retry import Timeouts
 
         access = load(Access)
-        patience = Patience().scaled(access.patience)
-        return self.enter_context(Api(access.api_url, access.token, self._options.max_requests, patience))
+        timeouts = Timeouts().scaled(access.patience)
+        return self.enter_context(Api(access.api_url, access.token, self._options.max_requests, timeouts))
 
     @cached_property
     def _bar(self) -> "_Bar":

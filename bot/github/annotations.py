@@ -2,9 +2,8 @@
 
 from msgspec import Raw
 
-from bot.github.api import PAGE_SIZE, Api
+from bot.github.api import PAGE_SIZE, Api, try_each
 from bot.github.errors import GitHubError
-from bot.github.threads import try_each
 from bot.model.run import Job, Run, Status
 from bot.text import count
 

@@ -8,8 +8,7 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from pathlib import Path
-from zipfile import BadZipFile, ZipInfo
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from bot.github import zips
 from bot.github.payloads import JobPayload
@@ -22,7 +21,7 @@ _SET_UP_BYTES = 16 * 1024
 _CUT_UNITS = 88  # Names are cut at 90 UTF-16 units, and then trimmed.
 
 
-def match_logs(archive: Path, jobs: Iterable[JobPayload]) -> dict[int, ZipInfo]:
+def match_logs(archive: ZipFile, jobs: Iterable[JobPayload]) -> dict[int, ZipInfo]:
     """By job id. `jobs` must be all that the attempt lists, not only those whose logs are wanted."""
     names = _Names(jobs)
     claims: Counter[int] = Counter()
@@ -61,9 +60,9 @@ def _stable(name: str) -> str:
     return _UNSTABLE.sub("", name)
 
 
-def _stated_name(archive: Path, entry: ZipInfo) -> str | None:
+def _stated_name(archive: ZipFile, entry: ZipInfo) -> str | None:
     try:
-        found = _STATED_NAME.search(next(zips.inflate(archive, entry, _SET_UP_BYTES), b""))
+        found = _STATED_NAME.search(next(zips.read(archive, entry, _SET_UP_BYTES), b""))
     except BadZipFile:
         return None
     return found[1].decode(errors="replace") if found else None

@@ -8,15 +8,14 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Lock
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 from msgspec import Struct
 
 from bot.github import zips
-from bot.github.api import Api
+from bot.github.api import Api, try_each
 from bot.github.errors import GitHubError, Transient
 from bot.github.payloads import Moment
-from bot.github.threads import try_each
 from bot.model.run import Job, Run
 from bot.text import clean_line, count
 
@@ -130,8 +129,11 @@ class _Downloader:
         self._api.download_once(f"{self._actions}/artifacts/{artifact.id}/zip", keep)
         with download.open("rb") as file:
             is_zip = file.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
+        if not is_zip:
+            return self._place(download, folder)
         try:
-            return self._unpack(download, folder) if is_zip else self._place(download, folder)
+            with zips.open_zip(download) as archive:
+                return self._unpack(archive, folder)
         except BadZipFile:
             if download.stat().st_size < artifact.size_in_bytes:
                 raise Transient("Its download was cut short.") from None
@@ -143,14 +145,14 @@ class _Downloader:
         folder.mkdir(parents=True, exist_ok=True)
         return [Path(shutil.move(download, folder / folder.name))]
 
-    def _unpack(self, download: Path, folder: Path) -> list[Path]:
-        entries = {_below(folder, entry.filename): entry for entry in zips.list_files(download)}
+    def _unpack(self, archive: ZipFile, folder: Path) -> list[Path]:
+        entries = {_below(folder, entry.filename): entry for entry in zips.list_files(archive)}
         self._make_room(sum(entry.file_size for entry in entries.values()), len(entries))
         try:
             for target, entry in entries.items():
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with target.open("wb") as file:  # A link in the zip becomes a plain file.
-                    file.writelines(zips.inflate(download, entry))
+                    file.writelines(zips.read(archive, entry))
         except (BadZipFile, OSError):
             shutil.rmtree(folder, ignore_errors=True)
             raise

@@ -3,12 +3,11 @@
 import msgspec
 from msgspec import Struct
 
-from bot.github.api import PAGE_SIZE, Api, Params
+from bot.github.api import PAGE_SIZE, Api, Params, try_each
 from bot.github.attempts import is_copy
 from bot.github.errors import Denied, GitHubError, Transient
 from bot.github.listing import MAX_JOBS, Listing, merge_pages, of_attempt
 from bot.github.payloads import JobsPage, RunPayload
-from bot.github.threads import try_each
 from bot.text import clean_line
 
 MAX_EARLIER_ATTEMPTS = 5

@@ -176,7 +176,7 @@ def _wait_for_jobs(
     not_awaited: Callable[[Job], bool],
 ) -> Listing:
     """Spends a quarter of the budget at most: it looks ever more rarely, and at one job of a long list."""
-    deadline, pause, floor = time.monotonic() + seconds, api.patience.poll, api.budget.spare * 3 // 4
+    deadline, pause, floor = time.monotonic() + seconds, api.timeouts.poll, api.budget.spare * 3 // 4
     with suppress(GitHubError):
         while (left := deadline - time.monotonic()) > 0 and api.budget.spare > floor:
             own = find_own(listing, own_job)
@@ -193,7 +193,7 @@ def _wait_for_jobs(
                 fresh = list_attempt(api, f"{actions}/runs/{run.id}", run.run_attempt, essential=False)
                 fresh = with_own(api, actions, run, fresh, own_job)
                 listing = fresh if len(fresh.jobs) >= len(listing.jobs) else listing
-            pause = min(pause * 2, api.patience.poll * _LONGEST_POLL)
+            pause = min(pause * 2, api.timeouts.poll * _LONGEST_POLL)
     return listing
 
 

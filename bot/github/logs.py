@@ -11,15 +11,13 @@ from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Generic, TypeVar
-from zipfile import BadZipFile, ZipInfo
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from bot.github import zips
-from bot.github.api import Api
+from bot.github.api import Api, try_each
 from bot.github.archive import match_logs
 from bot.github.errors import Denied, GitHubError, OutOfRequests, Transient
 from bot.github.payloads import JobPayload
-from bot.github.threads import try_each
-from bot.github.transport import LEAST_PROGRESS
 from bot.model.log import LogState
 from bot.model.run import Job, Run, Status
 from bot.model.source import Consume, Fetched
@@ -101,21 +99,24 @@ class LogReader(Generic[T]):
         path = f"{self._actions}/runs/{self._run.id}/attempts/{attempt}/logs"
         try:
             with TemporaryDirectory() as folder:
-                file, seconds = Path(folder, "logs.zip"), self._api.patience.archive
+                file, seconds = Path(folder, "logs.zip"), self._api.timeouts.archive
                 keep = partial(zips.spool, path=file, max_bytes=MAX_ARCHIVE_BYTES, seconds=seconds)
                 self._api.retry(partial(self._api.download_once, path, keep), attempts=1)
-                entries = match_logs(file, listed)
-                found = [(job, entry) for job in jobs if (entry := entries.get(job.original_id or job.id))]
-                zips.check_size(sum(entry.file_size for _, entry in found), MAX_INFLATED_BYTES)
-                try_each(lambda pair: self._read_entry(file, *pair), found, _INFLATERS)
+                with zips.open_zip(file) as archive:
+                    entries = match_logs(archive, listed)
+                    found = [
+                        (job, entry) for job in jobs if (entry := entries.get(job.original_id or job.id))
+                    ]
+                    zips.check_size(sum(entry.file_size for _, entry in found), MAX_INFLATED_BYTES)
+                    try_each(lambda pair: self._read_entry(archive, *pair), found, _INFLATERS)
         except zips.TooLarge as error:
             self._notices.append(f"The log archive was not used. {error}")
         except (GitHubError, BadZipFile, OSError):
             return
 
-    def _read_entry(self, archive: Path, job: Job, entry: ZipInfo) -> None:
+    def _read_entry(self, archive: ZipFile, job: Job, entry: ZipInfo) -> None:
         with suppress(BadZipFile):
-            self._read[job.id] = self._consume(job, zips.inflate(archive, entry))
+            self._read[job.id] = self._consume(job, zips.read(archive, entry))
             self._finished_one()
 
     def _affordable(self, jobs: Sequence[Job]) -> list[Job]:
@@ -145,7 +146,7 @@ class LogReader(Generic[T]):
         ids = [job.id, job.original_id] if job.original_id else [job.id] * (1 + self._late_retries(job))
 
         def consume(chunks: Iterator[bytes]) -> T:
-            start = _start_of(chunks)  # A connection that stalls or drips must not hold up the others.
+            start = next(chunks, b"")  # A connection that stalls or drips must not hold up the others.
             with self._streams:
                 return self._consume(job, chain([start], chunks))
 
@@ -170,13 +171,6 @@ class LogReader(Generic[T]):
 def _served(jobs: Sequence[Job]) -> list[Job]:
     """A failed job is asked about even if GitHub names no runner for it."""
     return [j for j in jobs if j.status is Status.FAILED or (j.started and j.status is not Status.RUNNING)]
-
-
-def _start_of(chunks: Iterator[bytes]) -> bytes:
-    start = bytearray()
-    while len(start) < LEAST_PROGRESS and (chunk := next(chunks, None)) is not None:
-        start += chunk
-    return bytes(start)
 
 
 def _explain(errors: Sequence[GitHubError]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The one retry layer, and every duration that bounds it."""
+"""Retries, rate limits and deadlines."""
 
 import math
 import threading
@@ -15,31 +15,31 @@ T = TypeVar("T")
 
 ATTEMPTS = 4
 ESSENTIAL_ATTEMPTS = 6
-SLOW_ATTEMPTS = 2  # Of those, how many may end in a long wait for nothing.
+SLOW_ATTEMPTS = 2  # Of those, how many may time out.
 
 _TOO_SLOW = "GitHub answered too slowly, and the report ran out of time. Try again later."
 _LIMITED = "GitHub's rate limit was reached. Try again later."
 
 
-class Patience(Struct, frozen=True):
+class Timeouts(Struct, frozen=True):
     """In seconds."""
 
-    reading: float = 600  # For all reads of one report.
-    posting: float = 240  # Kept back for essential requests, after that.
+    reading: float = 600  # The deadline for all reads of one report.
+    posting: float = 240  # How much later the deadline is for essential requests.
     archive: float = 120  # For the download of one run's log archive.
-    silence: float = 12  # For a connection that sends next to nothing. GitHub itself gives up after 10.
+    reply: float = 12  # For a reply's headers, and for each block of its body. GitHub gives up after 10.
     backoff: float = 0.25  # Before the first retry. It doubles each time.
-    setbacks: float = 65  # For all that rate limits and dead connections cost the reading.
-    rate_limits: float = 100  # For all that rate limits cost the essential requests.
-    poll: float = 1  # Before the first new look at unfinished jobs. It doubles too.
-    asked_second: float = 1  # For each second that a rate limit asks us to wait.
+    lost_reading: float = 65  # The most that reads may lose to rate limits and timeouts, in all.
+    lost_posting: float = 100  # The most that essential requests may lose to rate limits, in all.
+    poll: float = 1  # Before unfinished jobs are listed again. It doubles each time.
+    retry_after_unit: float = 1  # How long we wait for each second of a `Retry-After`.
 
-    def scaled(self, factor: float) -> "Patience":
-        return Patience(*(seconds * factor for seconds in structs.astuple(self)))
+    def scaled(self, factor: float) -> "Timeouts":
+        return Timeouts(*(seconds * factor for seconds in structs.astuple(self)))
 
 
-class _Allowance:
-    """Time that may be lost. What several threads lose at once counts once."""
+class _TimeBudget:
+    """Seconds that may be spent waiting. Waits that overlap, in several threads, count once."""
 
     def __init__(self, seconds: float) -> None:
         self._left, self._counted_to = seconds, 0.0
@@ -56,15 +56,16 @@ class _Allowance:
 class Retrier:
     """Shared by all threads, so that a rate limit pauses every one of them."""
 
-    def __init__(self, patience: Patience) -> None:
-        self._patience = patience
-        self._deadline = time.monotonic() + patience.reading
-        self._setbacks, self._essential_pauses = map(_Allowance, (patience.setbacks, patience.rate_limits))
+    def __init__(self, timeouts: Timeouts) -> None:
+        self._timeouts = timeouts
+        self._deadline = time.monotonic() + timeouts.reading
+        self._read_delays = _TimeBudget(timeouts.lost_reading)
+        self._essential_delays = _TimeBudget(timeouts.lost_posting)
         self._paused_until = self._no_reads_until = 0.0
         self._lock, self._stopped = threading.Lock(), threading.Event()
 
     def call(self, action: Callable[[], T], essential: bool, attempts: int | None = None) -> T:
-        backoff, most = self._patience.backoff, attempts or (ESSENTIAL_ATTEMPTS if essential else ATTEMPTS)
+        backoff, most = self._timeouts.backoff, attempts or (ESSENTIAL_ATTEMPTS if essential else ATTEMPTS)
         slow_attempts = 0
 
         def attempt() -> T:
@@ -77,9 +78,9 @@ class Retrier:
                 if error.retry_after is not None:
                     if not self._pause(error.retry_after, essential):
                         raise OutOfRequests(str(error), error.status) from None
-                elif time.monotonic() - began >= self._patience.silence:
+                elif time.monotonic() - began >= self._timeouts.reply:
                     slow_attempts += 1
-                    self._lose_time(began, essential)
+                    self._count_timeout(began, essential)
                 raise
 
         retrying = Retrying(
@@ -92,12 +93,11 @@ class Retrier:
         return retrying(attempt)
 
     def check_deadline(self, essential: bool) -> None:
-        deadline = self._deadline + (self._patience.posting if essential else 0)
+        deadline = self._deadline + (self._timeouts.posting if essential else 0)
         if time.monotonic() > deadline or self._stopped.is_set():
             raise OutOfRequests(_TOO_SLOW)
 
     def idle(self, seconds: float) -> None:
-        """Wait for something other than GitHub's answer. It does not count against the deadline."""
         self._deadline += seconds
         self._sleep(seconds)
 
@@ -114,17 +114,17 @@ class Retrier:
         if not essential and time.monotonic() < self._no_reads_until:
             raise OutOfRequests(_TOO_SLOW if self._no_reads_until == math.inf else _LIMITED)
 
-    def _lose_time(self, since: float, essential: bool) -> None:
+    def _count_timeout(self, since: float, essential: bool) -> None:
         with self._lock:
-            if not essential and not self._setbacks.spend(since, time.monotonic()):
+            if not essential and not self._read_delays.spend(since, time.monotonic()):
                 self._no_reads_until = math.inf
 
     def _pause(self, asked: float, essential: bool) -> bool:
-        """Hold all threads back for this long or, where that is too long, end the reading."""
+        """Pause all threads. If the pause is too long, refuse further reads and return False."""
         with self._lock:
             now = time.monotonic()
-            until = now + asked * self._patience.asked_second
-            if (self._essential_pauses if essential else self._setbacks).spend(now, until):
+            until = now + asked * self._timeouts.retry_after_unit
+            if (self._essential_delays if essential else self._read_delays).spend(now, until):
                 self._paused_until = max(self._paused_until, until)
                 return True
             self._no_reads_until = max(self._no_reads_until, until)

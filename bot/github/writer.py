@@ -2,9 +2,8 @@
 
 import itertools
 import json
-import threading
+import logging
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from typing import TypeVar
 
@@ -15,12 +14,12 @@ from github.CommitStatus import CommitStatus
 from github.IssueComment import IssueComment
 from github.Repository import Repository
 
-from bot import __version__
-from bot.github.api import Api
+from bot.github.api import API_VERSION, USER_AGENT, Api
 from bot.github.errors import GitHubError, Transient, classify
-from bot.github.transport import API_VERSION
 
 T = TypeVar("T")
+
+logger = logging.getLogger(__name__)
 
 
 class _Redirected(Exception):
@@ -37,12 +36,20 @@ def made_id(made: CheckRun | CommitStatus | IssueComment) -> int:
 class Writer:
     def __init__(self, api: Api, repository: str) -> None:
         self.api, self.repository = api, repository
+        # Long enough that no write is given up while GitHub is still carrying it out.
+        self._timeout = max(round(2 * api.timeouts.reply), 2)
 
     def once(self, write: Callable[[Repository], T], doing: str, permission: str) -> T:
         """One request. After a `Transient` it may or may not have taken effect."""
+
+        def send() -> T:
+            with self._client() as client:
+                return write(client.get_repo(self.repository))
+
         self.api.spend()
+        logger.debug("%s", doing.capitalize())
         try:
-            return self._within_deadline(write)
+            return self.api.within(self._timeout, send)
         except GithubException as error:
             body = json.dumps(error.data) if isinstance(error.data, dict) else ""
             raise classify(error.status, error.headers or {}, body, doing, permission) from None
@@ -98,29 +105,14 @@ class Writer:
 
         return self.api.retry(attempt, essential=True)
 
-    def _within_deadline(self, write: Callable[[Repository], T]) -> T:
-        """PyGithub times each read alone, so it would wait for ever on a slow drip."""
-        result: Future[T] = Future()
-
-        def work() -> None:
-            try:
-                with self._client() as client:
-                    result.set_result(write(client.get_repo(self.repository)))
-            except Exception as error:
-                result.set_exception(error)
-
-        threading.Thread(target=work, daemon=True).start()
-        # Never so short that a write is given up while GitHub is still carrying it out.
-        return result.result(timeout=max(2 * self.api.patience.silence, 2))
-
     def _client(self) -> Github:
         # Its own retries would repeat a POST, and its throttle only sleeps.
         return Github(
             auth=Auth.Token(self.api.token) if self.api.token else None,
             base_url=self.api.url,
-            user_agent=f"ci-verdict/{__version__}",
+            user_agent=USER_AGENT,
             api_version=API_VERSION,
-            timeout=max(round(2 * self.api.patience.silence), 1),
+            timeout=self._timeout,
             lazy=True,
             retry=None,
             seconds_between_requests=None,

@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING, TypeVar
 import msgspec
 
 from bot.errors import UserError
+from bot.github.api import try_each
 from bot.github.convert import to_run, with_annotations
 from bot.github.listing import MAX_JOBS, Listing, merge_pages
 from bot.github.payloads import AnnotationPayload, JobsPage, RepositoryPayload, RunPayload, decode
-from bot.github.threads import try_each
 from bot.model.log import LogState
 from bot.model.run import Job, Status
 from bot.model.source import Consume, Fetched

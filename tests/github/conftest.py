@@ -5,11 +5,13 @@ from msgspec import structs
 
 from bot.github.api import Api
 from bot.github.live import open_run
-from bot.github.retry import Patience
+from bot.github.retry import Timeouts
 from tests.fake_github import FakeGitHub
 
 # Waits are short, but no deadline is so near that a busy machine would miss it.
-QUICK = structs.replace(Patience().scaled(0.002), reading=60, posting=60, archive=30, silence=10, setbacks=5)
+QUICK = structs.replace(
+    Timeouts().scaled(0.002), reading=60, posting=60, archive=30, reply=10, lost_reading=5
+)
 
 
 @pytest.fixture
@@ -24,8 +26,8 @@ def connect(github):
     with ExitStack() as stack:
 
         def connect(max_requests=300, token=github.token, to=github, **durations):
-            patience = structs.replace(QUICK, **durations)
-            return stack.enter_context(Api(to.api_url, token, max_requests, patience))
+            timeouts = structs.replace(QUICK, **durations)
+            return stack.enter_context(Api(to.api_url, token, max_requests, timeouts))
 
         yield connect
 

@@ -1,14 +1,12 @@
 import threading
 import time
 
-import httpx
 import pytest
 
 from bot.errors import UserError
-from bot.github.api import Api
+from bot.github.api import Api, try_each
 from bot.github.errors import Denied, GitHubError, OutOfRequests, Transient, classify
-from bot.github.retry import ATTEMPTS, Patience
-from bot.github.threads import try_each
+from bot.github.retry import ATTEMPTS, Timeouts
 from tests.fake_github import FakeGitHub, Fault
 from tests.fake_github.faults import SLOW_FAULTS
 from tests.fake_github.messages import Reply, json_reply
@@ -45,7 +43,7 @@ def test_lists_are_read_to_the_last_page(github, api):
     "fault", [fault for fault in Fault if fault not in (Fault.GONE, Fault.EXPIRED_LINK)], ids=str
 )
 def test_a_passing_fault_is_retried_and_counted(github, connect, fault):
-    api = connect(silence=0.3) if fault in SLOW_FAULTS else connect()
+    api = connect(reply=0.3) if fault in SLOW_FAULTS else connect()
     github.fail(fault)
     assert api.get(PULL, dict)["number"] == 7
     assert api.budget.used == len(github.requests) >= 2
@@ -75,7 +73,7 @@ def test_time_is_kept_back_for_posting(github, connect):
 
 
 def test_a_rate_limit_pauses_other_threads(connect):
-    api, limited, started = connect(asked_second=0.2, setbacks=5), threading.Event(), time.monotonic()
+    api, limited, started = connect(retry_after_unit=0.2, lost_reading=5), threading.Event(), time.monotonic()
 
     def hit_limit():
         if not limited.is_set():
@@ -90,7 +88,7 @@ def test_a_rate_limit_pauses_other_threads(connect):
 
 
 def test_a_lasting_rate_limit_ends_the_reading_but_not_the_posting(github, connect):
-    api = connect(asked_second=1, setbacks=0)
+    api = connect(retry_after_unit=1, lost_reading=0)
     github.fail(Fault.SECONDARY_LIMIT_BARE)
     for _ in range(3):
         with pytest.raises(OutOfRequests, match="rate limit"):
@@ -231,16 +229,12 @@ def test_an_unusable_proxy_setting_is_named(api, monkeypatch):
 
 
 def test_scaling_changes_every_duration():
-    assert Patience().scaled(0) == Patience(*[0] * len(Patience.__struct_fields__))
+    assert Timeouts().scaled(0) == Timeouts(*[0] * len(Timeouts.__struct_fields__))
 
 
-def test_a_hang_up_before_the_request_leaves_is_retried(github, api, monkeypatch):
-    stream = httpx.Client.stream
-
-    def hung_up(client, *arguments):
-        monkeypatch.setattr(httpx.Client, "stream", stream)
-        client.close()
-        return stream(client, *arguments)
-
-    monkeypatch.setattr(httpx.Client, "stream", hung_up)
-    assert api.get(COMMENTS, list) == []
+def test_requests_are_logged_without_the_token_or_a_signed_link(github, api, caplog):
+    job = github.add_run().add_job("build")
+    with caplog.at_level("DEBUG", "bot"):
+        api.download_once(f"/repos/acme/widgets/actions/jobs/{job.id}/logs", list)
+    assert caplog.text.count(f"jobs/{job.id}/logs") == 2
+    assert github.token not in caplog.text and github.requests[-1].query["sig"] not in caplog.text

@@ -54,7 +54,7 @@ def test_logs_are_read_side_by_side(matrix, opened):
 @pytest.mark.parametrize("fault", PASSING_FAULTS, ids=str)
 def test_a_fault_at_the_log_host_restarts_the_consumer_on_a_new_link(github, matrix, connect, opened, fault):
     run = matrix(1)
-    live = opened(run, connect(silence=0.3) if fault in SLOW_FAULTS else connect())
+    live = opened(run, connect(reply=0.3) if fault in SLOW_FAULTS else connect())
     github.fail(fault, "/blob/")
     assert read_all(live).read == true_logs(run)
     assert len({request.target for request in github.requests if request.host == "blob"}) >= 2
@@ -233,7 +233,7 @@ def test_no_log_goes_to_the_wrong_job_whatever_the_names(github, opened, seed):
 def test_under_random_faults_a_log_is_right_or_said_to_be_missing(github, matrix, connect, opened, seed):
     run = matrix(30, failed=5, status="in_progress" if seed % 2 else None)
     github.fail_randomly(0.2, seed)
-    live = opened(run, connect(silence=0.2))
+    live = opened(run, connect(reply=0.2))
     fetched = read_all(live)
     assert fetched.read.items() <= true_logs(run).items()
     assert fetched.read.keys() | fetched.missing.keys() == true_logs(run).keys()

@@ -14,7 +14,8 @@ from tests.support import SHARED, needs_shared
 
 
 def unzip(path):
-    return {entry.filename: b"".join(zips.inflate(path, entry)) for entry in zips.list_files(path)}
+    with zips.open_zip(path) as archive:
+        return {entry.filename: b"".join(zips.read(archive, entry)) for entry in zips.list_files(archive)}
 
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
@@ -25,16 +26,17 @@ def test_entries_come_back_whole_in_bounded_chunks(tmp_path, method):
         for name, content in files.items():
             archive.writestr(name, content)
     assert unzip(path) == files
-    assert max(len(c) for entry in zips.list_files(path) for c in zips.inflate(path, entry)) <= zips.MIB
+    with zips.open_zip(path) as archive:
+        assert max(len(c) for entry in archive.infolist() for c in zips.read(archive, entry)) <= zips.MIB
 
 
 def test_an_entry_cannot_be_larger_than_it_says(tmp_path):
     path, received = tmp_path / "a.zip", io.BytesIO()
     path.write_bytes(zipped({"bomb": b"x" * 3 * zips.MIB}))
-    (entry,) = zips.list_files(path)
-    entry.file_size = 10
-    with pytest.raises(zipfile.BadZipFile):
-        received.writelines(zips.inflate(path, entry))
+    with zips.open_zip(path) as archive, pytest.raises(zipfile.BadZipFile):
+        (entry,) = zips.list_files(archive)
+        entry.file_size = 10
+        received.writelines(zips.read(archive, entry))
     assert received.tell() <= 10
 
 
@@ -42,7 +44,7 @@ def test_a_huge_directory_is_not_loaded(tmp_path, monkeypatch):
     monkeypatch.setattr(zips, "_MAX_DIRECTORY_BYTES", 1000)
     (tmp_path / "a.zip").write_bytes(zipped({str(number): "" for number in range(100)}))
     with pytest.raises(zipfile.BadZipFile, match="too many entries"):
-        zips.list_files(tmp_path / "a.zip")
+        unzip(tmp_path / "a.zip")
 
 
 @settings(max_examples=150)
@@ -63,4 +65,5 @@ def test_damage_gives_the_true_content_or_one_kind_of_error(tmp_path_factory, da
 def test_a_real_archive_with_two_files_for_one_job_is_doubtful():
     path = SHARED / "public/api/run-logs-2021.zip"
     assert len(unzip(path)["1_build.txt"]) == 10025
-    assert match_logs(path, [JobPayload(1, "build")]) == {}
+    with zips.open_zip(path) as archive:
+        assert match_logs(archive, [JobPayload(1, "build")]) == {}
