@@ -1,7 +1,7 @@
 import os
 import sys
 
-from bot.cli import main
+from bot.app.cli import main
 
 
 def run() -> None:

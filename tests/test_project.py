@@ -9,9 +9,9 @@ import tomllib
 import pytest
 import yaml
 
+from bot.app.settings import Inputs, load
 from bot.logs.runners import RUNNERS
 from bot.logs.tools import TOOLS
-from bot.settings import Inputs, load
 from tests.scenes import green_run
 from tests.support import ROOT
 
@@ -22,11 +22,8 @@ LAYERS = [
     ("analysis",),
     ("render",),
     ("github",),
-    ("sources", "settings"),
-    ("pipeline", "formats"),
-    ("surroundings",),
-    ("action", "commands"),
-    ("cli", "__main__"),
+    ("sources",),
+    ("app", "__main__"),
 ]
 RANK = {part: rank for rank, layer in enumerate(LAYERS) for part in layer}
 WITHOUT_IO = ("model", "logs", "matrix", "analysis", "render")

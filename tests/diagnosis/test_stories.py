@@ -5,9 +5,9 @@ from collections import namedtuple
 
 import pytest
 
-from bot.pipeline import Surroundings, make_report
+from bot.app.pipeline import Surroundings, make_report
+from bot.app.settings import Options
 from bot.render.json_report import render_json
-from bot.settings import Options
 from bot.sources.saved import SavedRun
 from tests.diagnosis.cases import holds
 

@@ -6,7 +6,7 @@ import signal
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from random import Random
 
-from bot.cli import main
+from bot.app.cli import main
 from tests.simulator.project import draw_project
 from tests.simulator.runs import play
 from tests.simulator.saving import save

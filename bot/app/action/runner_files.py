@@ -4,14 +4,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from bot.app.formats import write_report_files
+from bot.app.settings import Inputs, Workflow
 from bot.errors import UserError
-from bot.formats import write_report_files
 from bot.model.diagnosis import Novelty
 from bot.model.report import Check, Conclusion, Report
 from bot.model.run import Status
 from bot.render.commands import annotation_command, notice_command
 from bot.render.full import render_full
-from bot.settings import Inputs, Workflow
 from bot.text import clean_line
 
 MAX_SUMMARY_BYTES = 1024 * 1024

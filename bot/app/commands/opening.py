@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from bot.app.settings import Access, Options, load
 from bot.errors import UserError
 from bot.github.urls import parse_url
 from bot.model.run import PullRequest
-from bot.settings import Access, Options, load
 from bot.text import clean_line
 
 if TYPE_CHECKING:

@@ -7,14 +7,14 @@ from msgspec import Struct
 from bot.analysis.attachments import attach, with_files
 from bot.analysis.jobs import read_run
 from bot.analysis.report import build_report
-from bot.analysis.scope import in_scope, logs_to_read
+from bot.app.scope import in_scope, logs_to_read
+from bot.app.settings import Options
 from bot.logs.scanner import scan
 from bot.model.log import Log
 from bot.model.report import Report
 from bot.model.result import RunResult
 from bot.model.run import Job, PullRequest
 from bot.model.source import Source
-from bot.settings import Options
 from bot.sources.pages import Page
 
 

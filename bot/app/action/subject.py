@@ -4,9 +4,12 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from bot.action.own_job import as_reported
-from bot.action.same_commit import with_standing_jobs
-from bot.analysis.scope import in_scope, matcher, only_reports
+from bot.app.action.own_job import as_reported
+from bot.app.pipeline import make_report
+from bot.app.same_commit import with_standing_jobs
+from bot.app.scope import in_scope, matcher, only_reports
+from bot.app.settings import Inputs, Workflow
+from bot.app.surroundings import Gatherer
 from bot.github.api import Api
 from bot.github.convert import to_pull, with_notices
 from bot.github.errors import GitHubError
@@ -16,11 +19,8 @@ from bot.github.own_job import OwnJob
 from bot.github.pulls import find_pull, tested_commit
 from bot.model.report import Report
 from bot.model.run import Job, Run, Status
-from bot.pipeline import make_report
-from bot.settings import Inputs, Workflow
 from bot.sources.pages import Page
 from bot.sources.workspace import Folders
-from bot.surroundings import Gatherer
 
 _IN_A_MATRIX = (
     "This step is inside a matrix job, so it reports on that job alone and posts nothing. "

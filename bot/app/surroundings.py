@@ -7,6 +7,8 @@ from tempfile import TemporaryDirectory
 
 from msgspec.structs import replace
 
+from bot.app.pipeline import Surroundings
+from bot.app.settings import Options
 from bot.errors import UserError
 from bot.github.artifacts import download_artifacts
 from bot.github.base import find_base_runs
@@ -16,8 +18,6 @@ from bot.github.pulls import with_changed_files
 from bot.model.log import Log, LogState
 from bot.model.run import Job, PullRequest, Status
 from bot.model.source import Source
-from bot.pipeline import Surroundings
-from bot.settings import Options
 from bot.sources.pages import Page
 from bot.sources.workspace import Folders, find_files, read_each
 

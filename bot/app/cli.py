@@ -69,18 +69,18 @@ def _tune_memory() -> None:
 
 def _run(command: str, given: dict[str, Any]) -> int:
     if command == "action":
-        from bot.action.step import run_action
+        from bot.app.action.step import run_action
 
         return run_action()
 
-    from bot.settings import Options, load
+    from bot.app.settings import Options, load
 
     if command == "save":
-        from bot.commands.save import run_save
+        from bot.app.commands.save import run_save
 
         return run_save(given.pop("url"), given.pop("folder"), load(Options, **given))
 
-    from bot.commands.report import run_report
+    from bot.app.commands.report import run_report
 
     return run_report(given.pop("sources"), given.pop("format"), given.pop("output"), load(Options, **given))
 

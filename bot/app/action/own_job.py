@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from bot.analysis.scope import PREPARATION, reporting_steps, work_steps
+from bot.app.scope import PREPARATION, reporting_steps, work_steps
 from bot.model.run import Job, Status
 
 _MATRIX_CALLER = re.compile(r" \(.*?(?:\)|\.\.\.) / ")

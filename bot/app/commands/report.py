@@ -8,18 +8,18 @@ from functools import partial
 from pathlib import Path
 
 from bot.analysis.verdict import conclusion_of
-from bot.commands.opening import Connection, expand_folders, is_saved_run, is_url
+from bot.app.commands.opening import Connection, expand_folders, is_saved_run, is_url
+from bot.app.formats import render, write_report_files
+from bot.app.pipeline import make_report
+from bot.app.settings import Options
+from bot.app.surroundings import Gatherer
 from bot.errors import UserError
-from bot.formats import render, write_report_files
 from bot.model.report import Report
 from bot.model.source import Source
-from bot.pipeline import make_report
-from bot.settings import Options
 from bot.sources.files import read_files
 from bot.sources.pages import Page
 from bot.sources.saved import SavedRun
 from bot.sources.workspace import Folders
-from bot.surroundings import Gatherer
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".md": "markdown"}
 

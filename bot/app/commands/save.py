@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from bot.commands.opening import Connection
-from bot.settings import Options
+from bot.app.commands.opening import Connection
+from bot.app.settings import Options
 from bot.sources.saved import save_run
 from bot.text import count
 

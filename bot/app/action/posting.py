@@ -5,8 +5,9 @@ from contextlib import contextmanager, suppress
 
 from msgspec.structs import replace
 
-from bot.action.runner_files import Posted
 from bot.analysis.verdict import conclusion_of
+from bot.app.action.runner_files import Posted
+from bot.app.settings import Inputs
 from bot.github.check import Checks
 from bot.github.comment import Thread
 from bot.github.comment_search import CommentSearch
@@ -21,7 +22,6 @@ from bot.render.check import render_check
 from bot.render.comment import render_comment
 from bot.render.document import Code, Heading, link, sentence
 from bot.render.markdown import write_markdown
-from bot.settings import Inputs
 
 _READ_ONLY = (
     "Pull requests from forks and Dependabot get a read-only token. To post on those, run this step in a "

@@ -7,9 +7,11 @@ from importlib import import_module
 
 from msgspec.structs import replace
 
-from bot.action.own_job import is_called_by_a_matrix
-from bot.action.runner_files import deliver
-from bot.action.subject import open_subject, report_own_job
+from bot.app.action.own_job import is_called_by_a_matrix
+from bot.app.action.runner_files import deliver
+from bot.app.action.subject import open_subject, report_own_job
+from bot.app.pipeline import make_report
+from bot.app.settings import Access, Inputs, Workflow, load
 from bot.errors import UserError
 from bot.github.api import Api
 from bot.github.comment_search import CommentSearch
@@ -20,8 +22,6 @@ from bot.github.logs import ARCHIVE_ABOVE
 from bot.github.retry import Timeouts
 from bot.github.stamp import stamp_of
 from bot.model.run import PullRequest, Status
-from bot.pipeline import make_report
-from bot.settings import Access, Inputs, Workflow, load
 
 _FEW_REQUESTS = 10
 
@@ -38,7 +38,7 @@ def run_action() -> int:
             deliver(report_own_job(api, inputs, workflow), inputs, workflow)
             return 0
         # PyGithub takes a fifth of a second to load, which the wait for GitHub's answers hides.
-        loading = threading.Thread(target=import_module, args=("bot.action.posting",))
+        loading = threading.Thread(target=import_module, args=("bot.app.action.posting",))
         loading.start()
         live, gatherer = open_subject(api, inputs, workflow, event)
         if live.own_job and is_called_by_a_matrix(
@@ -50,7 +50,7 @@ def run_action() -> int:
         report = make_report(live, partial(gatherer.from_github, live), inputs)
         loading.join()
 
-        from bot.action.posting import post
+        from bot.app.action.posting import post
 
         triggering = None if inputs.run_id else triggering_workflow(event)
         posted = post(live, report, inputs, workflow.workflow if live.from_inside else triggering, comments)

@@ -1,0 +1,1 @@
+"""The command and the action: settings, fetching, the pipeline and delivery."""
