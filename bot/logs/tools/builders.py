@@ -108,7 +108,9 @@ class Builders(Reader):
     def _leaf_targets(self) -> dict[str, None]:
         """The failed targets, but for those that only ran a nested build or tests that failed."""
         runs = [run for run in self.state.invocations if run.span.start >= self.state.steps[-1].start]
-        red_runs = sorted(run.span.start for run in runs if run.claims or run.faults or run.unnamed.failed)
+        red_runs = sorted(
+            run.span.start for run in runs if run.failure_outputs or run.setup_failures or run.unnamed.failed
+        )
         edges = [0, *(failure.offset for failure in self._failures), OPEN]
         wrappers = set()
         for index, failure in enumerate(self._failures):
