@@ -34,7 +34,7 @@ def busy_milliseconds(profiler):
 def main():
     if not CHROMIUM:
         raise SystemExit("Put chromium on PATH to run this benchmark.")
-    report = build_report(matrix_run(jobs=230, tests=1879, failing=False))
+    report = build_report([matrix_run(jobs=230, tests=1879, failing=False)])
     start = time.process_time()
     html = render_html(report).encode()
     rendering = time.process_time() - start

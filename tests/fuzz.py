@@ -8,7 +8,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["bot"]):
-    from bot.analysis.jobs import explain
+    from bot.analysis.resolve.jobs import resolve_job
     from bot.errors import UserError
     from bot.logs.junit import read_junit
     from bot.logs.runners import RUNNERS
@@ -33,7 +33,7 @@ def check(log):
     for run in log.test_runs:
         assert len(run.names) == len(run.outcomes) == len(run.seconds)
         assert min(run.unnamed.passed, run.unnamed.failed, run.unnamed.skipped, run.unnamed.flaky) >= 0
-    for finding in explain(Job(1, "job", Status.FAILED), log, "job", {}).findings:
+    for finding in resolve_job(Job(1, "job", Status.FAILED), log, "job", {}).findings:
         assert "\x1b" not in finding.message + finding.excerpt and "\n" not in finding.message
         assert finding.line is None or finding.line >= 1
 

@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from bot.analysis.resolve.jobs import with_errors
+from bot.analysis.resolve.roles import with_roles
 from bot.logs.runners import FRAMEWORKS
 from bot.model.log import Cause, Counts, Finding, Log, LogState, Outcome, TestRun
 from bot.model.result import JobResult, RunResult
@@ -61,7 +63,7 @@ def make_job(name, axes=None, findings=(), status=None, test_runs=(), state=LogS
     log = log or Log(state, test_runs=tuple(test_runs), findings=tuple(findings))
     if status is Status.FAILED and not findings:
         findings = [Finding(Cause.OTHER, "Process completed with exit code 1.", generic=True)]
-    return JobResult(
+    result = JobResult(
         Job(**{"id": next(_job_ids), "name": name, "status": status, "seconds": 60.0} | job),
         configuration=name,
         axes=axes or {},
@@ -70,8 +72,9 @@ def make_job(name, axes=None, findings=(), status=None, test_runs=(), state=LogS
         failed_tests=tuple(test for run in log.test_runs for test in run.names_with(Outcome.FAILED)),
         findings=tuple(findings) if status is Status.FAILED else (),
     )
+    return with_errors(result)
 
 
 def make_run(jobs, earlier_jobs=(), **run):
     listed, earlier = (tuple(result.job for result in results) for results in (jobs, earlier_jobs))
-    return RunResult(Run(listed, earlier, **run), tuple(jobs), tuple(earlier_jobs))
+    return with_roles(RunResult(Run(listed, earlier, **run), tuple(jobs), tuple(earlier_jobs)))

@@ -1,23 +1,25 @@
 """Turns a root cause into what the reader gets: a title, links and commands."""
 
+import shlex
 from collections.abc import Sequence
 from math import inf
 from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from bot.analysis.causes import family
 from bot.analysis.causes.folding import RootCause, gravity
-from bot.analysis.causes.paths import is_in_repository, same_file
-from bot.analysis.occurrences import Occurrence, failed_steps
-from bot.analysis.reproduce import reproduce_command
-from bot.model.diagnosis import Failure, Novelty
+from bot.analysis.causes.merging import family
+from bot.analysis.novelty import Occurrence
+from bot.model.diagnosis import Failure, Novelty, Title
+from bot.model.framework import Symptom
 from bot.model.log import Cause, Finding
+from bot.model.paths import is_in_repository, same_file
 from bot.model.run import Job, PullRequest, Run, Status
-from bot.text import count, shorten
+from bot.text import MASK, count, shorten
 
 _LONGEST_TITLE = 160
-_VERBS = {"timeout": "times out", "exception": "crashes", "subprocess": "crashes"}
+_LONGEST_NAME = 500
+_VERBS = {Symptom.TIMED_OUT: "times out", Symptom.CRASHED: "crashes"}
 _NOUNS = {
     Cause.COMPILE: "Compile error",
     Cause.LINK: "Link error",
@@ -28,8 +30,8 @@ _NOUNS = {
 }
 
 
-def describe(cause: RootCause, run: Run, pull: PullRequest | None = None) -> Failure:
-    """All that needs no look at the other jobs."""
+def describe(cause: RootCause, pull: PullRequest | None = None) -> Failure:
+    """The parts of a failure that need no look at the other jobs."""
     ordered = sorted(cause.occurrences, key=_quickest_first)
     quickest = ordered[0]
     finding = quickest.finding
@@ -43,13 +45,13 @@ def describe(cause: RootCause, run: Run, pull: PullRequest | None = None) -> Fai
         finding = replace(finding, file=file)
     base = next((o.base for o in ordered if o.base), None) if cause.novelty is Novelty.ON_BASE else None
     return Failure(
-        title=shorten(_title(finding, quickest, tests, findings), _LONGEST_TITLE),
+        title=_shortened(_title(finding, quickest, tests, findings)),
         finding=finding,
         jobs=tuple(dict.fromkeys(occurrence.result.job.id for occurrence in ordered)),
         novelty=cause.novelty,
         tests=tests,
         blocking=cause.blocking,
-        source_url=_source_url(run, file, finding.line),
+        source_url=_source_url(quickest.run, file, finding.line),
         job_url=_step_url(quickest.result.job),
         base_job_url=_step_url(base.job) if base else None,
         touched=file in pull.changed_files if file and pull and pull.changed_files is not None else None,
@@ -72,29 +74,54 @@ def _quickest_first(occurrence: Occurrence) -> tuple[float, int]:
 
 def _title(
     finding: Finding, occurrence: Occurrence, tests: Sequence[str], findings: Sequence[Finding]
-) -> str:
+) -> Title:
     if finding.cause is Cause.TEST and tests:
         if len(tests) == 1:
             inner = finding.case and finding.case not in tests[0] and len({f.case for f in findings}) == 1
-            return f"Test {tests[0]} {_verb(finding)}" + (f" in {finding.case}" if inner else "")
+            verb = _VERBS.get(finding.symptom, "fails")
+            return Title("Test ", tests[0], f" {verb}" + (f" in {finding.case}" if inner else ""))
         first = family(finding)[:1]
         if first and all(family(other)[:1] == first for other in findings):
-            return f"{count(len(tests), 'case')} of {first[0]} fail"
-        return f"{count(len(tests), 'test')} fail, such as {finding.test or tests[0]}"
+            return Title(f"{count(len(tests), 'case')} of ", first[0], " fail")
+        return Title(f"{count(len(tests), 'test')} fail, such as ", finding.test or tests[0])
     noun = _NOUNS.get(finding.cause, "Error")
     if finding.cause is Cause.TIMEOUT and finding.test:
-        return f"{noun} while {finding.test} was running"
+        return Title(f"{noun} while ", finding.test, " was running")
+    if finding.guess:
+        return Title("Error: ", finding.message)
     if finding.file and finding.cause not in (Cause.LINK, Cause.INFRA):
-        return f"{noun} in {finding.file}" + (f":{finding.line}" if finding.line else "")
+        place = finding.file + (f":{finding.line}" if finding.line else "")
+        return Title(f"{noun} in ", place, is_place=True)
     if finding.generic and finding.cause is Cause.OTHER:
-        steps = failed_steps(occurrence.result)
-        return "Unrecognised failure in " + (f"step “{steps[0]}”" if steps else occurrence.result.job.name)
-    return f"{noun}: {finding.message}"
+        steps = occurrence.result.stopped_steps
+        what = f"Step “{steps[0]}”" if steps else occurrence.result.job.name
+        return Title(f"{what} failed")
+    return Title(f"{noun}: ", finding.message)
 
 
-def _verb(finding: Finding) -> str:
-    status = finding.message.lower() if finding.generic else ""
-    return next((verb for opening, verb in _VERBS.items() if status.startswith(opening)), "fails")
+def _shortened(title: Title) -> Title:
+    """The subject gives way first, so that the verb stays."""
+    before, after = (
+        shorten(part, _LONGEST_TITLE // (3 if title.subject else 1)) for part in (title.before, title.after)
+    )
+    return Title(before, shorten(title.subject, _LONGEST_TITLE - len(before + after)), after, title.is_place)
+
+
+def reproduce_command(finding: Finding) -> str | None:
+    """To be run in the build folder. A name that was masked or cut is not the one that the tool knows."""
+    words = finding.command
+    names = [name for name in (finding.test, finding.target) if name]
+    whole = all(len(n) <= _LONGEST_NAME and n.isprintable() and MASK not in n and n[-1] != "…" for n in names)
+    return shlex.join(words) if words and whole else None
+
+
+def rerun_command(run: Run, job: int | None = None) -> str | None:
+    """For the run's failed jobs, or for one job."""
+    if run.id is None:
+        return None
+    which = ["--job", str(job)] if job else [str(run.id), "--failed"]
+    repository = [f"--repo={run.repository}"] if run.repository else []
+    return shlex.join(["gh", "run", "rerun", *which, *repository])
 
 
 def _source_url(run: Run, file: str | None, line: int | None) -> str | None:
@@ -104,5 +131,5 @@ def _source_url(run: Run, file: str | None, line: int | None) -> str | None:
 
 
 def _step_url(job: Job) -> str | None:
-    step = next((step for step in job.steps if step.status is Status.FAILED), None)
+    step = next((step for step in job.steps if step.status in (Status.FAILED, Status.CANCELLED)), None)
     return f"{job.url}#step:{step.number}:1" if job.url and step else job.url

@@ -4,12 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from itertools import chain
 
-from bot.analysis.occurrences import by_configuration, unique_pairs
-from bot.analysis.passes import hides_results, names_too_few, names_where
-from bot.analysis.suites import suite_of
+from bot.analysis.evidence import hides_results, may_hide_tests, names_where
+from bot.analysis.fingerprints import without_addresses
+from bot.analysis.resolve.pairing import Comparison, namesakes
 from bot.model.diagnosis import Gaps, SkippedSuite
+from bot.model.framework import Framework
 from bot.model.log import LogState, Outcome, TestRun
-from bot.model.result import JobResult, RunResult
+from bot.model.result import JobResult
 from bot.model.run import Status
 
 _RAN = (Outcome.PASSED, Outcome.FAILED, Outcome.FLAKY)
@@ -17,32 +18,33 @@ _RAN = (Outcome.PASSED, Outcome.FAILED, Outcome.FLAKY)
 _Pair = tuple[JobResult, JobResult]
 
 
-def find_gaps(head: RunResult, base: RunResult | None) -> Gaps:
-    base_jobs = base.jobs if base else ()
-    suites = _skipped_suites(head.jobs)
+def find_gaps(comparisons: Sequence[Comparison]) -> Gaps:
+    jobs = [job for each in comparisons for job in (*each.head.jobs, *each.head.files)]
+    base_jobs = [job for each in comparisons if each.base for job in each.base.jobs]
+    suites = _skipped_suites(jobs)
     base_suites = _skipped_suites(base_jobs) if suites else {}
-    pairs = [pair for pair in unique_pairs(head.jobs, base_jobs) if all(map(_is_settled, pair))]
+    pairs = [pair for each in comparisons for pair in each.pairs(each.base) if all(map(_is_settled, pair))]
     changed = list(_distinct(pair for pair in pairs if _columns(pair[0]) != _columns(pair[1])))
-    namesakes = by_configuration(base_jobs)
     return Gaps(
         skipped_suites=tuple(
             SkippedSuite(name, tests, on_base=name in base_suites)
             for name, tests in sorted(suites.items(), key=lambda item: (-item[1], item[0]))
         ),
         newly_skipped_tests=_newly_skipped(changed),
-        gone_tests=_gone(changed, head.jobs, pairs),
-        empty_jobs=_ids(head.jobs, _is_empty),
-        never_started_jobs=_ids(head.jobs, _never_started),
-        jobs_also_on_base=frozenset(
-            result.job.id
-            for result in head.jobs
-            for gap in (_is_empty, _never_started)
-            if gap(result)
-            and result.configuration in namesakes
-            and all(map(gap, namesakes[result.configuration]))
-        ),
-        unread_jobs=_ids(head.jobs, _is_unread),
+        gone_tests=_gone(changed, jobs, pairs),
+        empty_jobs=_ids(jobs, _is_empty),
+        never_started_jobs=_ids(jobs, _never_started),
+        jobs_also_on_base=frozenset(job for each in comparisons for job in _also_on_base(each)),
+        unread_jobs=_ids(jobs, _is_unread),
     )
+
+
+def _also_on_base(comparison: Comparison) -> Iterable[int]:
+    for result in comparison.head.jobs:
+        for gap in (_is_empty, _never_started):
+            theirs = namesakes(result, comparison.base) if comparison.base and gap(result) else []
+            if theirs and all(map(gap, theirs)):
+                yield result.job.id
 
 
 def _ids(results: Sequence[JobResult], gap: Callable[[JobResult], bool]) -> tuple[int, ...]:
@@ -70,22 +72,22 @@ def _skipped_suites(results: Sequence[JobResult]) -> Counter[str]:
     """Suites of which nothing ran in any job, with their number of distinct tests."""
     runs = [run for result in results for run in result.log.test_runs]
     # A runner that passes tests without naming them may have run any suite.
-    quiet = {run.runner for run in runs if run.unnamed.total and hides_results(run)}
-    skipped = _names_by_runner([r for r in runs if r.finished and r.runner not in quiet], Outcome.SKIPPED)
+    quiet = {run.framework for run in runs if run.unnamed.total and hides_results(run)}
+    skipped = _names_by_runner([r for r in runs if r.finished and r.framework not in quiet], Outcome.SKIPPED)
     if not skipped:
         return Counter()
     alive = {
-        suite_of(runner, name) for runner, names in _names_by_runner(runs, *_RAN).items() for name in names
+        runner.suite_of(name) for runner, names in _names_by_runner(runs, *_RAN).items() for name in names
     }
-    suites = {name: suite_of(runner, name) for runner, names in skipped.items() for name in names}
+    suites = {name: runner.suite_of(name) for runner, names in skipped.items() for name in names}
     return Counter(suite for suite in suites.values() if suite and suite not in alive)
 
 
-def _names_by_runner(runs: Iterable[TestRun], *outcomes: Outcome) -> dict[str, set[str]]:
+def _names_by_runner(runs: Iterable[TestRun], *outcomes: Outcome) -> dict[Framework, set[str]]:
     having = (run for run in runs if any(outcome in run.outcomes for outcome in outcomes))
-    names: dict[str, set[str]] = defaultdict(set)
-    for run in {(run.runner, run.names, run.outcomes): run for run in having}.values():
-        names[run.runner].update(names_where(run, *outcomes))
+    names: dict[Framework, set[str]] = defaultdict(set)
+    for run in {(run.framework, run.names, run.outcomes): run for run in having}.values():
+        names[run.framework].update(names_where(run, *outcomes))
     return names
 
 
@@ -106,7 +108,7 @@ def _distinct(pairs: Iterable[_Pair]) -> Iterable[_Pair]:
 def _lists_every_test(result: JobResult) -> bool:
     """A red job may have stopped before some runner began."""
     unnamed = any(run.unnamed.total for run in result.log.test_runs)
-    return result.job.status is Status.PASSED and not names_too_few(result) and not unnamed
+    return result.job.status is Status.PASSED and not may_hide_tests(result) and not unnamed
 
 
 def _names(result: JobResult, *outcomes: Outcome) -> Iterable[str]:
@@ -124,7 +126,7 @@ def _newly_skipped(pairs: Sequence[_Pair]) -> tuple[str, ...]:
 
 
 def _gone(changed: Sequence[_Pair], results: Sequence[JobResult], pairs: Sequence[_Pair]) -> tuple[str, ...]:
-    """Tests that left a job and came to no other, as they do when shards are dealt anew."""
+    """Tests that left a job and came to no other, as they would when shards are redistributed."""
     left: set[str] = set()
     came: set[str] = set()
     for ours, theirs in changed:
@@ -135,4 +137,6 @@ def _gone(changed: Sequence[_Pair], results: Sequence[JobResult], pairs: Sequenc
             left |= changes - now if _lists_every_test(ours) else set()
     paired = {ours.job.id for ours, _ in pairs}
     unpaired = (run.names for r in results if left and r.job.id not in paired for run in r.log.test_runs)
-    return tuple(sorted(left.difference(came, *set(unpaired))))
+    # A name that prints an address differs in every run.
+    present = set(map(without_addresses, came))
+    return tuple(sorted(n for n in left.difference(*set(unpaired)) if without_addresses(n) not in present))

@@ -10,18 +10,17 @@ from msgspec.structs import replace
 from bot.analysis.causes.folding import RootCause
 from bot.analysis.conditions import EVERYWHERE, Matrix, Nature
 from bot.analysis.conditions.formulas import union
-from bot.analysis.passes import Passes, names_too_few
-from bot.analysis.phases import BUILDING, got_past
-from bot.analysis.roles import CHORE, GATE, role_of
+from bot.analysis.evidence import BUILD_PHASES, Evidence, Reach, may_hide_tests
 from bot.model.diagnosis import Condition, Novelty
 from bot.model.log import Cause
-from bot.model.result import JobResult
+from bot.model.result import JobResult, Role
 from bot.model.run import Status
 
 # Any job has these, also one that builds nothing.
 _COMMON_AXES = frozenset({"os", "arch", "stage"})
 # GitHub gives these names to one new machine after another.
 _HOSTED_RUNNER = re.compile(r"GitHub Actions \d+|Hosted Agent")
+_STOPPED = (Status.FAILED, Status.CANCELLED)
 
 
 class _Kind(Struct, frozen=True):
@@ -34,7 +33,7 @@ class _Kind(Struct, frozen=True):
         axes = frozenset() if self.bare and not failing.axes <= self.axes else self.axes
         if self.role != failing.role:
             roles = {self.role, failing.role}
-            return None in roles and not roles & {GATE, CHORE} and bool(axes & failing.axes)
+            return None in roles and not roles & {Role.GATE, Role.CHORE} and bool(axes & failing.axes)
         # A job with no axes beside jobs that have them does other work, unless it is another platform's.
         return bool(axes) or not failing.axes or self.os not in (None, failing.os)
 
@@ -50,13 +49,13 @@ def _logged_axes(result: JobResult) -> set[str]:
 def _nature(cause: RootCause) -> Nature:
     if cause.finding.cause in (Cause.INFRA, Cause.TIMEOUT) or cause.novelty is Novelty.FLAKY:
         return Nature.RANDOM
-    return Nature.REPEATABLE if cause.finding.cause in BUILDING else Nature.UNKNOWN
+    return Nature.REPEATABLE if cause.finding.cause in BUILD_PHASES else Nature.UNKNOWN
 
 
 class Peers:
     """Sets of jobs are ints here, as in `Matrix`."""
 
-    def __init__(self, jobs: Sequence[JobResult], passes: Passes) -> None:
+    def __init__(self, jobs: Sequence[JobResult], evidence: Evidence) -> None:
         self._matrix = Matrix([result.axes for result in jobs])
         self._by_id = {result.job.id: index for index, result in enumerate(jobs)}
         self._by_configuration = {result.configuration: index for index, result in enumerate(jobs)}
@@ -65,7 +64,10 @@ class Peers:
         self._passed_tests: dict[frozenset[str], int] = defaultdict(int)
         self._stating: dict[str, int] = defaultdict(int)
         self._logged: dict[str, int] = defaultdict(int)
-        self._past: dict[Cause, int] = defaultdict(int)
+        self._evidence = evidence
+        self._stopped = [
+            (1 << n, r) for n, r in enumerate(jobs) if r.job.status in _STOPPED and r.job.started
+        ]
         self._green = self._green_unseen = self._cancelled = 0
         for index, result in enumerate(jobs):
             bit = 1 << index
@@ -76,23 +78,22 @@ class Peers:
                 self._logged[axis] |= bit
             axes = frozenset(result.axes) - _COMMON_AXES - logged
             bare = all(result.axes[axis] in ("default", "none") for axis in axes)
-            kind = _Kind(role_of(result), axes, result.axes.get("os"), bare)
+            role = result.axes.get("stage") if result.role is Role.WORK else result.role
+            kind = _Kind(role, axes, result.axes.get("os"), bare)
             self._kinds[kind] |= bit
             self._machines[result.job.runner_name] |= bit
             if result.job.status in (Status.PASSED, Status.FAILED):
-                self._passed_tests[passes.seen(result)] |= bit
+                self._passed_tests[evidence.passed_tests(result)] |= bit
             if result.job.status is Status.PASSED:
                 self._green |= bit
-                self._green_unseen |= bit if names_too_few(result) else 0
+                self._green_unseen |= bit if may_hide_tests(result) else 0
             self._cancelled |= bit if result.job.status is Status.CANCELLED else 0
-            for cause in BUILDING:
-                self._past[cause] |= bit if got_past(result, cause) else 0
 
     def condition(self, cause: RootCause, tests: Sequence[str]) -> Condition | None:
         """Jobs that have the error elsewhere, such as green ones that retried it, are no evidence."""
         kind, having = cause.finding.cause, self._mask(cause.results)
         alike = self._alike(having)
-        lacking = alike & (self._green | self._past[kind])
+        lacking = alike & (self._green | self._built_past(cause, alike & ~having))
         passing = self._green
         if kind is Cause.TEST and tests:
             shown = union(jobs for passed, jobs in self._passed_tests.items() if not passed.isdisjoint(tests))
@@ -124,6 +125,17 @@ class Peers:
             if cause.machine and not _HOSTED_RUNNER.fullmatch(cause.machine):
                 confined[cause.machine] |= self._mask(cause.results)
         return {name for name, failed in confined.items() if self._stands_out(name, failed)}
+
+    def _built_past(self, cause: RootCause, candidates: int) -> int:
+        """The jobs that did not pass, but got past this build error."""
+        if cause.finding.cause not in BUILD_PHASES:
+            return 0
+        error, source = cause.finding, cause.results[0]
+        return union(
+            bit
+            for bit, job in self._stopped
+            if bit & candidates and self._evidence.reach(job, error, source) is Reach.PAST
+        )
 
     def _stands_out(self, machine: str, failed: int) -> bool:
         passed = self._alike(failed) & self._green

@@ -3,51 +3,76 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
-from msgspec.structs import replace
-
-from bot.analysis.counting import total_tests
 from bot.analysis.diagnose import diagnose
+from bot.analysis.resolve.pairing import compare
 from bot.analysis.timing import measure
-from bot.analysis.verdict import failed_outside_its_jobs, verdict_of
-from bot.logs.targets import merge_targets
-from bot.model.log import MAX_FINDINGS, Ending, LogState
-from bot.model.report import Report
-from bot.model.result import RunResult
+from bot.analysis.verdict import deciding, outcome_of
+from bot.model.diagnosis import Gaps
+from bot.model.log import MAX_FINDINGS, Counts, Ending, LogState
+from bot.model.report import Report, RunOutcome, Verdict
+from bot.model.result import JobResult, RunResult
 from bot.model.run import PullRequest, Status
+from bot.model.targets import merge_targets
 from bot.text import count
 
 
 def build_report(
-    head: RunResult,
-    base: RunResult | None = None,
+    runs: Sequence[RunResult],
+    earlier: Sequence[RunResult] = (),
     pull: PullRequest | None = None,
     prices: Mapping[str, float] = {},
     notices: Sequence[str] = (),
+    require_tests: bool = False,
 ) -> Report:
-    everything = (*head.jobs, *head.files)
-    statuses = Counter(result.job.status for result in head.jobs)
+    """`runs` are of one commit, one for each workflow. `earlier` are the base branch's, newest first."""
+    comparisons = compare(runs, earlier)
+    outcomes = tuple(map(outcome_of, comparisons))
+    lead = deciding(outcomes)
+    jobs = tuple(job for run in runs for job in run.jobs)
+    files = tuple(file for run in runs for file in run.files)
+    everything = (*jobs, *files)
+    statuses = Counter(result.job.status for result in jobs)
+    tests, diagnosis = _total_tests(everything), diagnose(comparisons, pull)
+    missing = list(_missing_tests(tests, diagnosis.gaps, lead.verdict)) if require_tests else []
+    own_notices = [notice for run in runs for notice in run.run.notices]
     return Report(
-        verdict=verdict_of(head.run),
-        run=head.run,
-        jobs=head.jobs,
+        verdict=lead.verdict,
+        run=lead.run,
+        base=lead.base,
+        runs=outcomes,
+        jobs=jobs,
         job_counts={status: statuses[status] for status in Status},
-        tests=total_tests(everything),
-        diagnosis=diagnose(replace(head, jobs=everything), base, pull),
-        timing=measure(head, base, prices),
-        earlier_jobs=head.earlier_jobs,
-        files=head.files,
-        base=base.run if base else None,
+        tests=tests,
+        diagnosis=diagnosis,
+        timing=measure(comparisons, prices),
+        earlier_jobs=tuple(job for run in runs for job in run.earlier_jobs),
+        files=files,
         pull_request=pull,
         targets=merge_targets([target for result in everything for target in result.log.targets]),
         selection=next((result.log.selection for result in everything if result.log.selection), None),
-        notices=tuple(dict.fromkeys([*head.run.notices, *notices, *_limits(head)])),
+        lacks_required_tests=bool(missing),
+        notices=tuple(dict.fromkeys([*missing, *own_notices, *notices, *_limits(outcomes, everything)])),
     )
 
 
-def _limits(head: RunResult) -> Iterator[str]:
-    if failed_outside_its_jobs(head.run):
+def _total_tests(results: Sequence[JobResult]) -> Counts | None:
+    """None when no job's totals are known."""
+    counted = [result for result in results if result.tests is not None]
+    return sum((run.counts for r in counted for run in r.log.test_runs), Counts()) if counted else None
+
+
+def _missing_tests(tests: Counts | None, gaps: Gaps, verdict: Verdict) -> Iterator[str]:
+    if gaps.empty_jobs:
+        jobs = count(len(gaps.empty_jobs), "job")
+        yield f"`require_tests` fails the check: the runner of {jobs} found no tests."
+    elif verdict in (Verdict.PASSED, Verdict.FAILED) and not (tests and tests.total):
+        yield "`require_tests` fails the check: no log that was read shows a test."
+
+
+def _limits(outcomes: Sequence[RunOutcome], results: Sequence[JobResult]) -> Iterator[str]:
+    if any(outcome.failed_outside_its_jobs for outcome in outcomes):
         yield "GitHub marks the run as failed, but lists no job that failed. The run's page has the reason."
-    logs = [result.log for result in (*head.jobs, *head.files)]
+    logs = [result.log for result in results]
     if cut := sum(log.state is LogState.PARTIAL and log.ending is Ending.ABRUPT for log in logs):
         yield f"{count(cut, 'log stops', 'logs stop')} before the job's end."
     if stopped := sum(any(not run.finished for run in log.test_runs) for log in logs):

@@ -1,43 +1,42 @@
-"""The run's verdict, and the check's conclusion that follows from it."""
+"""The verdict on each run and on all of them, and the check's conclusion that follows."""
 
-from bot.model.report import Conclusion, Report, Verdict
+from collections.abc import Sequence
+
+from bot.analysis.resolve.pairing import Comparison
+from bot.model.report import Conclusion, Report, RunOutcome, Verdict
 from bot.model.run import Job, Run, Status
 
-
-def verdict_of(run: Run) -> Verdict:
-    if run.status is Status.PASSED:
-        statuses = {job.status for job in run.jobs} - {Status.FAILED, Status.CANCELLED}
-    else:
-        statuses = {j.status for j in run.jobs if not (j.allowed_to_fail and j.status is Status.FAILED)}
-    if Status.FAILED in statuses:
-        return Verdict.FAILED
-    if Status.CANCELLED in statuses or (run.status is Status.CANCELLED and not run.blocked):
-        return Verdict.CANCELLED
-    if Status.RUNNING in statuses:
-        return Verdict.RUNNING
-    return Verdict.PASSED if any(map(_ran, run.jobs)) and not _incomplete(run) else Verdict.UNKNOWN
+_WORST_FIRST = (Verdict.FAILED, Verdict.RUNNING, Verdict.CANCELLED, Verdict.UNKNOWN, Verdict.PASSED)
 
 
-def failed_outside_its_jobs(run: Run) -> bool:
-    """GitHub lists no job for a matrix or a called workflow that it could not start."""
-    return run.status is Status.FAILED and all(job.status is not Status.FAILED for job in run.jobs)
+def outcome_of(comparison: Comparison) -> RunOutcome:
+    run, base = comparison.head.run, comparison.base
+    return RunOutcome(run, _verdict(run), base.run if base else None, _failed_outside_its_jobs(run))
+
+
+def deciding(outcomes: Sequence[RunOutcome]) -> RunOutcome:
+    """The run whose verdict is the report's. A run in which nothing ran decides only if all are so."""
+
+    def rank(outcome: RunOutcome) -> int:
+        idle = outcome.verdict is Verdict.UNKNOWN and not _is_incomplete(outcome.run)
+        return len(_WORST_FIRST) if idle else _WORST_FIRST.index(outcome.verdict)
+
+    return min(outcomes, key=rank)
 
 
 def conclusion_of(report: Report, fail_on: str) -> Conclusion | None:
     """None when nothing ran: no check is posted then, so that an earlier result stands."""
-    run = report.run
-    incomplete = _incomplete(run)
-    if report.verdict is Verdict.FAILED:
-        failed = {job.id for job in run.jobs if job.status is Status.FAILED and not job.allowed_to_fail}
-        failed.update(job for f in report.diagnosis.failures if f.blocking for job in f.jobs if job > 0)
+    runs = [outcome.run for outcome in report.runs]
+    incomplete = any(map(_is_incomplete, runs))
+    if report.verdict is Verdict.FAILED or report.lacks_required_tests:
         if fail_on == "never":
             return Conclusion.NEUTRAL
-        if fail_on == "any" or not failed <= report.diagnosis.excused_jobs:
+        if fail_on == "any" or report.lacks_required_tests or not _is_all_excused(report):
             return Conclusion.FAILURE
-        # What is excused is what was seen: a job that is still out may yet bring a new failure.
-        return (
-            Conclusion.ACTION_REQUIRED if incomplete or report.diagnosis.untested_jobs else Conclusion.NEUTRAL
-        )
+        # A job that did not run to its end may hold a new failure.
+        cancelled = any(outcome.verdict is Verdict.CANCELLED for outcome in report.runs)
+        untested = incomplete or cancelled or report.diagnosis.untested_jobs
+        return Conclusion.ACTION_REQUIRED if untested else Conclusion.NEUTRAL
     if report.verdict is Verdict.CANCELLED:
         return Conclusion.CANCELLED
     if report.verdict is Verdict.PASSED:
@@ -45,10 +44,34 @@ def conclusion_of(report: Report, fail_on: str) -> Conclusion | None:
     return Conclusion.ACTION_REQUIRED if incomplete else None
 
 
-def _incomplete(run: Run) -> bool:
-    unsettled = any(job.status in (Status.RUNNING, Status.UNKNOWN) for job in run.jobs)
-    return unsettled or run.blocked or bool(run.unlisted_jobs) or failed_outside_its_jobs(run)
+def _is_all_excused(report: Report) -> bool:
+    failed = {result.job.id for result in report.jobs if _fails_the_run(result.job)}
+    failed.update(job for failure in report.diagnosis.failures if failure.blocking for job in failure.jobs)
+    return failed <= report.diagnosis.excused_jobs
 
 
-def _ran(job: Job) -> bool:
-    return job.status in (Status.PASSED, Status.FAILED)
+def _verdict(run: Run) -> Verdict:
+    if any(map(_fails_the_run, run.jobs)):
+        return Verdict.FAILED
+    statuses = {job.status for job in run.jobs}
+    if run.status is Status.CANCELLED and not run.blocked:
+        return Verdict.CANCELLED
+    if Status.CANCELLED in statuses and run.status is not Status.PASSED:
+        return Verdict.CANCELLED
+    if Status.RUNNING in statuses:
+        return Verdict.RUNNING
+    ran = not statuses.isdisjoint((Status.PASSED, Status.FAILED))
+    return Verdict.PASSED if ran and not _is_incomplete(run) else Verdict.UNKNOWN
+
+
+def _fails_the_run(job: Job) -> bool:
+    return job.status is Status.FAILED and not job.allowed_to_fail
+
+
+def _failed_outside_its_jobs(run: Run) -> bool:
+    return run.status is Status.FAILED and all(job.status is not Status.FAILED for job in run.jobs)
+
+
+def _is_incomplete(run: Run) -> bool:
+    unfinished = any(job.status in (Status.RUNNING, Status.UNKNOWN) for job in run.jobs)
+    return unfinished or run.blocked or bool(run.unlisted_jobs) or _failed_outside_its_jobs(run)

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from bot.analysis.attachments import attach, with_files
-from bot.analysis.jobs import read_run
 from bot.analysis.report import build_report
+from bot.analysis.resolve import resolve
 from bot.app.scope import in_scope, logs_to_read
 from bot.app.settings import Options
+from bot.logs import read_annotations
 from bot.logs.scanner import scan
 from bot.model.log import Log
 from bot.model.report import Report
-from bot.model.result import RunResult
+from bot.model.result import File, ParsedRun, RunResult
 from bot.model.run import Job, PullRequest
 from bot.model.source import Source
 from bot.sources.pages import Page
@@ -44,7 +44,9 @@ def make_report(source: Source | Page, look_around: Callable[[], Surroundings], 
         base = older.result()
         notices += [f"On the base: {notice}" for notice in (*base.run.notices, *older.notices)]
     result = head.result(around.files, around.owners)
-    return build_report(result, base, around.pull, options.runner_prices, [*head.notices, *notices])
+    return build_report(
+        [result], [base] if base else [], around.pull, options.runner_prices, [*head.notices, *notices]
+    )
 
 
 class _Reading:
@@ -63,8 +65,12 @@ class _Reading:
             self.notices += fetched.notices
 
     def result(self, files: Mapping[str, Log] = {}, owners: Mapping[str, Job] = {}) -> RunResult:
-        logs, loose = attach(self._run.jobs, self._logs, files, owners)
-        return with_files(read_run(self._run, logs, self._options.name_patterns), loose)
+        run = self._run
+        found = (File(path, log, owners[path].id if path in owners else None) for path, log in files.items())
+        annotated = {
+            j.id: read_annotations(j.annotations) for j in (*run.jobs, *run.earlier_jobs) if j.annotations
+        }
+        return resolve(ParsedRun(run, self._logs, tuple(found), annotated), self._options.name_patterns)
 
 
 def _scan(_: Job, chunks: Iterator[bytes]) -> Log:

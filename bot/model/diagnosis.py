@@ -28,10 +28,37 @@ class Condition(Struct, frozen=True):
     cancelled: int = 0  # Comparable jobs that were cancelled before they could show it.
 
 
+class Pattern(StrEnum):
+    FLAKY = "flaky"
+    BROKEN = "broken"
+
+
+class History(Struct, frozen=True):
+    """What the base branch's earlier runs show of one error."""
+
+    kind: Pattern | None
+    runs: int  # How many were consulted.
+    failures: int  # How many of them have the error. Where it is broken, those since it broke.
+    since: str | None = None  # The commit that broke it.
+    urls: tuple[str, ...] = ()  # Jobs that have it, newest first.
+
+
+class Title(Struct, frozen=True):
+    """Plain text that stands alone, such as "Compile error in cub/util_type.cuh:212"."""
+
+    before: str
+    subject: str = ""  # Quoted from the log: a test, a message or a place.
+    after: str = ""
+    is_place: bool = False
+
+    def __str__(self) -> str:
+        return self.before + self.subject + self.after
+
+
 class Failure(Struct, frozen=True):
     """One root cause."""
 
-    title: str  # Plain text that stands alone: "Compile error in cub/util_type.cuh:212"
+    title: Title
     finding: Finding  # As the quickest failing job printed it.
     jobs: tuple[int, ...]  # Quickest first.
     novelty: Novelty = Novelty.UNKNOWN
@@ -49,6 +76,7 @@ class Failure(Struct, frozen=True):
     rerun: str | None = None
     # Other errors folded into this one: those that follow from it, or that crowd the very same jobs.
     more_errors: int = 0
+    history: History | None = None
 
 
 class SkippedSuite(Struct, frozen=True):

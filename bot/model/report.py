@@ -19,9 +19,19 @@ class Verdict(StrEnum):
     UNKNOWN = "unknown"
 
 
+class RunOutcome(Struct, frozen=True):
+    """One workflow's part in a report."""
+
+    run: Run
+    verdict: Verdict
+    base: Run | None = None
+    # GitHub failed the run and lists no failed job, as when a matrix or a called workflow could not start.
+    failed_outside_its_jobs: bool = False
+
+
 class Report(Struct, frozen=True):
     verdict: Verdict
-    run: Run
+    run: Run  # Of several runs, the first that has the report's verdict.
     jobs: tuple[JobResult, ...]
     job_counts: dict[Status, int]  # Has every status.
     tests: Counts | None
@@ -31,10 +41,12 @@ class Report(Struct, frozen=True):
     earlier_jobs: tuple[JobResult, ...] = ()
     # Files that belong to no one job; a failure's job ids can point here too.
     files: tuple[JobResult, ...] = ()
-    base: Run | None = None
+    base: Run | None = None  # Of `run`.
+    runs: tuple[RunOutcome, ...] = ()  # One for each workflow.
     pull_request: PullRequest | None = None
     targets: tuple[Target, ...] = ()
     selection: Selection | None = None
+    lacks_required_tests: bool = False
     # Plain sentences on whatever limited this report.
     notices: tuple[str, ...] = ()
 

@@ -62,7 +62,17 @@ class Sharding(Struct, frozen=True):
     mean_seconds: float
 
 
+class Span(Struct, frozen=True):
+    """When one execution was queued, started and ended, in seconds on the run's own clock."""
+
+    job: int
+    queued: float
+    started: float
+    ended: float
+
+
 class Timing(Struct, frozen=True):
+    timeline: tuple[Span, ...] = ()  # Earlier attempts included.
     wall_seconds: float | None = None
     base_wall_seconds: float | None = None
     job_seconds: float | None = None

@@ -1,8 +1,7 @@
 """The check run: a title, the full report, and one annotation for each cause."""
 
-from bot.analysis.causes.paths import is_in_repository
-from bot.analysis.verdict import failed_outside_its_jobs
 from bot.model.diagnosis import Failure, Novelty
+from bot.model.paths import is_in_repository
 from bot.model.report import Annotation, Check, Conclusion, Report
 from bot.model.run import Status
 from bot.render import wording
@@ -64,7 +63,7 @@ def _next_step(view: View) -> Line:
         ]
     if run.unlisted_jobs:
         return [f"GitHub did not list {count(run.unlisted_jobs, 'job')}. Run the reporting job again."]
-    if failed_outside_its_jobs(run):
+    if any(outcome.failed_outside_its_jobs for outcome in view.report.runs):
         return [
             "the run failed outside its jobs, as when a matrix is empty or a called workflow is invalid. ",
             link("The run's page", run.url),
@@ -106,6 +105,6 @@ def _annotate(report: Report, failure: Failure) -> Annotation | None:
         path,
         line if line and 1 <= line <= _LAST_LINE else 1,
         level="failure" if ours else "warning",
-        title=shorten(failure.title, _LONGEST_TITLE),
+        title=shorten(str(failure.title), _LONGEST_TITLE),
         message=shorten("\n\n".join(filter(None, paragraphs)), _LONGEST_MESSAGE),
     )

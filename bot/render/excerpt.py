@@ -5,9 +5,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from bot.analysis.causes.paths import is_in_repository
 from bot.logs.paths import repository_path, workspace_name
 from bot.model.log import Finding
+from bot.model.paths import is_in_repository
 from bot.text import shorten
 
 _EXCERPT_WIDTH = 300

@@ -118,7 +118,7 @@ def _condition(condition: Condition | None) -> public.Condition | None:
 def _failure(failure: Failure) -> public.Failure:
     return public.Failure(
         cause=failure.finding.cause.value,
-        title=failure.title,
+        title=str(failure.title),
         jobs=list(failure.jobs),
         novelty=failure.novelty.value,
         condition=_condition(failure.condition),

@@ -4,6 +4,7 @@ import itertools
 import re
 
 from bot.analysis.diagnose import diagnose
+from bot.analysis.resolve.pairing import Comparison
 from bot.logs.commands import build_command
 from bot.logs.runners import FRAMEWORKS
 from bot.model.framework import JUNIT
@@ -83,4 +84,4 @@ def bare_failure(test, message="Failed"):
 
 
 def diagnose_jobs(head, base=None, earlier=(), pull=None, **run):
-    return diagnose(make_run(head, earlier, **run), make_run(base) if base else None, pull)
+    return diagnose([Comparison(make_run(head, earlier, **run), (make_run(base),) if base else ())], pull)

@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from bot.analysis.reproduce import reproduce_command
+from bot.analysis.failures import reproduce_command
 from bot.model.log import Cause, Finding
 from bot.model.run import PullRequest, Status, Step
 from tests.diagnosis.cases import compile_error, diagnose_jobs, failed_test

@@ -1,8 +1,9 @@
 import itertools
 
 import pytest
+from msgspec.structs import replace
 
-from bot.analysis.suites import family_of
+from bot.logs.runners import FRAMEWORKS
 from bot.model.diagnosis import Novelty
 from bot.model.log import Cause, Finding, Log, LogState, Outcome
 from bot.model.run import Status, Step
@@ -68,7 +69,7 @@ def test_four_compilers_wordings_are_one_cause(wordings):
     errors = [compile_error(m, path, tool=tool) for m, path, tool in zip(wordings, PATHS, TOOLS, strict=True)]
     for order in itertools.permutations(errors):
         (failure,) = causes(*([error] for error in order))
-        assert failure.title == "Compile error in src/view.h:12"
+        assert str(failure.title) == "Compile error in src/view.h:12"
 
 
 def test_different_errors_at_one_line_stay_apart_in_any_two_compilers():
@@ -224,7 +225,7 @@ def test_thousands_of_failing_tests_are_a_few_causes(suites, expected):
 
 def test_parameterised_cases_are_titled_by_their_test():
     (failure,) = causes([failed_test(f"Sizes/Sort.Stable/{n}", f"got {n}") for n in range(12)])
-    assert failure.title == "12 cases of Sort.Stable fail"
+    assert str(failure.title) == "12 cases of Sort.Stable fail"
 
 
 @pytest.mark.parametrize(
@@ -241,13 +242,12 @@ def test_parameterised_cases_are_titled_by_their_test():
     ],
 )
 def test_a_family_is_a_name_without_parameters(runner, name, family):
-    assert family_of(runner, name) == family
+    assert FRAMEWORKS[runner].family_of(name) == family
 
 
 def test_tests_that_were_never_built_follow_from_the_compile_error():
-    (failure,) = causes(
-        [compile_error(), bare_failure("sort", "Not Run"), bare_failure("//a:b", "FAILED TO BUILD")]
-    )
+    target = replace(bare_failure("//a:b", "FAILED TO BUILD"), framework=FRAMEWORKS["bazel"])
+    (failure,) = causes([compile_error(), bare_failure("sort", "Not Run"), target])
     assert failure.finding.cause is Cause.COMPILE
 
 
@@ -255,7 +255,7 @@ def test_failed_tests_past_the_limit_on_findings_still_count():
     run = make_test_run({f"t{n}": Outcome.FAILED for n in range(500)})
     log = Log(LogState.READ, test_runs=(run,), findings_cut=True)
     (failure,) = causes([bare_failure(f"t{n}") for n in range(20)], log=log)
-    assert failure.title == "500 tests fail, such as t0"
+    assert str(failure.title) == "500 tests fail, such as t0"
 
 
 def test_the_symbols_that_one_program_lacks_are_one_cause():
@@ -273,4 +273,4 @@ def test_a_missing_device_is_one_cause_whichever_test_met_it():
 
 def test_the_cases_of_one_test_program_have_titles_of_their_own():
     found = causes([failed_test("unit", case=case, line=line) for case, line in (("A.x", 5), ("B.y", 9))])
-    assert [failure.title for failure in found] == ["Test unit fails in A.x", "Test unit fails in B.y"]
+    assert [str(failure.title) for failure in found] == ["Test unit fails in A.x", "Test unit fails in B.y"]

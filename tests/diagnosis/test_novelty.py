@@ -47,8 +47,8 @@ TEMPTATIONS = {
     "it moved to another job": ([green(), red(ERROR, name="clang")], [red(ERROR), green("clang")], NEW),
     "a new error joins an old one": ([red(ERROR, compile_error("no 'x'", line=13))], [red(ERROR)], NEW),
     "another error at the line": ([red(compile_error("'byte' is not a member of 'std'"))], [red(ERROR)], NEW),
-    "the message in another file": ([red(compile_error(file="src/io.h"))], [red(ERROR)], NEW),
-    "a namesake file elsewhere": ([red(compile_error(file="lib/src/view.h"))], [red(ERROR)], NEW),
+    "the message in another file": ([red(compile_error(file="src/io.h"))], [red(ERROR)], UNKNOWN),
+    "a namesake file elsewhere": ([red(compile_error(file="lib/src/view.h"))], [red(ERROR)], UNKNOWN),
     "the error a second time": ([red(ERROR, compile_error(line=80))], [red(ERROR)], NEW),
     "other template arguments": (
         [red(compile_error("bad 'A<int>'"))],
@@ -56,11 +56,37 @@ TEMPTATIONS = {
         NEW,
     ),
     "the message at other code": ([red(at_code("int b", 70))], [red(at_code("int a", 12))], UNKNOWN),
-    "the assertion in another test": ([red(failed_test("Sort.Fast"))], [red(TEST)], NEW),
-    "another case of the test": ([red(failed_test("A/S.T/1"))], [red(failed_test("A/S.T/0"))], NEW),
-    "another case inside the test": ([red(failed_test(case="A.x"))], [red(failed_test(case="A.y"))], NEW),
-    "other values": ([red(failed_test(message="Expected 1, got 3"))], [red(TEST)], NEW),
-    "other hexadecimal values": ([red(failed_test(message="0x1f"))], [red(failed_test(message="0x2f"))], NEW),
+    "the assertion in another test": (
+        [red(failed_test("Sort.Fast"))],
+        [red(TEST, test_runs=ran(Outcome.PASSED, "Sort.Fast"))],
+        NEW,
+    ),
+    "a test that the base may not have reached": ([red(failed_test("Sort.Fast"))], [red(TEST)], UNKNOWN),
+    "a case beside the base's": (
+        [red(failed_test(case="A.x"), failed_test(case="A.y", line=3))],
+        [red(failed_test(case="A.y"))],
+        NEW,
+    ),
+    "the base skipped the test": ([red(TEST)], [green(test_runs=ran(Outcome.SKIPPED))], UNKNOWN),
+    "the base found no tests": ([red(TEST)], [green(test_runs=[make_test_run({})])], UNKNOWN),
+    "a test that the change adds": ([red(TEST)], [green(test_runs=ran(Outcome.PASSED, "Other"))], NEW),
+    "a missing header hid it": (
+        [red(ERROR)],
+        [red(compile_error("io.h: No such file or directory", line=2))],
+        UNKNOWN,
+    ),
+    "another case of the test": (
+        [red(failed_test("A/S.T/1"))],
+        [red(failed_test("A/S.T/0"), test_runs=ran(Outcome.PASSED, "A/S.T/1"))],
+        NEW,
+    ),
+    "another case inside the test": ([red(failed_test(case="A.x"))], [red(failed_test(case="A.y"))], UNKNOWN),
+    "other values": ([red(failed_test(message="Expected 1, got 3"))], [red(TEST)], UNKNOWN),
+    "other hexadecimal values": (
+        [red(failed_test(message="0x1f"))],
+        [red(failed_test(message="0x2f"))],
+        UNKNOWN,
+    ),
     "other values below the message": ([red(compared(3))], [red(compared(4))], UNKNOWN),
     "the test now crashes": ([red(bare_failure("Sort.Stable", "SegFault"))], [red(TEST)], UNKNOWN),
     "only a status on both": ([red(bare_failure("sort"))], [red(bare_failure("sort"))], UNKNOWN),
@@ -72,7 +98,7 @@ TEMPTATIONS = {
     "the test failed in a green job": (
         [red(TEST)],
         [green(log=Log(LogState.READ, test_runs=tuple(ran(Outcome.FAILED)), findings=(TEST,)))],
-        NEW,
+        UNKNOWN,
     ),
     "only an exit code on both": ([red()], [red()], UNKNOWN),
     "both ran out of time": ([red(TIMEOUT)], [red(TIMEOUT)], UNKNOWN),
@@ -183,7 +209,7 @@ def test_failures_that_the_verdict_does_not_rest_on_are_told_but_do_not_block():
         ),
         red(ERROR, name="nightly", allowed_to_fail=True),
     ]
-    assert {(f.title, f.novelty, f.blocking) for f in diagnose_jobs(jobs).failures} == {
+    assert {(str(f.title), f.novelty, f.blocking) for f in diagnose_jobs(jobs).failures} == {
         ("Test Net.Ping fails", FLAKY, False),
         ("Test Sort.Stable fails", UNKNOWN, False),
         ("Compile error in src/view.h:12", UNKNOWN, False),

@@ -117,7 +117,7 @@ def test_a_failure_of_its_own_is_not_a_gate(job):
 
 def test_a_lone_failure_is_never_a_gate():
     diagnosis = diagnose_jobs([*builds(lambda _: False), make_job("CI", status=Status.FAILED, seconds=3)])
-    assert [failure.title for failure in diagnosis.failures] == ["Unrecognised failure in CI"]
+    assert [str(failure.title) for failure in diagnosis.failures] == ["CI failed"]
 
 
 def test_only_jobs_cancelled_after_a_failure_are_its_consequence():

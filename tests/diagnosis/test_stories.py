@@ -247,7 +247,7 @@ STORIES = {
         for now, before, novelty in [
             ("sort.cpp:19: CHECK(a == b) failed", "sort.cpp:12: CHECK(a == b) failed", "on-base"),
             ("FAIL: expected 3, got 4", "FAIL: expected 3, got 4", "on-base"),
-            ("FAIL: expected 3, got 5", "FAIL: expected 3, got 4", "new"),
+            ("FAIL: expected 3, got 5", "FAIL: expected 3, got 4", "unknown"),
             ("FAIL: expected 3\nFAIL: no heap", "FAIL: expected 3", "unknown"),
             ("1 test FAILED", "1 test FAILED", "unknown"),
         ]

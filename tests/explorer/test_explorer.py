@@ -38,7 +38,7 @@ def explore(tab, tmp_path):
         tab.on(event, listener)
 
     def show(run, width=1280):
-        path.write_text(render_html(build_report(run)), encoding="utf-8")
+        path.write_text(render_html(build_report([run])), encoding="utf-8")
         tab.set_viewport_size({"width": width, "height": 800})
         load(tab, path)
         return tab
@@ -60,7 +60,7 @@ def cells(section, kind="button"):
 
 def test_the_verdict_and_causes_need_no_script(browser):
     with browser.new_page(java_script_enabled=False) as page:
-        page.set_content(render_html(build_report(MATRIX)))
+        page.set_content(render_html(build_report([MATRIX])))
         assert page.inner_text("h1").startswith("14 of 104 jobs failed, from 2 causes")
         assert "'remove_cvref_t' is not a member of 'std'" in page.inner_text("#causes")
         assert "gcc ≤ 8 with C++11" in page.inner_text("#causes")
@@ -229,7 +229,7 @@ def test_hostile_text_stays_text(explore):
 
 def test_the_policy_runs_no_other_script(browser, tmp_path):
     path = tmp_path / "report.html"
-    html = render_html(build_report(matrix_run(jobs=1, failing=False)))
+    html = render_html(build_report([matrix_run(jobs=1, failing=False)]))
     path.write_text(html.replace("<main>", "<main><script>window.ran = true</script>"), encoding="utf-8")
     with browser.new_page() as page:
         load(page, path)

@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from bot.logs.junit import read_junit
-from bot.logs.targets import merge_targets
 from bot.model.log import Case, Outcome, Target
+from bot.model.targets import merge_targets
 from tests.support import SHARED, needs_shared
 
 GTEST = (Path(__file__).with_name("reports") / "gtest.xml").read_bytes()

@@ -4,14 +4,14 @@ import json
 
 from msgspec.structs import asdict
 
-from bot.analysis.jobs import explain
+from bot.analysis.resolve.jobs import resolve_job
 from bot.logs.scanner import scan
 from bot.model.run import Job, Status
 
 
 def read(log, status=Status.FAILED):
     data = log.encode() if isinstance(log, str) else log
-    return explain(Job(1, "job", status), scan([data]), "job", {})
+    return resolve_job(Job(1, "job", status), scan([data]), "job", {})
 
 
 def differences(log_path, data=None):

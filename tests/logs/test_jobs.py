@@ -3,9 +3,12 @@
 import pytest
 from msgspec.structs import replace
 
-from bot.analysis.jobs import explain, read_run
+from bot.analysis.resolve import resolve
+from bot.analysis.resolve.jobs import resolve_job
+from bot.logs import read_annotations
 from bot.logs.scanner import scan
 from bot.model.log import Cause, Log, LogState
+from bot.model.result import ParsedRun
 from bot.model.run import Job, Run, Status, Step
 
 OPENING = "Current runner version: '2.330.0'\n"
@@ -19,7 +22,13 @@ MISSING = Log(LogState.UNAVAILABLE)
 def explained(log, status=Status.FAILED, steps=(), **job):
     steps = tuple(Step(number, f"step {number}", status) for number, status in enumerate(steps, 1))
     log = scan([log.encode()]) if isinstance(log, str) else log
-    return explain(Job(1, "job", status, steps=steps, **job), log, "job", {})
+    return resolve_job(
+        Job(1, "job", status, steps=steps, **job),
+        log,
+        "job",
+        {},
+        read_annotations(job.get("annotations", ())),
+    )
 
 
 def test_a_job_cancelled_for_time_failed_in_the_test_that_was_running():
@@ -72,4 +81,7 @@ def test_errors_in_a_green_jobs_log_are_no_findings():
 
 def test_jobs_without_a_log_are_unread_unless_they_never_started():
     jobs = (Job(1, "a", Status.PASSED), Job(2, "b", Status.SKIPPED, started=False))
-    assert [result.log.state for result in read_run(Run(jobs), {}).jobs] == [LogState.UNREAD, LogState.NONE]
+    assert [result.log.state for result in resolve(ParsedRun(Run(jobs))).jobs] == [
+        LogState.UNREAD,
+        LogState.NONE,
+    ]

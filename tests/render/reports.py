@@ -7,7 +7,9 @@ from html.parser import HTMLParser
 import cmarkgfm
 from cmarkgfm.cmark import Options
 
-from bot.model.diagnosis import Condition, Diagnosis, Failure, Gaps, Novelty, SkippedSuite
+from bot.analysis.resolve.pairing import Comparison
+from bot.analysis.verdict import outcome_of
+from bot.model.diagnosis import Condition, Diagnosis, Failure, Gaps, Novelty, SkippedSuite, Title
 from bot.model.log import CacheUse, Case, Cause, Counts, Finding, Outcome, Selection, Target
 from bot.model.report import Report, Verdict
 from bot.model.run import Run, Status
@@ -65,15 +67,16 @@ BROKEN_TEST = Finding(Cause.TEST, "Expected 3, got 4", excerpt="Expected 3, got 
 def make_report(jobs, failures=(), verdict=None, gaps=None, timing=None, fixed=(), run=None, **fields):
     counts = {status: sum(result.job.status is status for result in jobs) for status in Status}
     tests = [result.tests for result in jobs if result.tests]
+    head = make_run(jobs, **run or {})
     return Report(
         verdict or (Verdict.FAILED if counts[Status.FAILED] else Verdict.PASSED),
-        make_run(jobs, **run or {}).run,
+        head.run,
         tuple(jobs),
         counts,
         sum(tests, Counts()) if tests else None,
         Diagnosis(tuple(failures), fixed=tuple(fixed), gaps=gaps or Gaps()),
         timing or Timing(),
-        **fields,
+        **{"runs": (outcome_of(Comparison(head)),)} | fields,
     )
 
 
@@ -114,7 +117,7 @@ def failing_report():
     old_gcc = {"compiler": ("gcc",), "compiler_version": ("8", "9"), "std": ("11",)}
     failures = [
         Failure(
-            "Compile error in src/util_type.h:212",
+            Title("Compile error in ", "src/util_type.h:212", is_place=True),
             ERROR,
             (1, 4, 16, 19),
             Novelty.NEW,
@@ -125,7 +128,7 @@ def failing_report():
             reproduce="ninja sort.o",
         ),
         Failure(
-            "Sort/vector<int> fails",
+            Title("", "Sort/vector<int>", " fails"),
             BROKEN_TEST,
             (30,),
             Novelty.ON_BASE,
@@ -150,7 +153,9 @@ def failing_report():
         failures,
         gaps=Gaps((SkippedSuite("Fft", 40), SkippedSuite("Legacy", 3, on_base=True))),
         timing=timing,
-        fixed=[Failure("Link error: undefined reference to 'scan'", Finding(Cause.LINK, "scan"), (98,))],
+        fixed=[
+            Failure(Title("Link error: undefined reference to 'scan'"), Finding(Cause.LINK, "scan"), (98,))
+        ],
         run={"head_sha": "abc1234" + "0" * 33, "repository_url": REPOSITORY, "url": RUN, "workflow": "CI"},
         base=Run((), branch="main", head_sha="def5678" + "0" * 33),
     )
@@ -175,7 +180,8 @@ def report_of_text(text, jobs=4, causes=2, url=RUN):
         finding = Finding(Cause.COMPILE, text(), text(), 3, f"{text()}\n{text()}", test=text())
         condition = Condition(text(), True, (), 1, 1, text()) if n % 2 == 0 else None
         return Failure(
-            text(), finding, ids[n % jobs :][:50], Novelty.ON_BASE, condition, (text(), text()), text(),
+            Title(text(), text()), finding,
+            ids[n % jobs :][:50], Novelty.ON_BASE, condition, (text(), text()), text(),
             source_url=url, job_url=url, base_job_url=url, reproduce=text(), rerun=text(),
         )  # fmt: skip
 

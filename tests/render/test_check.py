@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from bot.model.diagnosis import Failure
+from bot.model.diagnosis import Failure, Title
 from bot.model.report import Annotation, Conclusion, Verdict
 from bot.model.run import Status
 from bot.render.check import render_check
@@ -12,7 +12,7 @@ from tests.support import make_job
 
 def annotations_for(*findings, **fields):
     job = make_job("build", findings=findings)
-    failures = [replace(Failure("Broken", finding, (job.job.id,)), **fields) for finding in findings]
+    failures = [replace(Failure(Title("Broken"), finding, (job.job.id,)), **fields) for finding in findings]
     return render_check(make_report([job], failures), Conclusion.FAILURE).annotations
 
 
@@ -38,7 +38,7 @@ def test_a_cause_that_does_not_fail_the_run_is_a_warning():
 
 
 def test_annotations_stay_within_githubs_limits():
-    annotations = annotations_for(*[ERROR] * 80, title="🙂" * 999, reproduce="🙂" * 99_999)
+    annotations = annotations_for(*[ERROR] * 80, title=Title("🙂" * 999), reproduce="🙂" * 99_999)
     assert len(annotations) == 50
     assert len(annotations[0].title) <= 255
     assert len(annotations[0].message.encode()) <= 64_000

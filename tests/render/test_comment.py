@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from bot.model.diagnosis import Failure, Gaps, Novelty, SkippedSuite
+from bot.model.diagnosis import Failure, Gaps, Novelty, SkippedSuite, Title
 from bot.model.log import Cause, Finding, LogState, Outcome
 from bot.model.report import Verdict
 from bot.model.run import Status
@@ -53,14 +53,16 @@ def test_a_time_that_is_no_number_is_unknown():
 
 def test_a_failure_with_no_log_says_so_and_quotes_nothing():
     job = make_job("build", status=Status.FAILED, state=LogState.UNAVAILABLE)
-    comment = render_comment(make_report([job], [Failure("Unrecognised", job.findings[0], (job.job.id,))]))
+    comment = render_comment(
+        make_report([job], [Failure(Title("Unrecognised"), job.findings[0], (job.job.id,))])
+    )
     assert "Its log is not available." in comment
     assert "```" not in comment
 
 
 def test_failed_tests_that_the_title_lacks_are_named():
     job = make_job("test", findings=[ERROR])
-    failure = Failure("5 tests fail", ERROR, (job.job.id,), tests=tuple(f"T.{n}" for n in range(5)))
+    failure = Failure(Title("5 tests fail"), ERROR, (job.job.id,), tests=tuple(f"T.{n}" for n in range(5)))
     assert "Tests: `T.0`, `T.1`, `T.2` and 2 more." in render_comment(make_report([job], [failure]))
 
 
@@ -79,7 +81,7 @@ def test_gaps_that_the_base_has_too_take_one_quiet_line():
 
 def test_causes_beyond_the_room_are_counted():
     jobs = [make_job(f"job {n}", findings=[ERROR]) for n in range(100)]
-    comment = render_comment(make_report(jobs, [Failure("Broken", ERROR, (j.job.id,)) for j in jobs]))
+    comment = render_comment(make_report(jobs, [Failure(Title("Broken"), ERROR, (j.job.id,)) for j in jobs]))
     quoted, named = comment.count("```") // 2, comment.count("- Broken")
     assert f"#### {100 - quoted} more causes" in comment
     assert f"- {100 - quoted - named} causes in {100 - quoted - named} jobs" in comment
@@ -87,7 +89,7 @@ def test_causes_beyond_the_room_are_counted():
 
 def test_a_command_is_whole_or_absent():
     job = make_job("build", findings=[ERROR])
-    failure = Failure("Broken", ERROR, (job.job.id,), reproduce="ninja " + "x" * 500)
+    failure = Failure(Title("Broken"), ERROR, (job.job.id,), reproduce="ninja " + "x" * 500)
     assert "ninja" not in render_comment(make_report([job], [failure]))
 
 
@@ -154,6 +156,6 @@ def test_a_message_of_several_lines_is_shown_once():
 
 def test_the_headline_calls_an_infrastructure_failure_that():
     job = make_job("build", findings=[ERROR])
-    ours = Failure("Broken", ERROR, (job.job.id,), Novelty.NEW)
-    lost = Failure("Lost", Finding(Cause.INFRA, "No space left on device"), (job.job.id,))
+    ours = Failure(Title("Broken"), ERROR, (job.job.id,), Novelty.NEW)
+    lost = Failure(Title("Lost"), Finding(Cause.INFRA, "No space left on device"), (job.job.id,))
     assert wording.headline(make_report([job], [ours, lost])).endswith("2 causes: 1 new, 1 infrastructure")

@@ -94,7 +94,7 @@ def test_a_name_with_placeholders_gets_no_row_of_its_own():
 def test_time_by_axis_is_the_same_in_every_format():
     fates = [("14", Status.PASSED), ("14", Status.FAILED), ("17", Status.PASSED), ("17", Status.CANCELLED)]
     jobs = [make_job(f"{std} {status}", {"std": std}, status=status) for std, status in fates]
-    report = build_report(make_run(jobs))
+    report = build_report([make_run(jobs)])
     table, _ = by_axis(View(report, Room(items=5, excerpt_lines=1, grid_rows=5)))
     assert [row[-1] for row in table.rows] == ["1 min", "1 min"]
     assert [share.seconds for share in dict(report.timing.by_axis)["std"]] == [60, 60]

@@ -2,8 +2,9 @@
 
 import pytest
 
-from bot.analysis.jobs import read_run
 from bot.analysis.report import build_report
+from bot.analysis.resolve import resolve
+from bot.model.result import ParsedRun
 from bot.render.comment import render_comment
 from bot.render.full import render_full
 from bot.render.terminal import render_terminal
@@ -23,7 +24,7 @@ VALUES = {
 
 def report_of(sample):
     page = read_files([str(SHARED / "samples" / f"{sample}.txt")])
-    return build_report(read_run(page.run, page.logs))
+    return build_report([resolve(ParsedRun(page.run, page.logs))])
 
 
 @pytest.mark.parametrize("sample", VALUES)

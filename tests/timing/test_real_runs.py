@@ -6,8 +6,10 @@ from datetime import datetime
 
 import pytest
 
-from bot.analysis.jobs import read_run
+from bot.analysis.resolve import resolve
+from bot.analysis.resolve.pairing import Comparison
 from bot.analysis.timing import measure
+from bot.model.result import ParsedRun
 from bot.sources.files import read_files
 from bot.sources.saved import SavedRun
 from tests.support import SHARED, needs_shared
@@ -24,14 +26,14 @@ def moment(stamp):
 
 def sample(name):
     page = read_files([str(SHARED / "samples" / name)])
-    return measure(read_run(page.run, page.logs), None, {})
+    return measure([Comparison(resolve(ParsedRun(page.run, page.logs)))], {})
 
 
 @pytest.mark.parametrize("name", RUNS)
 def test_totals_match_the_payloads(name, tmp_path):
     for file in API.glob(f"{name}.*.json"):
         shutil.copy(file, tmp_path / file.name.partition(".")[2])
-    timing = measure(read_run(SavedRun(tmp_path).run, {}), None, {})
+    timing = measure([Comparison(resolve(ParsedRun(SavedRun(tmp_path).run, {})))], {})
 
     ran = [job for job in json.loads((tmp_path / "jobs.json").read_text())["jobs"] if job.get("runner_name")]
     spans = [range(moment(job["started_at"]), moment(job["completed_at"])) for job in ran]

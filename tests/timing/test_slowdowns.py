@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from bot.analysis.resolve.pairing import Comparison
 from bot.analysis.timing import measure
 from bot.model.log import CacheUse, Log, LogState, Outcome
 from bot.model.run import Status
@@ -33,7 +34,7 @@ def builds(seed, factor=lambda axes: 1, noise=0.1):
 
 
 def compare(head, base):
-    return measure(make_run(head), make_run(base), {})
+    return measure([Comparison(make_run(head), (make_run(base),))], {})
 
 
 def ids(slowdown):

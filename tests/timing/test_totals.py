@@ -5,9 +5,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from msgspec.structs import replace
 
+from bot.analysis.resolve import resolve
+from bot.analysis.resolve.pairing import Comparison
 from bot.analysis.timing import measure
 from bot.logs.runners.ctest import CTEST
 from bot.model.log import CacheUse, Case, Log, LogState, Outcome, Target, TestRun
+from bot.model.result import File, ParsedRun
 from bot.model.run import Status, Step
 from bot.model.timing import Cost, RunnerCost, Share, Timing
 from tests.support import make_job, make_run, make_test_run
@@ -22,7 +25,7 @@ def ran(name, start, seconds, queued=0, **job):
 
 
 def timing_of(*jobs, prices=None, **run):
-    return measure(make_run(jobs, **run), None, prices or {})
+    return measure([Comparison(make_run(jobs, **run))], prices or {})
 
 
 def timed_tests(seconds, runner="ctest"):
@@ -176,6 +179,9 @@ def test_shards_are_set_against_their_mean():
 def test_an_xml_report_that_repeats_a_log_adds_no_time():
     printed = timed_tests({"io.py::read": 2})
     repeat, other = (replace(timed_tests({name: 2}), from_xml=True) for name in ("io.read", "io.write"))
-    run = make_run([make_job("a", test_runs=[printed, repeat])])
-    timing = measure(replace(run, files=(make_job("file", test_runs=[repeat, other]),)), None, {})
+    own, loose = (Log(LogState.READ, test_runs=runs) for runs in ((repeat,), (repeat, other)))
+    job = make_job("a", test_runs=[printed])
+    run = make_run([job, make_job("b")]).run
+    parsed = ParsedRun(run, {job.job.id: job.log}, (File("own.xml", own, job.job.id), File("x.xml", loose)))
+    timing = measure([Comparison(resolve(parsed))], {})
     assert timing.slowest_tests == (Share("io.py::read", 2, 1), Share("io.write", 2, 1))

@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from bot.analysis.causes.cascades import follow_ons
-from bot.analysis.causes.text import without_values
-from bot.analysis.occurrences import Occurrence
-from bot.analysis.suites import suite_of
+from bot.analysis.fingerprints import without_values
+from bot.analysis.novelty import Occurrence
 from bot.model.diagnosis import Novelty
 from bot.model.log import Cause
 from bot.model.result import JobResult
@@ -51,7 +50,7 @@ def _without_follow_ons(errors: Sequence[RootCause]) -> list[RootCause]:
     leaders = _leaders(errors)
     heads: dict[RootCause, RootCause] = {}
     for error in errors:
-        found = [leaders.get(id(occurrence)) for occurrence in error.occurrences]
+        found = [leaders.get(occurrence) for occurrence in error.occurrences]
         # Compilers may report in different orders, so only an error already seen can lead.
         first = heads.get(found[0]) if found[0] and all(found) else None
         if first and _belongs_with(error, first):
@@ -62,23 +61,22 @@ def _without_follow_ons(errors: Sequence[RootCause]) -> list[RootCause]:
     return [error for error in errors if heads[error] is error]
 
 
-def _leaders(errors: Sequence[RootCause]) -> dict[int, RootCause]:
-    """By an occurrence's identity: the error of its job that brought it about."""
-    compiling: dict[int, list[tuple[Occurrence, RootCause]]] = defaultdict(list)
+def _leaders(errors: Sequence[RootCause]) -> dict[Occurrence, RootCause]:
+    """For each occurrence, the error of its job that brought it about."""
+    compiling: dict[JobResult, list[tuple[Occurrence, RootCause]]] = defaultdict(list)
     programs: dict[Hashable, RootCause] = {}
     leaders = {}
     for error in errors:
         for occurrence in error.occurrences:
-            job, finding = occurrence.result.job.id, occurrence.finding
+            job, finding = occurrence.result, occurrence.finding
             if finding.cause is Cause.COMPILE:
                 compiling[job].append((occurrence, error))
             elif finding.cause is Cause.LINK and finding.target:  # One missing library, many symbols.
-                leaders[id(occurrence)] = programs.setdefault((job, finding.target, error.jobs), error)
+                leaders[occurrence] = programs.setdefault((job, finding.target, error.jobs), error)
     for found in (found for found in compiling.values() if len(found) > 1):
-        printed = {id(finding): index for index, finding in enumerate(found[0][0].result.findings)}
-        found.sort(key=lambda pair: printed[id(pair[0].finding)])
+        found.sort(key=lambda pair: pair[0].position)
         for index, root in follow_ons(tuple(occurrence.finding for occurrence, _ in found)).items():
-            leaders[id(found[index][0])] = found[root][1]
+            leaders[found[index][0]] = found[root][1]
     return leaders
 
 
@@ -107,4 +105,4 @@ def _message(cause: RootCause) -> Hashable:
 
 def _suite(cause: RootCause) -> Hashable:
     finding = cause.finding
-    return suite_of(finding.runner or "", finding.test) if finding.test else finding.file
+    return finding.framework.suite_of(finding.test) if finding.test else finding.file

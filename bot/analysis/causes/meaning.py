@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 
 from msgspec import Struct
 
-from bot.analysis.causes.text import without_particulars
+from bot.analysis.fingerprints import without_particulars
 
 SYNTAX = "syntax"
 UNDECLARED = "undeclared"
@@ -111,6 +111,11 @@ def agree(one: Meaning, other: Meaning, same_tool: bool) -> bool:
         return all(words_of(subject) <= words_of(meaning.text) for meaning in (one, other))
     shared = words_of(one.text) & words_of(other.text)
     return not (one.names and other.names) or any(word in one.names or len(word) > 4 for word in shared)
+
+
+def stops_the_compiler(message: str) -> bool:
+    """Whether the rest of the file goes unread after this error."""
+    return meaning_of(message).kind == "header"
 
 
 def words_of(text: str) -> set[str]:

@@ -1,13 +1,11 @@
 """Where the time and the money went, and what became slower than on the base."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from msgspec.structs import replace
-
+from bot.analysis.resolve.pairing import Comparison
 from bot.analysis.timing import clock
 from bot.analysis.timing.cost import estimate_cost
 from bot.analysis.timing.jobs import cache_use, time_by_axis, time_by_step, total_seconds
-from bot.analysis.timing.repeats import without_repeats
 from bot.analysis.timing.slower_jobs import find_slowdowns
 from bot.analysis.timing.slower_tests import find_slower_tests
 from bot.analysis.timing.slowest import find_shardings, slowest_tests_and_suites, total_test_seconds
@@ -16,41 +14,48 @@ from bot.model.run import Status
 from bot.model.timing import Timing
 
 
-def measure(head: RunResult, base: RunResult | None, prices: Mapping[str, float]) -> Timing:
+def measure(comparisons: Sequence[Comparison], prices: Mapping[str, float]) -> Timing:
     """`prices` are USD a minute by runner label, and come before GitHub's list."""
-    latest = [result.job for result in head.jobs]
-    earlier = [result.job for result in head.earlier_jobs]
+    runs = [comparison.head for comparison in comparisons]
+    compared = [(comparison.head, comparison.base) for comparison in comparisons if comparison.base]
+    results = [result for run in runs for result in run.jobs]
+    latest = [result.job for result in results]
+    earlier = [result.job for run in runs for result in run.earlier_jobs]
     executions = latest + earlier
-    tested = without_repeats(head.jobs, head.files)
+    tested = [*results, *(file for run in runs for file in run.files)]
     slowest_tests, slowest_suites = slowest_tests_and_suites(tested)
-    timing = Timing(
+    return Timing(
+        timeline=tuple(clock.timeline(executions)),
         wall_seconds=clock.wall_seconds(executions),
+        base_wall_seconds=_base_wall_seconds(*compared[0]) if compared and len(runs) == 1 else None,
         job_seconds=total_seconds(executions),
         queued_seconds=clock.queued_seconds(executions),
         peak_parallelism=clock.peak_parallelism(executions),
         last_jobs=clock.last_to_finish(latest),
-        by_axis=time_by_axis(head.jobs),
+        by_axis=time_by_axis(results),
         by_step=time_by_step(executions),
         failed_seconds=sum(job.seconds or 0 for job in latest if job.status is Status.FAILED),
         cancelled_seconds=sum(job.seconds or 0 for job in latest if job.status is Status.CANCELLED),
         repeated_seconds=sum(job.seconds or 0 for job in earlier),
-        cost=estimate_cost(executions, prices, public=head.run.private is False),
-        cache=cache_use(head.jobs),
+        cost=estimate_cost(executions, prices, public=runs[0].run.private is False),
+        slowdowns=tuple(found for head, base in compared for found in find_slowdowns(head.jobs, base.jobs)),
+        slower_tests=tuple(
+            found
+            for head, base in compared
+            for found in find_slower_tests([*head.jobs, *head.files], [*base.jobs, *base.files])
+        ),
+        cache=cache_use(results),
+        base_cache=cache_use(result for _, base in compared for result in base.jobs),
         test_seconds=total_test_seconds(tested),
         slowest_tests=slowest_tests,
         slowest_suites=slowest_suites,
         shardings=find_shardings(tested),
     )
-    if base is None:
-        return timing
+
+
+def _base_wall_seconds(head: RunResult, base: RunResult) -> float | None:
     alike = _ran_once_to_the_end(head) and _ran_once_to_the_end(base)
-    return replace(
-        timing,
-        base_wall_seconds=clock.wall_seconds([result.job for result in base.jobs]) if alike else None,
-        slowdowns=find_slowdowns(head.jobs, base.jobs),
-        slower_tests=find_slower_tests(tested, without_repeats(base.jobs, base.files)),
-        base_cache=cache_use(base.jobs),
-    )
+    return clock.wall_seconds(base.run.jobs) if alike else None
 
 
 def _ran_once_to_the_end(result: RunResult) -> bool:

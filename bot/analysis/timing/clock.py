@@ -3,36 +3,30 @@
 import heapq
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import NamedTuple
 
 from bot.model.run import Job
+from bot.model.timing import Span
 
 _LAST_JOBS = 5
-# Copied jobs do not always tell which of the earlier attempts ran them, but a long silence does.
-_SILENCE_BETWEEN_ATTEMPTS = 3600
-
-
-class Span(NamedTuple):
-    """One execution, in seconds on a clock that starts with the run and stands still between attempts."""
-
-    job: Job
-    queued: float
-    started: float
-    ended: float
+# A copied job does not always say which earlier attempt ran it, so a long gap marks a new attempt too.
+_GAP_BETWEEN_ATTEMPTS = 3600
 
 
 def timeline(jobs: Sequence[Job]) -> list[Span]:
-    """The jobs that ran at a known time, in the order in which they were queued."""
-    spans = sorted(filter(None, map(_span, jobs)), key=lambda span: span.queued)
-    newest = max((span.job.attempt for span in spans), default=1)
+    """The jobs that ran at a known time, in the order in which they were queued.
+
+    The clock starts with the run and stands still between attempts.
+    """
+    timed = sorted(((span, job) for job in jobs if (span := _span(job))), key=lambda pair: pair[0].queued)
+    newest = max((job.attempt for _, job in timed), default=1)
     shifted = []
     attempt, idle, busy_until = 0, 0.0, 0.0
-    for job, queued, started, ended in spans:
-        silence = queued - busy_until
-        if job.attempt != attempt or (job.attempt < newest and silence > _SILENCE_BETWEEN_ATTEMPTS):
-            idle += max(silence, 0)
-        attempt, busy_until = job.attempt, max(busy_until, ended)
-        shifted.append(Span(job, queued - idle, started - idle, ended - idle))
+    for span, job in timed:
+        gap = span.queued - busy_until
+        if job.attempt != attempt or (job.attempt < newest and gap > _GAP_BETWEEN_ATTEMPTS):
+            idle += max(gap, 0)
+        attempt, busy_until = job.attempt, max(busy_until, span.ended)
+        shifted.append(Span(job.id, span.queued - idle, span.started - idle, span.ended - idle))
     return shifted
 
 
@@ -40,7 +34,7 @@ def _span(job: Job) -> Span | None:
     if job.seconds is None or job.started_at is None:
         return None
     started = job.started_at.timestamp()
-    return Span(job, started - (job.queued_seconds or 0), started, started + job.seconds)
+    return Span(job.id, started - (job.queued_seconds or 0), started, started + job.seconds)
 
 
 def wall_seconds(jobs: Sequence[Job]) -> float | None:
@@ -60,4 +54,4 @@ def peak_parallelism(jobs: Sequence[Job]) -> int | None:
 
 def last_to_finish(jobs: Sequence[Job]) -> tuple[int, ...]:
     last = heapq.nlargest(_LAST_JOBS, timeline(jobs), key=lambda span: span.ended)
-    return tuple(span.job.id for span in last)
+    return tuple(span.job for span in last)

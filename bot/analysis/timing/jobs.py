@@ -5,13 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from bot.model.log import CacheUse
 from bot.model.result import JobResult
-from bot.model.run import Job, Status
+from bot.model.run import Job
 from bot.model.timing import Share
-
-
-def cut_short(job: Job) -> bool:
-    """A failed job counts too: it stops at the error, so its time is not that of its configuration."""
-    return job.status not in (Status.PASSED, Status.UNKNOWN)
 
 
 def total_seconds(jobs: Sequence[Job]) -> float | None:
@@ -23,7 +18,7 @@ def time_by_axis(results: Sequence[JobResult]) -> tuple[tuple[str, tuple[Share, 
     """Only axes that vary. A version is summed with its compiler, as gcc 12 and clang 12 share nothing."""
     times: dict[str, list[tuple[str, float]]] = defaultdict(list)
     for result in results:
-        if result.job.seconds is None or cut_short(result.job):
+        if result.job.seconds is None or result.cut_short:
             continue
         for axis, value in result.axes.items():
             if axis == "compiler_version" and "compiler" in result.axes:

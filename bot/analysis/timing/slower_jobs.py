@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from bot.analysis.conditions import find_condition
-from bot.analysis.timing.jobs import cache_use, cut_short
+from bot.analysis.timing.jobs import cache_use
 from bot.analysis.timing.noise import FEWEST_SAMPLES, measure_noise
 from bot.model.diagnosis import Condition
 from bot.model.result import Axes, JobResult
@@ -67,7 +67,7 @@ def _whole_configurations(results: Sequence[JobResult]) -> dict[str, list[tuple[
         # Where the source states no outcome, a job of a few seconds was most likely stopped.
         if (
             job.seconds is None
-            or cut_short(job)
+            or result.cut_short
             or (job.status is Status.UNKNOWN and job.seconds < _LEAST_SECONDS)
         ):
             spoiled.add(result.configuration)

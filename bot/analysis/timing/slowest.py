@@ -8,13 +8,12 @@ from itertools import compress, count, repeat
 from operator import add
 from statistics import fmean
 
-from bot.analysis.suites import suite_of
+from bot.model.framework import JUNIT, Framework
 from bot.model.log import Target
 from bot.model.result import JobResult
 from bot.model.timing import Sharding, Share
 
 _KEPT = 10
-CASE_RUNNER = "gtest"  # A target's cases are named as GoogleTest names them.
 
 _Names = tuple[str, ...]
 
@@ -38,29 +37,29 @@ class _Totals:
 
 
 def slowest_tests_and_suites(results: Sequence[JobResult]) -> tuple[tuple[Share, ...], tuple[Share, ...]]:
-    by_runner: dict[str, _Totals] = defaultdict(_Totals)
+    by_runner: dict[Framework, _Totals] = defaultdict(_Totals)
     for (runner, names), columns in _columns(results).items():
         by_runner[runner].add(names, *_sum_rows(columns))
     tests, suites = _Totals(), _Totals()
     for runner, totals in by_runner.items():
         for share in totals.largest():
             tests.add([share.name], [share.seconds], [share.count])
-        found = list(map(suite_of, repeat(runner), totals.seconds))
+        found = list(map(runner.suite_of, totals.seconds))
         amounts = compress(totals.seconds.values(), found), compress(totals.counts.values(), found)
         suites.add(list(filter(None, found)), *amounts)
     return tests.largest(), suites.largest()
 
 
-def _columns(results: Sequence[JobResult]) -> dict[tuple[str, _Names], list[Sequence[float]]]:
+def _columns(results: Sequence[JobResult]) -> dict[tuple[Framework, _Names], list[Sequence[float]]]:
     """Times by runner and list of names. Where targets list their cases, those are the finer answer."""
-    columns: dict[tuple[str, _Names], list[Sequence[float]]] = defaultdict(list)
+    columns: dict[tuple[Framework, _Names], list[Sequence[float]]] = defaultdict(list)
     for result in results:
         cases = [case for target in result.log.targets for case in target.cases if case.seconds is not None]
         if cases and all(target.cases for target in result.log.targets):
-            columns[CASE_RUNNER, tuple(case.name for case in cases)].append([c.seconds or 0 for c in cases])
+            columns[JUNIT, tuple(case.name for case in cases)].append([c.seconds or 0 for c in cases])
         else:
             for run in result.log.test_runs:
-                columns[run.runner, run.names].append(run.seconds)
+                columns[run.framework, run.names].append(run.seconds)
     return columns
 
 

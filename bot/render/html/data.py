@@ -5,8 +5,6 @@ from base64 import b64encode
 from isal import isal_zlib
 from msgspec import Struct, json
 
-from bot.analysis.timing.clock import timeline
-from bot.analysis.timing.repeats import without_repeats
 from bot.model.log import LogState
 from bot.model.report import Report
 from bot.model.result import JobResult
@@ -37,8 +35,7 @@ class _Job(Struct, frozen=True):
 def packed_data(report: Report) -> dict[str, Markup]:
     """Deflated and in base 64, where no character means anything to HTML."""
     results = Results()
-    executions = [result.job for result in (*report.jobs, *report.earlier_jobs)]
-    spans = {span.job.id: (span.queued, span.started, span.ended) for span in timeline(executions)}
+    spans = {span.job: (span.queued, span.started, span.ended) for span in report.timing.timeline}
 
     def describe(result: JobResult, kind: str) -> _Job:
         job, address = result.job, link("", result.job.url)
@@ -53,7 +50,7 @@ def packed_data(report: Report) -> dict[str, Markup]:
             (0, 0) if kind == "replaced" else results.add(result.log),
         )
 
-    latest = without_repeats(report.jobs, report.files)
+    latest = (*report.jobs, *report.files)
     jobs = [describe(result, "job" if n < len(report.jobs) else "file") for n, result in enumerate(latest)]
     jobs += [describe(result, "replaced") for result in report.earlier_jobs]
     axes = varying_axes(report)

@@ -1,13 +1,12 @@
 """Every test result of a run in three flat columns, beside a list that names each test once."""
 
 from array import array
-from itertools import count, filterfalse, repeat
+from itertools import count, filterfalse
 from math import nan
 
 from msgspec import Struct
 
-from bot.analysis.suites import suite_of
-from bot.analysis.timing.slowest import CASE_RUNNER
+from bot.model.framework import usual_suite
 from bot.model.log import Case, Log, Target, TestRun
 
 
@@ -59,7 +58,7 @@ class Results:
             new = dict.fromkeys(filterfalse(self._plain.__contains__, run.names))
             self._plain.update(zip(new, count(len(self.catalogue.names))))
             self.catalogue.names += new
-            self.catalogue.suites += map(suite_of, repeat(run.runner), new)
+            self.catalogue.suites += map(run.framework.suite_of, new)
             column = self._columns[run.names] = array("I", map(self._plain.__getitem__, run.names))
         return column
 
@@ -68,7 +67,7 @@ class Results:
         self._add_one(target.label, None, target, details)
         for case in target.cases:
             details = Details(target=target.label, shard=case.shard, parameters=case.parameters)
-            self._add_one(case.name, suite_of(CASE_RUNNER, case.name), case, details)
+            self._add_one(case.name, usual_suite(case.name), case, details)
 
     def _add_one(self, name: str, suite: str | None, result: Target | Case, details: Details) -> None:
         catalogue = self.catalogue

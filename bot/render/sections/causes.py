@@ -67,7 +67,7 @@ def consequences(view: View) -> list[Block]:
 def fixed(view: View) -> list[Line]:
     def describe(failure: Failure) -> Line:
         where = f" on {failure.condition.text}" if failure.condition else ""
-        title = link(failure.title, failure.job_url)
+        title = link(str(failure.title), failure.job_url)
         return ["✅ Fixed: ", title, f"{where} ({count(len(failure.jobs), 'job')})"]
 
     failures = view.report.diagnosis.fixed
@@ -85,7 +85,7 @@ def _error(view: View, number: int, failure: Failure) -> list[Block]:
     if about := join([_where(view, failure), _tests(view, failure), *facts], " "):
         blocks.append(sentence(*about))
     quoted = excerpt(failure.finding, view.room.excerpt_lines)
-    if quoted not in failure.title and not _missing_log(view, failure):
+    if quoted not in str(failure.title) and not _missing_log(view, failure):
         blocks.append(CodeBlock(quoted))
     return blocks
 
@@ -97,18 +97,10 @@ def _novelty(view: View, failure: Failure) -> Line:
 
 def _title(failure: Failure) -> Line:
     """The title, with its message or test as code and its place as a link to the source."""
-    finding, title = failure.finding, failure.title
-    place = wording.place(finding)
-    if place and place in title:
-        before, _, after = title.partition(place)
-        return [before, link(Code(place), failure.source_url), after]
-    line: Line = [title]
-    kind, _, words = title.partition(": ")
-    if words and finding.message.startswith(words.removesuffix("…")):
-        line = [f"{kind}: ", Code(words)]
-    elif finding.test and f" {finding.test} " in f" {title} ":
-        before, _, after = f" {title} ".partition(f" {finding.test} ")
-        line = [f"{before} ".lstrip(), Code(finding.test), f" {after}".rstrip()]
+    title, place = failure.title, wording.place(failure.finding)
+    if title.is_place:
+        return [title.before, link(Code(title.subject), failure.source_url), title.after]
+    line: Line = [title.before, Code(title.subject), title.after] if title.subject else [str(title)]
     return [*line, " at ", link(Code(place), failure.source_url)] if place else line
 
 
@@ -131,7 +123,7 @@ def _where(view: View, failure: Failure) -> Line:
 
 
 def _tests(view: View, failure: Failure) -> Line:
-    if all(test in failure.title for test in failure.tests):
+    if all(test in str(failure.title) for test in failure.tests):
         return []
     return ["Tests: " if len(failure.tests) > 1 else "Test: ", *view.names(failure.tests, _TESTS_NAMED), "."]
 

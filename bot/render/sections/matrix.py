@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from bot.analysis.timing.jobs import cut_short
 from bot.matrix.values import value_label, value_order
 from bot.model.result import JobResult
 from bot.model.run import Status
@@ -147,7 +146,7 @@ def by_axis(view: View) -> list[Block]:
         for row in _axis_rows(axis, groups[axis], stages, most=max(view.room.items, view.room.grid_rows))
     ]
     header = ["Axis", "Value", "Outcomes", *(stage.capitalize() for stage in stages), "Jobs", "Time"]
-    partial = any(cut_short(result.job) and result.job.seconds for result in jobs)
+    partial = any(result.cut_short and result.job.seconds for result in jobs)
     caption = [sentence("Times leave out jobs that failed or were stopped.")] if partial else []
     return [Table(header, rows, numbers=len(stages) + 2), *caption] if rows else []
 
@@ -167,7 +166,7 @@ def _axis_rows(
 
 def _totals(jobs: Sequence[JobResult], stages: list[str]) -> list[str]:
     in_stage = Counter(result.axes.get("stage") for result in jobs)
-    times = _times(result for result in jobs if not cut_short(result.job))
+    times = _times(result for result in jobs if not result.cut_short)
     return [
         _tally(_statuses(jobs)),
         *(f"{in_stage[stage]:,}" for stage in stages),

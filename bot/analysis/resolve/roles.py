@@ -1,15 +1,15 @@
 """What a job is for, and which jobs failed or stopped only because others failed."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
-from bot.model.log import Cause
-from bot.model.result import JobResult, RunResult
-from bot.model.run import Status
+from msgspec.structs import replace
 
-GATE = "gate"
-CHORE = "chore"
+from bot.model.log import Cause
+from bot.model.result import JobResult, Role, RunResult
+from bot.model.run import Status
 
 _WORD = re.compile(r"[a-z]++")
 _GATE_WORD = re.compile(
@@ -37,41 +37,47 @@ _ONLY_EXITS = re.compile(r"(?>(?:(?=.*\bexit (?:code )?\d).*+\n?)+)")
 _LONGEST_GATE_SECONDS = 90
 
 
-def role_of(result: JobResult) -> str | None:
-    """A gate, a chore such as lint, or the stage that the name gives."""
-    if "compiler" not in result.axes and not result.log.test_runs:
-        words = _WORD.findall(result.job.name.rpartition(" / ")[2].lower())
-        telling = [word for word in words if not _FILLER_WORD.fullmatch(word)]
-        if telling and all(map(_GATE_WORD.fullmatch, telling)) and not _NAMES_WORK.fullmatch(" ".join(words)):
-            return GATE
-        if any(map(_CHORE_WORD.fullmatch, telling)):
-            return CHORE
-    return result.axes.get("stage")
+def with_roles(run: RunResult) -> RunResult:
+    attempts = defaultdict(list)
+    for result in run.earlier_jobs:
+        attempts[result.job.attempt].append(result)
+    consequences = {
+        result
+        for results in (run.jobs, *attempts.values())
+        for result in _consequences(results, run.run.status is Status.CANCELLED)
+    }
+    jobs, earlier = (
+        tuple(replace(r, role=_role(r, r in consequences), is_consequence=r in consequences) for r in results)
+        for results in (run.jobs, run.earlier_jobs)
+    )
+    return RunResult(run.run, jobs, earlier, run.files)
 
 
-def failed_gates(results: Sequence[JobResult]) -> list[JobResult]:
-    """Jobs that failed only to say that others did. With no other failure, there are none."""
+def _role(result: JobResult, is_consequence: bool) -> Role:
+    return Role.GATE if is_consequence and result.job.status is Status.FAILED else _role_by_name(result)
+
+
+def _role_by_name(result: JobResult) -> Role:
+    if "compiler" in result.axes or result.log.test_runs:
+        return Role.WORK
+    words = _WORD.findall(result.job.name.rpartition(" / ")[2].lower())
+    keywords = [word for word in words if not _FILLER_WORD.fullmatch(word)]
+    if keywords and all(map(_GATE_WORD.fullmatch, keywords)) and not _NAMES_WORK.fullmatch(" ".join(words)):
+        return Role.GATE
+    return Role.CHORE if any(map(_CHORE_WORD.fullmatch, keywords)) else Role.WORK
+
+
+def _consequences(results: Sequence[JobResult], run_was_cancelled: bool) -> list[JobResult]:
+    """Failed gates, and the jobs that fail-fast cancelled or `needs` skipped, after another job failed."""
     failed = [result for result in results if result.job.status is Status.FAILED]
-    suspects = [result for result in failed if _looks_like_gate(result)]
-    others = [result for result in failed if not _looks_like_gate(result)]
-    first = _first_end(others)
+    gates = set(filter(_looks_like_gate, failed))
+    if not (causes := [result for result in failed if result not in gates]):
+        return []
+    first_end = min(filter(None, (result.job.completed_at for result in causes)), default=None)
+    stopped = (Status.SKIPPED,) if run_was_cancelled else (Status.SKIPPED, Status.CANCELLED)
     return [
-        gate
-        for gate in suspects
-        if others and not _is_before(gate.job.started_at or gate.job.completed_at, first)
-    ]
-
-
-def stopped_by_fail_fast(run: RunResult) -> list[JobResult]:
-    return [] if run.run.status is Status.CANCELLED else ended_after_a_failure(run.jobs, Status.CANCELLED)
-
-
-def ended_after_a_failure(results: Sequence[JobResult], status: Status) -> list[JobResult]:
-    """The jobs with this status that a failure may have stopped."""
-    failed = [result for result in results if result.job.status is Status.FAILED]
-    first = _first_end(failed)
-    return [
-        r for r in results if failed and r.job.status is status and not _is_before(r.job.completed_at, first)
+        *(gate for gate in gates if not _is_before(gate.job.started_at or gate.job.completed_at, first_end)),
+        *(r for r in results if r.job.status in stopped and not _is_before(r.job.completed_at, first_end)),
     ]
 
 
@@ -87,11 +93,9 @@ def _looks_like_gate(result: JobResult) -> bool:
     if any(map(_REPORTS_OTHER_JOBS.search, said)):
         return True
     commands = {step.name.removeprefix("Run ") for step in result.job.steps}
-    return role_of(result) == GATE and all(_GATE_LINE.search(line) or line in commands for line in said)
-
-
-def _first_end(results: Sequence[JobResult]) -> datetime | None:
-    return min(filter(None, (result.job.completed_at for result in results)), default=None)
+    return _role_by_name(result) is Role.GATE and all(
+        _GATE_LINE.search(line) or line in commands for line in said
+    )
 
 
 def _is_before(moment: datetime | None, other: datetime | None) -> bool:

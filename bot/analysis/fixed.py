@@ -1,0 +1,65 @@
+"""The base's failures that this change has fixed."""
+
+from collections.abc import Iterator, Sequence
+
+from bot.analysis.causes.folding import RootCause, fold
+from bot.analysis.causes.merging import merge
+from bot.analysis.evidence import Evidence, Reach
+from bot.analysis.fingerprints import fingerprint, is_specific
+from bot.analysis.history import can_flake, is_steady
+from bot.analysis.novelty import Judge, Occurrence
+from bot.analysis.resolve.pairing import counterpart
+from bot.model.log import Cause
+from bot.model.result import RunResult
+from bot.model.run import PullRequest, Status
+
+
+def find_fixed(
+    judge: Judge, current: Sequence[Occurrence], evidence: Evidence, pull: PullRequest | None
+) -> list[RootCause]:
+    """Errors that are nowhere in this run, and that each job which came that far got past."""
+    base = judge.base
+    if not base or not (before := list(_failures_of(base))):
+        return []
+    remaining = {fingerprint(occurrence.finding) for occurrence in current if is_specific(occurrence.finding)}
+    reaches = {
+        o: evidence.reach(ours, o.finding, o.result)
+        for o in before
+        if (ours := counterpart(o.result, base, judge.head)) and fingerprint(o.finding) not in remaining
+    }
+    if Reach.PAST not in reaches.values():
+        return []
+    groups = merge([*(o for o in before if reaches.get(o) is not Reach.SHORT), *current])
+    cured = (group for group in groups if all(reaches.get(o) is Reach.PAST for o in group))
+    return fold(
+        RootCause(group) for group in cured if _was_a_real_fault(group[0], base, judge, evidence, pull)
+    )
+
+
+def _failures_of(base: RunResult) -> Iterator[Occurrence]:
+    for result in base.jobs:
+        if result.job.status in (Status.FAILED, Status.CANCELLED) and not (
+            result.findings and result.is_consequence
+        ):
+            for position, error in enumerate(result.errors):
+                if error.cause not in (Cause.INFRA, Cause.TIMEOUT) and (error.test or is_specific(error)):
+                    yield Occurrence(base.run, result, error, position)
+
+
+def _was_a_real_fault(
+    occurrence: Occurrence, base: RunResult, judge: Judge, evidence: Evidence, pull: PullRequest | None
+) -> bool:
+    """As opposed to a flake or a fault of the machine, which would have gone by itself."""
+    error = occurrence.finding
+    if judge.timeline.comes_and_goes(error):
+        return False
+    if not can_flake(error) or is_steady(judge.timeline.sightings(error)):
+        return True
+    if pull and pull.changed_files and error.file in pull.changed_files:
+        return True
+    # One failure is no evidence, unless no other job could have added any.
+    others = (job for job in base.jobs if job is not occurrence.result)
+    return bool(error.test or error.file) and not any(
+        job.job.status is Status.CANCELLED or evidence.reach(job, error, occurrence.result) is Reach.PAST
+        for job in others
+    )
