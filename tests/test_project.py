@@ -18,6 +18,7 @@ from tests.support import ROOT
 # A layer imports from its own and from earlier ones.
 LAYERS = [
     ("errors", "masking", "text", "model"),
+    ("workflows",),
     ("logs", "matrix"),
     ("analysis",),
     ("render",),
@@ -26,7 +27,7 @@ LAYERS = [
     ("app", "__main__"),
 ]
 RANK = {part: rank for rank, layer in enumerate(LAYERS) for part in layer}
-WITHOUT_IO = ("model", "logs", "matrix", "analysis", "render")
+WITHOUT_IO = ("model", "workflows", "logs", "matrix", "analysis", "render")
 IO = ("httpx", "github", "requests", "socket", "subprocess", "os", "shutil", "tempfile")
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())

@@ -71,6 +71,8 @@ class Run(Struct, frozen=True):
     workflow: str | None = None
     workflow_id: int | None = None
     workflow_path: str | None = None
+    # The text of that file and of those that it calls, by file name. Empty where none was asked for.
+    workflow_files: dict[str, str] = {}
     event: str | None = None
     branch: str | None = None
     head_sha: str | None = None
