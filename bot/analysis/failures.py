@@ -34,11 +34,18 @@ def describe(cause: RootCause, pull: PullRequest | None = None) -> Failure:
     """The parts of a failure that need no look at the other jobs."""
     ordered = sorted(cause.occurrences, key=_quickest_first)
     quickest = ordered[0]
-    finding = quickest.finding
+    # Of one mistake's several places, the author wants the one that is new and in the change.
+    shown = min(ordered, key=lambda o: (gravity(o.novelty), not _is_changed(o.finding.file, pull)))
+    same_place = (shown.finding.line, shown.finding.test) == (quickest.finding.line, quickest.finding.test)
+    finding = (
+        quickest.finding
+        if same_place and same_file(shown.finding.file, quickest.finding.file)
+        else shown.finding
+    )
     findings = [o.finding for error in (cause, *cause.folded) for o in error.occurrences]
     tests = tuple(dict.fromkeys(filter(None, (finding.test for finding in findings))))
     # One job's log may show where the repository starts while another's does not.
-    paths = dict.fromkeys(occurrence.finding.file for occurrence in ordered)
+    paths = (o.finding.file for o in (shown, *ordered) if _file_name(o.finding) == _file_name(finding))
     file = next((path for path in paths if path and is_in_repository(path)), None)
     file = file or _among_changed(finding.file, pull)
     if file and file != finding.file:
@@ -56,8 +63,22 @@ def describe(cause: RootCause, pull: PullRequest | None = None) -> Failure:
         base_job_url=_step_url(base.job) if base else None,
         touched=file in pull.changed_files if file and pull and pull.changed_files is not None else None,
         reproduce=None if finding.cause is Cause.INFRA else reproduce_command(finding),
-        more_errors=len(cause.folded),
+        more_errors=len(cause.folded) + _other_places(cause),
     )
+
+
+def _file_name(finding: Finding) -> str:
+    return (finding.file or "").rpartition("/")[2]
+
+
+def _is_changed(path: str | None, pull: PullRequest | None) -> bool:
+    return bool(pull and pull.changed_files and path in pull.changed_files)
+
+
+def _other_places(cause: RootCause) -> int:
+    """How many more places one missing name was reported at."""
+    errors = (o.finding for o in cause.occurrences if o.finding.cause is Cause.COMPILE)
+    return max(len({(_file_name(error), error.line) for error in errors}) - 1, 0)
 
 
 def _among_changed(path: str | None, pull: PullRequest | None) -> str | None:

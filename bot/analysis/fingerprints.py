@@ -54,11 +54,11 @@ def is_specific(error: Finding) -> bool:
 
 def same_details(one: Finding, other: Finding) -> bool:
     """Whether the excerpts agree on what they add to the message. Only a log's first errors have one."""
-    return not (one.excerpt and other.excerpt) or _details(one) == _details(other)
+    return not (one.excerpt and other.excerpt) or details(one) == details(other)
 
 
 @lru_cache(maxsize=1024)
-def _details(error: Finding) -> list[str]:
+def details(error: Finding) -> list[str]:
     """A test's output or values, or the offending code."""
     if error.generic:
         return [without_noise(error.excerpt)]

@@ -198,7 +198,7 @@ def test_one_mistake_repeated_in_a_file_is_one_cause():
 def test_a_job_can_have_several_causes():
     everywhere, elsewhere, narrower = (
         compile_error(),
-        compile_error(file="src/io.h"),
+        compile_error("no 'read'", file="src/io.h"),
         compile_error("no 'x'", line=200),
     )
     found = causes([everywhere, elsewhere, narrower], [everywhere, elsewhere])

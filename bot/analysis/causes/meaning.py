@@ -9,12 +9,16 @@ from bot.analysis.fingerprints import without_particulars
 
 SYNTAX = "syntax"
 UNDECLARED = "undeclared"
+ASSERTION = "assertion"
+# The kinds whose subject was renamed, removed or never installed.
+MISSING = (UNDECLARED, "header", "library")
 
 # Each kind's wordings by GCC, Clang, nvcc, MSVC and the linkers. `@` stands for the name at fault.
 _WORDINGS = {
-    "assertion": r"static[ _]assert(?:ion)? failed",
+    ASSERTION: r"static[ _]assert(?:ion)? failed",
     "directive": r"#error(?: directive)?",
     "typename": r"(?:need|missing|with|use the) 'typename'",
+    "library": r"@: cannot open shared object|Library not loaded: (?:\Wrpath/)?@|No module named '@'",
     "header": r"@: No such file|'@' file not found|[Cc]annot open (?:source|include) file:? '@'",
     UNDECLARED: (
         r"'@':? (?:is not a member of|was not declared|has not been declared|undeclared|does not name a"
@@ -79,9 +83,7 @@ def meaning_of(message: str) -> Meaning:
     for kind, pattern in _patterns().items():
         if found := pattern.search(text):
             subject = (
-                _assertion(text[found.end() :])
-                if kind in ("assertion", "directive")
-                else _subject(kind, found)
+                _assertion(text[found.end() :]) if kind in (ASSERTION, "directive") else _subject(kind, found)
             )
             return Meaning(text, kind, subject, names, warning, found[0])
     return Meaning(text, None, None, names, warning)
@@ -102,7 +104,7 @@ def agree(one: Meaning, other: Meaning, same_tool: bool) -> bool:
     if (ours := _EXPECTED.search(one.text)) and (theirs := _EXPECTED.search(other.text)):
         return ours[1] == theirs[1]
     if same_tool:  # Its versions may add or drop a few words.
-        alike = one.kind == "assertion" or (bool(one.names) and one.names == other.names)
+        alike = one.kind == ASSERTION or (bool(one.names) and one.names == other.names)
         return one.kind is not None and one.kind == other.kind and alike
     if one.kind and other.kind:
         return one.kind == other.kind

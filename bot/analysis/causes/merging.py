@@ -4,9 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-from bot.analysis.causes.meaning import Meaning, agree, meaning_of
-from bot.analysis.fingerprints import without_particulars, without_values
+from bot.analysis.causes.meaning import ASSERTION, MISSING, Meaning, agree, meaning_of
+from bot.analysis.fingerprints import details, without_particulars, without_values
 from bot.analysis.novelty import Occurrence
+from bot.model.diagnosis import Novelty
 from bot.model.log import Cause, Finding
 from bot.model.paths import is_unrooted
 
@@ -16,24 +17,34 @@ _STATUS_LINE = re.compile(
 )
 _MOST_ERRORS_ON_A_LINE = 20
 _DEEPEST_PATH = 40
+_LINES_OF_A_STATEMENT = 6
+_SHORTEST_NAME = 3  # Two files may each lack an `i` of their own.
+_FAILS_TO_LOAD = re.compile(r"shared librar|shared object|not loaded|No module named")
+# One helper checks every call of such an API, so only the code tells its errors apart.
+_GPU_STATUS = re.compile(
+    r"(?i:cuda|hip|nccl|cu(?:blas|dnn|fft|rand|solver|sparse))[ _]?(?i:error|success|status)"
+)
 
+_Place = tuple[str, int]
 _Wording = tuple[Meaning, Hashable]  # With the compiler that gave it.
 
 
 def merge(occurrences: Sequence[Occurrence]) -> list[list[Occurrence]]:
     """One list for each distinct error, in order of first sight."""
-    files = _common_names(o.finding.file for o in occurrences if o.finding.file)
+    places, names = _places(occurrences), _missing_names(occurrences)
     lines: dict[Hashable, _Line] = defaultdict(_Line)
     groups: list[list[Occurrence]] = []
     known: dict[Hashable, int] = {}
     for occurrence in occurrences:
         finding = occurrence.finding
-        place = (files[finding.file], finding.line) if finding.file else None
+        place = places.get((finding.file, finding.line))
         if place and finding.cause is Cause.COMPILE and not finding.generic:
             wording = (meaning_of(finding.message), _compiler(occurrence))
             keys: list[Hashable] = [(place, lines[place].error(wording))]
         else:
             keys = [(finding.cause, key) for key in _keys(occurrence, place)]
+        if occurrence in names:
+            keys.append(names[occurrence])
         index = next((known[key] for key in keys if key in known), len(groups))
         if index == len(groups):
             groups.append([])
@@ -41,6 +52,62 @@ def merge(occurrences: Sequence[Occurrence]) -> list[list[Occurrence]]:
         for key in keys:
             known.setdefault(key, index)
     return groups
+
+
+def _places(occurrences: Sequence[Occurrence]) -> dict[tuple[str | None, int | None], _Place]:
+    """One place for all spellings of a file, and for the lines of one statement.
+
+    Compilers differ on which line of a long assertion they name. So nearby lines are one place if they have
+    the same error, and no job reports both.
+    """
+    files = _common_names(o.finding.file for o in occurrences if o.finding.file)
+    by_place: dict[_Place, list[Occurrence]] = defaultdict(list)
+    for occurrence in occurrences:
+        if occurrence.finding.file:
+            by_place[files[occurrence.finding.file], occurrence.finding.line or 0].append(occurrence)
+    statement: dict[_Place, _Place] = {}
+    for file, line in sorted(by_place):
+        above = ((file, line - back) for back in range(1, _LINES_OF_A_STATEMENT))
+        same = (p for p in above if p in by_place and _is_one_statement(by_place[p], by_place[file, line]))
+        statement[file, line] = statement.get(next(same, (file, line)), (file, line))
+    return {
+        (o.finding.file, o.finding.line): statement[place] for place, found in by_place.items() for o in found
+    }
+
+
+def _is_one_statement(above: Sequence[Occurrence], below: Sequence[Occurrence]) -> bool:
+    one, other = above[0].finding, below[0].finding
+    if one.generic or one.cause is not other.cause or family(one) != family(other):
+        return False
+    if one.cause is Cause.COMPILE:
+        ours, theirs = meaning_of(one.message), meaning_of(other.message)
+        alike = ours.kind == theirs.kind == ASSERTION and agree(ours, theirs, same_tool=False)
+    else:
+        alike = without_values(one.message) == without_values(other.message)
+    return alike and {o.result for o in above}.isdisjoint(o.result for o in below)
+
+
+def _missing_names(occurrences: Sequence[Occurrence]) -> dict[Occurrence, Hashable]:
+    """A renamed function, or a missing header or library, is one mistake wherever it shows.
+
+    Just two places, each in jobs of its own, may as well be two mistakes.
+    """
+    by_name = defaultdict(list)
+    for occurrence in occurrences:
+        finding = occurrence.finding
+        if finding.cause is Cause.COMPILE or (finding.test and _FAILS_TO_LOAD.search(finding.message)):
+            meaning = meaning_of(finding.message)
+            if meaning.kind in MISSING and len(meaning.subject or "") >= _SHORTEST_NAME:
+                by_name[meaning.kind, meaning.subject, occurrence.novelty is Novelty.ON_BASE].append(
+                    occurrence
+                )
+    return {
+        occurrence: name
+        for name, found in by_name.items()
+        if len({o.result for o in found}) < len(found)
+        or len({(o.finding.file, o.finding.test) for o in found}) > 2
+        for occurrence in found
+    }
 
 
 def family(finding: Finding) -> tuple[str, ...]:
@@ -81,6 +148,8 @@ class _Line:
 def _keys(occurrence: Occurrence, place: Hashable) -> list[Hashable]:
     """Errors that share any one of these are one."""
     finding = occurrence.finding
+    if finding.cause is Cause.TEST and _GPU_STATUS.search(finding.message):
+        return [(place or family(finding), without_particulars(finding.message), *details(finding))]
     if finding.cause is Cause.TEST and (test := family(finding)):
         message = without_values(finding.message)
         return [(place, test), (place, message)] if place and not finding.generic else [(test, message)]

@@ -1,0 +1,106 @@
+"""What main's earlier runs show of an error, and what that does to its novelty."""
+
+import pytest
+from msgspec.structs import replace
+
+from bot.analysis.diagnose import diagnose
+from bot.analysis.resolve.pairing import Comparison
+from bot.model.log import Outcome
+from bot.model.run import Status
+from tests.diagnosis.cases import compile_error, failed_test
+from tests.support import make_job, make_run, make_test_run
+
+FLAKE = failed_test()
+REGRESSION = failed_test(message="The order is not stable", line=55)
+STATUSES = {"F": Status.FAILED, "c": Status.CANCELLED}
+
+
+def job(name, state, error):
+    """`F` has the error, `.` passes, `c` was cancelled and `r` passed on a retry."""
+    outcome = {"F": Outcome.FAILED, ".": Outcome.PASSED, "r": Outcome.FLAKY}.get(state)
+    runs = [make_test_run({"Sort.Stable": outcome})] if outcome is not None and error.test else []
+    return make_job(
+        name, findings=[error] * (state in "Fr"), test_runs=runs, status=STATUSES.get(state, Status.PASSED)
+    )
+
+
+def run(states, error, commit=None):
+    """One letter for each job. `-` is a run that passed and whose jobs were not listed."""
+    if states == "-":
+        return make_run([], status=Status.PASSED, head_sha=commit)
+    return make_run([job(f"job {n}", state, error) for n, state in enumerate(states)], head_sha=commit)
+
+
+def judge(main, now, error=FLAKE, on_main=None):
+    """`main` is its runs, oldest first, whose commits are `c0`, `c1` and so on."""
+    earlier = [run(states, on_main or error, f"c{n}") for n, states in enumerate(main.split())]
+    return diagnose([Comparison(run(now, error), tuple(reversed(earlier)))], None)
+
+
+@pytest.mark.parametrize(
+    ("main", "now", "novelty", "kind", "failures", "since"),
+    [
+        ("- - ..", "F.", "new", None, 0, None),
+        ("F. - .F ..", "F.", "unknown", "flaky", 2, None),
+        ("F. .F ..", "F.", "unknown", "flaky", 2, None),
+        ("r. .r", "F.", "unknown", "flaky", 2, None),
+        ("F. - F. - F.", "F.", "unknown", "flaky", 3, None),
+        ("F. - ..", "F.", "unknown", None, 1, None),
+        ("FF FF - ..", "FF", "new", None, 2, None),
+        ("Fc cF ..", "FF", "unknown", None, 2, None),
+        ("- FF FF FF", "FF", "on-base", "broken", 3, "c1"),
+        (".. Fc cF Fc", "cF", "on-base", "broken", 3, "c1"),
+        (".. cc FF", "FF", "on-base", None, 1, None),
+        ("FF FF", "FF", "on-base", None, 2, None),
+        (".. F. F.", "FF", "new", None, 2, None),
+    ],
+)
+def test_a_test_is_new_old_or_a_known_flake_by_mains_runs(main, now, novelty, kind, failures, since):
+    (failure,) = judge(main, now).failures
+    history = failure.history
+    assert (failure.novelty, history.kind, history.failures, history.since) == (
+        novelty,
+        kind,
+        failures,
+        since,
+    )
+    assert history.runs == len(main.split())
+
+
+def test_a_known_flake_is_never_excused_though_the_base_has_it():
+    assert not judge("F. - F. - F.", "F.").excused_jobs
+
+
+def test_an_error_that_the_base_has_only_in_another_job_is_old_but_not_excused():
+    diagnosis = judge("Fc", "cF", compile_error())
+    assert (diagnosis.failures[0].novelty, diagnosis.excused_jobs) == ("on-base", frozenset())
+
+
+def test_a_regression_inside_a_flaky_test_is_new():
+    (failure,) = judge("F. - .F ..", "FF", REGRESSION, on_main=FLAKE).failures
+    assert (failure.novelty, failure.history.kind) == ("new", None)
+
+
+def test_a_flake_whose_values_differ_every_time_is_one_flake():
+    errors = [replace(FLAKE, message=f"Took {n} ms") for n in (101, 130, 170)]
+    earlier = (run("..", FLAKE), run("F.", errors[0]), run("..", FLAKE), run(".F", errors[1]))
+    (failure,) = diagnose([Comparison(run("F.", errors[2]), earlier)], None).failures
+    assert (failure.novelty, failure.history.kind) == ("unknown", "flaky")
+
+
+def test_a_compile_error_that_main_fixed_and_the_change_brings_back_is_new():
+    assert judge("F. ..", "F.", compile_error()).failures[0].novelty == "new"
+
+
+@pytest.mark.parametrize(
+    ("main", "fixed"),
+    [("- FF", True), ("- F. F.", True), ("- F.", False), ("- Fc", False), ("FF - .F - FF", False)],
+)
+def test_a_test_is_fixed_only_if_it_was_no_flake(main, fixed):
+    assert bool(judge(main, "..").fixed) is fixed
+
+
+@pytest.mark.parametrize("runs", [[], [make_test_run({})]], ids=["no runner", "no tests"])
+def test_a_test_is_not_fixed_by_a_job_that_ran_no_tests(runs):
+    head = make_run([make_job(f"job {n}", test_runs=runs) for n in range(2)])
+    assert not diagnose([Comparison(head, (run("FF", FLAKE),))], None).fixed
