@@ -63,7 +63,7 @@ def _failures(
         yield replace(
             failure,
             history=history,
-            condition=peers.condition(cause, failure.tests),
+            condition=peers.condition(cause, failure.tests, history),
             machine=cause.machine if cause.machine in suspects else None,
             rerun=rerun,
         )

@@ -11,7 +11,8 @@ from bot.analysis.causes.folding import RootCause
 from bot.analysis.conditions import EVERYWHERE, Matrix, Nature
 from bot.analysis.conditions.formulas import union
 from bot.analysis.evidence import BUILD_PHASES, Evidence, Reach, may_hide_tests
-from bot.model.diagnosis import Condition, Novelty
+from bot.analysis.history import can_flake
+from bot.model.diagnosis import Condition, History, Novelty, Pattern
 from bot.model.log import Cause
 from bot.model.result import JobResult, Role
 from bot.model.run import Status
@@ -20,6 +21,7 @@ from bot.model.run import Status
 _COMMON_AXES = frozenset({"os", "arch", "stage"})
 # GitHub gives these names to one new machine after another.
 _HOSTED_RUNNER = re.compile(r"GitHub Actions \d+|Hosted Agent")
+_LONG_HISTORY = 10  # Runs
 _STOPPED = (Status.FAILED, Status.CANCELLED)
 
 
@@ -46,10 +48,18 @@ def _logged_axes(result: JobResult) -> set[str]:
     }
 
 
-def _nature(cause: RootCause) -> Nature:
-    if cause.finding.cause in (Cause.INFRA, Cause.TIMEOUT) or cause.novelty is Novelty.FLAKY:
+def _nature(cause: RootCause, history: History | None) -> Nature:
+    flaky = cause.novelty is Novelty.FLAKY or (history and history.kind is Pattern.FLAKY)
+    if flaky or cause.finding.cause in (Cause.INFRA, Cause.TIMEOUT):
         return Nature.RANDOM
-    return Nature.REPEATABLE if cause.finding.cause in BUILD_PHASES else Nature.UNKNOWN
+    if not can_flake(cause.finding):
+        return Nature.REPEATABLE
+    # A flake that strikes two jobs at once would have come and gone on main.
+    if history and len(cause.jobs) > 1:
+        never_seen = not history.failures and history.runs >= _LONG_HISTORY
+        if never_seen or (history.failures > 1 and cause.novelty is Novelty.ON_BASE):
+            return Nature.REPEATABLE
+    return Nature.UNKNOWN
 
 
 class Peers:
@@ -89,7 +99,7 @@ class Peers:
                 self._green_unseen |= bit if may_hide_tests(result) else 0
             self._cancelled |= bit if result.job.status is Status.CANCELLED else 0
 
-    def condition(self, cause: RootCause, tests: Sequence[str]) -> Condition | None:
+    def condition(self, cause: RootCause, tests: Sequence[str], history: History | None) -> Condition | None:
         """Jobs that have the error elsewhere, such as green ones that retried it, are no evidence."""
         kind, having = cause.finding.cause, self._mask(cause.results)
         alike = self._alike(having)
@@ -107,7 +117,7 @@ class Peers:
         untold = alike & ~having & ~lacking
         exempt = untold & (self._green | self._mask(cause.elsewhere))
         condition = self._matrix.condition(
-            having, lacking, untold & ~exempt, exempt, frozenset(unfair), _nature(cause)
+            having, lacking, untold & ~exempt, exempt, frozenset(unfair), _nature(cause, history)
         )
         if not condition:
             return None

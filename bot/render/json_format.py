@@ -167,7 +167,7 @@ class Selection(Struct):
 
 
 class SlowerJob(Struct):
-    """A job that became slower than on the base by more than the run's own noise."""
+    """A job that became slower, with others. Its base_seconds is its usual time on the base branch."""
 
     job: int
     seconds: float

@@ -5,6 +5,7 @@ import pytest
 
 from bot.analysis.resolve.pairing import Comparison
 from bot.analysis.timing import measure
+from bot.analysis.timing.slower_jobs import is_slowdown_suspected
 from bot.model.log import CacheUse, Log, LogState, Outcome
 from bot.model.run import Status
 from tests.support import make_job, make_run, make_test_run
@@ -15,7 +16,6 @@ BUILDS = [
     for project, (compiler, version), std in itertools.product("abcde", COMPILERS, ("11", "14", "17", "20"))
 ][:230]
 REGIONS = {
-    "one job": lambda axes: axes == BUILDS[17],
     "small": lambda axes: axes["compiler"] == "clang" and axes["std"] == "20",
     "a third": lambda axes: axes["compiler"] == "gcc" and axes["std"] != "11",
     "half": lambda axes: axes["std"] in ("17", "20"),
@@ -33,8 +33,8 @@ def builds(seed, factor=lambda axes: 1, noise=0.1):
     return [make_job(str(axes), axes, seconds=round(time)) for axes, time in zip(BUILDS, times, strict=True)]
 
 
-def compare(head, base):
-    return measure([Comparison(make_run(head), (make_run(base),))], {})
+def compare(head, *earlier):
+    return measure([Comparison(make_run(head), tuple(map(make_run, earlier)))], {})
 
 
 def ids(slowdown):
@@ -48,8 +48,8 @@ def test_exactly_the_region_that_is_twice_as_slow_is_reported(region, seed):
     head = builds(seed, lambda axes: 2 if inside(axes) else 1)
     (slowdown,) = compare(head, builds(seed + 100)).slowdowns
     assert ids(slowdown) == {result.job.id for result in head if inside(result.axes)}
-    assert slowdown.ratio == pytest.approx(2, rel=0.23 if region == "one job" else 0.05)
-    assert region == "one job" or slowdown.condition.exact
+    assert slowdown.ratio == pytest.approx(2, rel=0.05)
+    assert slowdown.condition.exact
 
 
 def test_a_milder_slowdown_is_completed_by_its_condition():
@@ -75,30 +75,75 @@ def test_regions_of_different_ratios_are_told_apart():
     assert [round(slowdown.ratio) for slowdown in compare(head, builds(2)).slowdowns] == [6, 2]
 
 
+def noisy(rng, size, noise, cold, slowed=0):
+    """A cold cache makes a build threefold now and then. The first `slowed` take twice as long."""
+    return [
+        make_job(str(axes), axes, seconds=seconds * (2 if index < slowed else 1))
+        for index, axes in enumerate(BUILDS[:size])
+        for seconds in [600 * rng.lognormvariate(0, noise) * (3 if rng.random() < cold else 1)]
+    ]
+
+
+@pytest.mark.parametrize(("history", "fewest_told"), [(1, 112), (12, 135)])
+def test_noise_and_cold_caches_are_seldom_called_slower_and_a_real_slowdown_mostly_is(history, fewest_told):
+    false = told = 0
+    for seed in range(150):
+        rng = random.Random(seed)
+        habits = rng.choice([8, 12, 24, 52]), rng.choice([0.1, 0.2, 0.35]), rng.choice([0, 0.03, 0.1])
+        main = [noisy(rng, *habits) for _ in range(history)]
+        false += bool(compare(noisy(rng, *habits), *main).slowdowns)
+        told += bool(compare(noisy(rng, *habits, slowed=rng.choice([8, 12, 28])), *main).slowdowns)
+    assert false <= 3 and told >= fewest_told
+
+
+def lasting(seconds, size=6, **job):
+    return [make_job(f"job {number}", seconds=seconds, **job) for number in range(size)]
+
+
 @pytest.mark.parametrize("status", [Status.CANCELLED, Status.FAILED, Status.RUNNING])
 def test_jobs_cut_short_are_not_compared(status):
-    assert not compare([make_job("a", seconds=600)], [make_job("a", seconds=60, status=status)]).slowdowns
-    assert not compare([make_job("a", seconds=600, status=status)], [make_job("a", seconds=60)]).slowdowns
+    assert not compare(lasting(600), lasting(60, status=status)).slowdowns
+    assert not compare(lasting(600, status=status), lasting(60)).slowdowns
 
 
 @pytest.mark.parametrize(
     ("seconds", "base", "slower"), [(600, 300, 1), (400, 300, 0), (12, 4, 0), (60, 0, 1)]
 )
-def test_a_lone_job_needs_a_clear_change(seconds, base, slower):
-    assert len(compare([make_job("a", seconds=seconds)], [make_job("a", seconds=base)]).slowdowns) == slower
+def test_a_slowdown_needs_a_clear_change(seconds, base, slower):
+    assert len(compare(lasting(seconds), lasting(base)).slowdowns) == slower
+
+
+def test_one_or_two_jobs_may_have_had_a_cold_cache():
+    assert not compare(lasting(900, 2), lasting(300, 2)).slowdowns
+    assert not compare(builds(1, lambda axes: 3 if axes in BUILDS[17:19] else 1), builds(2)).slowdowns
 
 
 def test_jobs_that_share_a_name_are_not_compared_crosswise():
-    jobs = [make_job("a", seconds=60), make_job("a", seconds=600)]
+    jobs = lasting(60) + lasting(600)
     assert not compare(jobs, jobs[::-1]).slowdowns
-    assert not compare(jobs[1:], jobs).slowdowns
+    assert not compare(jobs[6:], jobs).slowdowns
 
 
-def test_a_slowdown_carries_both_hit_rates():
-    cold, warm = CacheUse("sccache", 1, 99), CacheUse("sccache", 95, 5)
-    head = make_job("a", seconds=900, log=Log(LogState.READ, cache=cold))
-    (slowdown,) = compare([head], [make_job("a", log=Log(LogState.READ, cache=warm))]).slowdowns
-    assert (slowdown.cache, slowdown.base_cache) == (cold, warm)
+def test_a_cache_that_the_logs_show_to_be_cold_is_no_slowdown():
+    cold, warm = (Log(LogState.READ, cache=CacheUse("sccache", hits, 100 - hits)) for hits in (1, 95))
+    assert not compare(lasting(900, log=cold), lasting(300, log=warm)).slowdowns
+    assert compare(lasting(900, log=cold), lasting(300, log=cold)).slowdowns
+    (slowdown,) = compare(lasting(900, log=warm), lasting(300, log=warm)).slowdowns
+    assert slowdown.cache == slowdown.base_cache == CacheUse("sccache", 570, 30)
+
+
+def test_history_shows_that_the_base_was_unusually_quick():
+    assert not compare(lasting(600), lasting(300), *(lasting(600) for _ in range(5))).slowdowns
+
+
+def test_a_slowdown_that_main_already_has_is_not_blamed_on_the_change():
+    assert not compare(lasting(600), lasting(600), *(lasting(300) for _ in range(9))).slowdowns
+
+
+def test_history_is_called_for_only_when_jobs_look_slower():
+    base = (make_run(builds(2)),)
+    assert is_slowdown_suspected(Comparison(make_run(builds(1, lambda a: 1 + REGIONS["small"](a))), base))
+    assert not is_slowdown_suspected(Comparison(make_run(builds(1)), base))
 
 
 def suites(seed, factor=lambda axes, test: 1, shuffle=False):
@@ -132,3 +177,8 @@ def test_a_test_is_compared_only_with_its_own_pass(name, outcome, slower):
     head = make_job("a", test_runs=[make_test_run({"t": Outcome.PASSED}, {"t": 30})])
     base = make_job("a", test_runs=[make_test_run({name: outcome}, {name: 1})])
     assert len(compare([head], [base]).slower_tests) == slower
+
+
+def test_a_test_that_was_slow_in_one_job_of_many_is_not_slower():
+    head = suites(1, lambda axes, test: 10 if test == 9 and axes == BUILDS[3] else 1)
+    assert not compare(head, suites(2)).slower_tests

@@ -90,8 +90,3 @@ def _best_formula(dimensions: Sequence[Dimension], having: int, lacking: int, na
         return exact
     near = evidence.near_term()
     return [opened(near)] if near else exact
-
-
-def find_condition(having: Sequence[Axes], lacking: Sequence[Axes]) -> Condition | None:
-    first, everyone = (1 << len(having)) - 1, (1 << len(having) + len(lacking)) - 1
-    return Matrix([*having, *lacking]).condition(first, everyone ^ first)

@@ -38,12 +38,8 @@ def measure(comparisons: Sequence[Comparison], prices: Mapping[str, float]) -> T
         cancelled_seconds=sum(job.seconds or 0 for job in latest if job.status is Status.CANCELLED),
         repeated_seconds=sum(job.seconds or 0 for job in earlier),
         cost=estimate_cost(executions, prices, public=runs[0].run.private is False),
-        slowdowns=tuple(found for head, base in compared for found in find_slowdowns(head.jobs, base.jobs)),
-        slower_tests=tuple(
-            found
-            for head, base in compared
-            for found in find_slower_tests([*head.jobs, *head.files], [*base.jobs, *base.files])
-        ),
+        slowdowns=tuple(found for comparison in comparisons for found in find_slowdowns(comparison)),
+        slower_tests=tuple(found for comparison in comparisons for found in find_slower_tests(comparison)),
         cache=cache_use(results),
         base_cache=cache_use(result for _, base in compared for result in base.jobs),
         test_seconds=total_test_seconds(tested),

@@ -1,123 +1,111 @@
-"""Jobs that became slower than on the base by more than the run's own noise."""
+"""Jobs that became slower than they are on the base branch."""
 
-import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
+from math import log
+from statistics import median
 from typing import NamedTuple
 
-from bot.analysis.conditions import find_condition
+from bot.analysis.conditions import Matrix
+from bot.analysis.conditions.formulas import members, union
+from bot.analysis.resolve.pairing import Comparison
 from bot.analysis.timing.jobs import cache_use
-from bot.analysis.timing.noise import FEWEST_SAMPLES, measure_noise
-from bot.model.diagnosis import Condition
-from bot.model.result import Axes, JobResult
+from bot.analysis.timing.noise import SURE, Change, Group, slower_groups
+from bot.model.result import JobResult, RunResult
 from bot.model.run import Status
 from bot.model.timing import Slowdown, SlowerJob
 
-_DEVIATIONS = 4
-_LEAST_CHANGE = math.log(1.3)
-_LEAST_CHANGE_OF_FEW = math.log(1.5)
-_FEWEST_FOR_A_REGION = 3
+_SUSPECTED = log(2)  # The log odds at which main's history is worth reading.
 _LEAST_SECONDS = 10  # Setting up a runner varies by this much.
+_LEAST_RATIO_TO_BASE = 1.2
+_COLD_HIT_SHARE = 0.5
 
 
-class _Pair(NamedTuple):
-    head: JobResult
-    base: JobResult
-    seconds: float
-    base_seconds: float
+class _Times(NamedTuple):
+    """One job here, and the same job in those of main's runs that compare, newest first."""
+
+    result: JobResult
+    on_main: list[JobResult]
 
     @property
-    def change(self) -> float:
-        return math.log(max(self.seconds, 1) / max(self.base_seconds, 1))
+    def usual(self) -> float:
+        return median(map(_seconds, self.on_main))
+
+    def change(self) -> Change:
+        logs = [log(_seconds(result)) for result in self.on_main]
+        others = (logs[:index] + logs[index + 1 :] for index in range(len(logs)))
+        on_main = [own - median(rest) for own, rest in zip(logs, others, strict=True) if rest]
+        return Change(log(_seconds(self.result)) - median(logs), on_main)
 
 
-def find_slowdowns(head: Sequence[JobResult], base: Sequence[JobResult]) -> tuple[Slowdown, ...]:
+def find_slowdowns(comparison: Comparison) -> list[Slowdown]:
     """The one that adds most time comes first."""
-    pairs = sorted(_pair_up(head, base), key=lambda pair: pair.change)
-    threshold, margin = _threshold([pair.change for pair in pairs])
-    groups: list[list[_Pair]] = []
-    for pair in pairs:
-        if pair.change > threshold:
-            if not groups or pair.change - groups[-1][-1].change > margin:
-                groups.append([])
-            groups[-1].append(pair)
-    if groups:
-        groups[0] += _near_misses(groups[0], [pair for pair in pairs if pair.change <= threshold], margin)
-    slowdowns = filter(None, (_describe(group, pairs) for group in groups))
-    return tuple(sorted(slowdowns, key=lambda found: sum(j.base_seconds - j.seconds for j in found.jobs)))
+    times = _times(comparison)
+    found = (_describe(group, times) for group in _groups(comparison.head, times, SURE))
+    return sorted(filter(None, found), key=lambda each: sum(j.base_seconds - j.seconds for j in each.jobs))
 
 
-def _pair_up(head: Sequence[JobResult], base: Sequence[JobResult]) -> list[_Pair]:
-    """Jobs that share a configuration are matched in order of their times, if both runs have as many."""
-    before = _whole_configurations(base)
-    return [
-        _Pair(result, base_result, seconds, base_seconds)
-        for configuration, now in _whole_configurations(head).items()
-        if len(now) == len(then := before.get(configuration, []))
-        for (seconds, result), (base_seconds, base_result) in zip(now, then, strict=True)
-        if max(seconds, base_seconds) > _LEAST_SECONDS
-    ]
+def is_slowdown_suspected(comparison: Comparison) -> bool:
+    """Whether more of main's runs are worth fetching. It needs jobs' names and times, and no logs."""
+    return any(_groups(comparison.head, _times(comparison), _SUSPECTED))
 
 
-def _whole_configurations(results: Sequence[JobResult]) -> dict[str, list[tuple[float, JobResult]]]:
-    """Quickest job first, and only where none was cut short."""
-    jobs, spoiled = defaultdict(list), set()
-    for result in results:
-        job = result.job
-        # Where the source states no outcome, a job of a few seconds was most likely stopped.
-        if (
-            job.seconds is None
-            or result.cut_short
-            or (job.status is Status.UNKNOWN and job.seconds < _LEAST_SECONDS)
-        ):
-            spoiled.add(result.configuration)
-        else:
-            jobs[result.configuration].append((job.seconds, result))
+def _groups(head: RunResult, times: Mapping[int, _Times], needed: float) -> Iterator[Group]:
+    unfinished = union(1 << index for index, result in enumerate(head.jobs) if result.cut_short)
+    changes = {job: each.change() for job, each in times.items()}
+    return slower_groups(changes, Matrix([result.axes for result in head.jobs]), unfinished, needed)
+
+
+def _times(comparison: Comparison) -> dict[int, _Times]:
+    """By job, as in `Matrix`. Jobs that share a name are matched in order of their times."""
+    bits = {result: 1 << index for index, result in enumerate(comparison.head.jobs)}
+    earlier = [_timed_namesakes(run) for run in comparison.earlier]
+    times = {}
+    for configuration, namesakes in _timed_namesakes(comparison.head).items():
+        before = [run[configuration] for run in earlier if len(run.get(configuration, ())) == len(namesakes)]
+        for result, *on_main in zip(namesakes, *before, strict=True):
+            on_main = [other for other in on_main if _is_cold(other) or not _is_cold(result)]
+            if on_main and max(_seconds(result), _seconds(on_main[0])) > _LEAST_SECONDS:
+                times[bits[result]] = _Times(result, on_main)
+    return times
+
+
+def _timed_namesakes(run: RunResult) -> dict[str, list[JobResult]]:
+    """The configurations whose jobs all ran to their end, each with its quickest job first."""
     return {
-        name: sorted(timed, key=lambda job: job[0]) for name, timed in jobs.items() if name not in spoiled
+        configuration: sorted(results, key=_seconds)
+        for configuration, results in run.by_configuration.items()
+        if all(map(_ran_to_its_end, results))
     }
 
 
-def _threshold(changes: Sequence[float]) -> tuple[float, float]:
-    """The change above which a job is slower, and how far noise can move one job."""
-    if len(changes) < FEWEST_SAMPLES:
-        return _LEAST_CHANGE_OF_FEW, _LEAST_CHANGE_OF_FEW
-    centre, deviation = measure_noise(changes)
-    margin = max(_DEVIATIONS * deviation, _LEAST_CHANGE)
-    # The centre of many jobs is known better than the change of one.
-    if centre <= max(_LEAST_CHANGE, 2 * margin / math.sqrt(len(changes))):
-        return max(centre, 0) + margin, margin
-    all_are_slower = min(changes) > max(centre - margin, 0)
-    return 0 if all_are_slower else min(centre / 2, margin), margin
+def _ran_to_its_end(result: JobResult) -> bool:
+    if result.job.seconds is None or result.cut_short:
+        return False
+    # Where the source states no outcome, a job of a few seconds was most likely stopped.
+    return result.job.status is not Status.UNKNOWN or result.job.seconds >= _LEAST_SECONDS
 
 
-def _near_misses(group: list[_Pair], others: list[_Pair], margin: float) -> list[_Pair]:
-    """Jobs just under the threshold that meet the group's condition: noise has hidden their slowdown."""
-    doubtful = [pair for pair in others if pair.change > margin / 2]
-    if not doubtful or len(group) < _FEWEST_FOR_A_REGION:
-        return []
-    condition = _condition(group, others[: -len(doubtful)])
-    return [pair for pair in doubtful if condition and _meets(pair.head.axes, condition)]
+def _is_cold(result: JobResult) -> bool:
+    """Whether its log shows that the compiler cache mostly missed."""
+    cache = result.log.cache
+    return cache is not None and cache.hits < _COLD_HIT_SHARE * (cache.hits + cache.misses)
 
 
-def _meets(axes: Axes, condition: Condition) -> bool:
-    return any(all(axes.get(axis) in values for axis, values in term.items()) for term in condition.any_of)
+def _seconds(result: JobResult) -> float:
+    return max(result.job.seconds or 0, 1)
 
 
-def _condition(having: Sequence[_Pair], lacking: Sequence[_Pair]) -> Condition | None:
-    return find_condition([pair.head.axes for pair in having], [pair.head.axes for pair in lacking])
-
-
-def _describe(group: list[_Pair], pairs: list[_Pair]) -> Slowdown | None:
-    slower = [pair for pair in group if pair.seconds - pair.base_seconds >= _LEAST_SECONDS]
-    if not slower:
+def _describe(group: Group, times: Mapping[int, _Times]) -> Slowdown | None:
+    slower = [times[job] for job in members(group.jobs)]
+    slower = [each for each in slower if _seconds(each.result) - each.usual >= _LEAST_SECONDS]
+    to_base = [_seconds(each.result) / _seconds(each.on_main[0]) for each in slower]
+    if not slower or median(to_base) < _LEAST_RATIO_TO_BASE:  # Main itself may have become slower lately.
         return None
-    slower.sort(key=lambda pair: pair.base_seconds - pair.seconds)
-    members = {pair.head.job.id for pair in group}
+    jobs = [SlowerJob(each.result.job.id, _seconds(each.result), each.usual) for each in slower]
     return Slowdown(
-        jobs=tuple(SlowerJob(pair.head.job.id, pair.seconds, pair.base_seconds) for pair in slower),
-        ratio=sum(pair.seconds for pair in slower) / max(sum(pair.base_seconds for pair in slower), 1),
-        condition=_condition(slower, [pair for pair in pairs if pair.head.job.id not in members]),
-        cache=cache_use(pair.head for pair in slower),
-        base_cache=cache_use(pair.base for pair in slower),
+        jobs=tuple(sorted(jobs, key=lambda job: job.base_seconds - job.seconds)),
+        ratio=sum(job.seconds for job in jobs) / sum(job.base_seconds for job in jobs),
+        condition=group.condition,
+        cache=cache_use(each.result for each in slower),
+        base_cache=cache_use(each.on_main[0] for each in slower),
     )

@@ -4,24 +4,35 @@ import heapq
 import math
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, compress, count, repeat
 from operator import lt, sub
-from statistics import median
+from statistics import fmean, median
 from typing import NamedTuple
 
-from bot.analysis.conditions import find_condition
-from bot.analysis.timing.noise import FEWEST_SAMPLES, measure_noise
+from bot.analysis.conditions import Matrix
+from bot.analysis.conditions.formulas import members, union
+from bot.analysis.resolve.pairing import Comparison, counterpart
+from bot.analysis.timing.noise import (
+    FEWEST_JOBS,
+    LEAST_CHANGE,
+    SURE,
+    Change,
+    Group,
+    deviation_of,
+    slower_groups,
+)
 from bot.model.log import Outcome
 from bot.model.result import JobResult
 from bot.model.timing import SlowerTest
 
 _KEPT = 10
-_DEVIATIONS = 5  # More than for jobs, as there are so many more chances to be wrong.
-_LEAST_CHANGE = math.log(1.5)
+_EXAMINED = 50  # Of the tests that grew, those that grew in most jobs.
 _LEAST_SECONDS = 1.0
-_SHORTEST_SAMPLE = 0.2  # Rounding dominates the times below this.
+_SHORTEST = 0.2  # Rounding dominates the times below this.
 _SAMPLES_PER_JOB = 32
+_FEWEST_SAMPLES = 3
+_BEYOND_NOISE = math.log(5)  # What a test needs where too few jobs run it to measure its noise.
 
 
 class _Column(NamedTuple):
@@ -42,29 +53,50 @@ class _Pair(NamedTuple):
         return passed and not math.isnan(self.head.seconds[index] + self.base.seconds[index])
 
 
-def find_slower_tests(head: Sequence[JobResult], base: Sequence[JobResult]) -> tuple[SlowerTest, ...]:
+class _Timed(NamedTuple):
+    """One test in one job."""
+
+    seconds: float
+    base_seconds: float
+    change: float  # Less that of the job's tests as a whole.
+
+
+def find_slower_tests(comparison: Comparison) -> list[SlowerTest]:
     """Those that add most time come first. Times are means over the jobs in which the test is slower."""
-    before = _by_configuration(base)
-    pairs = [
-        _pair(result, before[configuration])
-        for configuration, result in _by_configuration(head).items()
-        if configuration in before
-    ]
-    slower: dict[str, list[tuple[_Pair, int]]] = defaultdict(list)
-    for pair, ratio in zip(pairs, _ratios_to_beat(pairs), strict=True):
-        for index in _slower_than(pair, ratio):
-            slower[pair.head.names[index]].append((pair, index))
-    worst = heapq.nlargest(
-        _KEPT, slower, key=lambda name: sum(p.head.seconds[i] - p.base.seconds[i] for p, i in slower[name])
-    )
-    compared = _jobs_that_compare(set(worst), pairs) if worst else {}
-    return tuple(_describe(name, slower[name], compared[name]) for name in worst)
+    head, base = comparison.head, comparison.base
+    results = [*head.jobs, *head.files]
+    pairs = {
+        1 << index: _pair(result, same)
+        for index, result in enumerate(results)
+        if base and _has_tests(result) and (same := counterpart(result, head, base)) and _has_tests(same)
+    }
+    # A slow machine slows all of a job's tests, which says nothing about any one of them.
+    samples = {job: _sample_changes(pair) for job, pair in pairs.items()}
+    paces = {
+        job: median(changes) if len(changes) >= _FEWEST_SAMPLES else 0 for job, changes in samples.items()
+    }
+    grown = Counter(name for job, pair in pairs.items() for name in _grown(pair, paces[job]))
+    if not grown:
+        return []
+    deviation = deviation_of([change - paces[job] for job, changes in samples.items() for change in changes])
+    # The more tests there are, the more chances one has to look slower.
+    needed = SURE + math.log(max(len(pair.head.names) for pair in pairs.values()))
+    matrix = Matrix([result.axes for result in results])
+    unfinished = union(1 << index for index, result in enumerate(results) if result.cut_short) & ~union(pairs)
+    found = []
+    for name, times in _times_of({name for name, _ in grown.most_common(_EXAMINED)}, pairs, paces).items():
+        changes = {job: Change(timed.change) for job, timed in times.items()}
+        groups = list(slower_groups(changes, matrix, unfinished, needed, deviation))
+        if len(times) < FEWEST_JOBS and all(timed.change > _BEYOND_NOISE for timed in times.values()):
+            groups = [Group(union(times), None)]
+        if groups:
+            found.append(_describe(name, groups, times, pairs))
+    found = [test for test in found if test.seconds - test.base_seconds > _LEAST_SECONDS]
+    return heapq.nlargest(_KEPT, found, key=lambda test: (test.seconds - test.base_seconds) * len(test.jobs))
 
 
-def _by_configuration(results: Sequence[JobResult]) -> dict[str, JobResult]:
-    """Jobs that share a name cannot be told apart, so they are left out."""
-    jobs = Counter(result.configuration for result in results)
-    return {r.configuration: r for r in results if r.tests and r.log.test_runs and jobs[r.configuration] == 1}
+def _has_tests(result: JobResult) -> bool:
+    return bool(result.tests and result.log.test_runs)
 
 
 def _column(result: JobResult) -> _Column:
@@ -92,45 +124,50 @@ def _pair(result: JobResult, base_result: JobResult) -> _Pair:
     return _Pair(result, head, _Column(head.names, *aligned))
 
 
-def _ratios_to_beat(pairs: Sequence[_Pair]) -> list[float]:
-    """A slow machine slows all of a job's tests, which says nothing about any one of them."""
-    samples = [_sample_changes(pair) for pair in pairs]
-    paces = [median(changes) if len(changes) >= FEWEST_SAMPLES else 0 for changes in samples]
-    rest = [change - pace for changes, pace in zip(samples, paces, strict=True) for change in changes]
-    deviation = measure_noise(rest).deviation if len(rest) >= FEWEST_SAMPLES else 0
-    return [math.exp(max(pace, 0) + max(_DEVIATIONS * deviation, _LEAST_CHANGE)) for pace in paces]
+def _change(pair: _Pair, index: int) -> float:
+    return math.log(max(pair.head.seconds[index], _SHORTEST) / max(pair.base.seconds[index], _SHORTEST))
 
 
 def _sample_changes(pair: _Pair) -> list[float]:
     now, then = pair.head.seconds, pair.base.seconds
     return [
-        math.log(now[index] / then[index])
+        _change(pair, index)
         for index in range(0, len(now), len(now) // _SAMPLES_PER_JOB + 1)
-        if then[index] >= _SHORTEST_SAMPLE <= now[index] and pair.comparable(index)
+        if then[index] >= _SHORTEST <= now[index] and pair.comparable(index)
     ]
 
 
-def _slower_than(pair: _Pair, ratio: float) -> list[int]:
-    now, then = pair.head.seconds, pair.base.seconds
-    grown = compress(count(), map(lt, repeat(_LEAST_SECONDS), map(sub, now, then)))
-    return [index for index in grown if now[index] > ratio * then[index] and pair.comparable(index)]
+def _grown(pair: _Pair, pace: float) -> Iterator[str]:
+    longer = compress(
+        count(), map(lt, repeat(_LEAST_SECONDS), map(sub, pair.head.seconds, pair.base.seconds))
+    )
+    return (
+        pair.head.names[i] for i in longer if pair.comparable(i) and _change(pair, i) - pace > LEAST_CHANGE
+    )
 
 
-def _jobs_that_compare(names: set[str], pairs: Sequence[_Pair]) -> dict[str, list[JobResult]]:
-    jobs = defaultdict(list)
-    for pair in pairs:
+def _times_of(
+    names: set[str], pairs: Mapping[int, _Pair], paces: Mapping[int, float]
+) -> dict[str, dict[int, _Timed]]:
+    """By test, and then by job."""
+    times: dict[str, dict[int, _Timed]] = defaultdict(dict)
+    for job, pair in pairs.items():
         for index in filter(pair.comparable, compress(count(), map(names.__contains__, pair.head.names))):
-            jobs[pair.head.names[index]].append(pair.result)
-    return jobs
+            timed = _Timed(
+                pair.head.seconds[index], pair.base.seconds[index], _change(pair, index) - paces[job]
+            )
+            times[pair.head.names[index]][job] = timed
+    return times
 
 
-def _describe(name: str, found: list[tuple[_Pair, int]], compared: Iterable[JobResult]) -> SlowerTest:
-    having = {pair.result.job.id: pair.result.axes for pair, _ in found}
-    lacking = {result.job.id: result.axes for result in compared if result.job.id not in having}
+def _describe(
+    name: str, groups: Sequence[Group], times: Mapping[int, _Timed], pairs: Mapping[int, _Pair]
+) -> SlowerTest:
+    jobs = list(members(union(group.jobs for group in groups)))
     return SlowerTest(
         name,
-        seconds=sum(pair.head.seconds[index] for pair, index in found) / len(found),
-        base_seconds=sum(pair.base.seconds[index] for pair, index in found) / len(found),
-        jobs=tuple(having),
-        condition=find_condition(list(having.values()), list(lacking.values())),
+        seconds=fmean(times[job].seconds for job in jobs),
+        base_seconds=fmean(times[job].base_seconds for job in jobs),
+        jobs=tuple(pairs[job].result.job.id for job in jobs),
+        condition=groups[0].condition if len(groups) == 1 else None,
     )
