@@ -1,9 +1,10 @@
-"""The command line. Errors become words here. Little is imported until a command runs."""
+"""The command line. It turns errors into messages, and imports a command only to run it."""
 
 import argparse
 import atexit
 import gc
 import io
+import logging
 import os
 import signal
 import sys
@@ -13,7 +14,11 @@ from pathlib import Path
 from typing import Any
 
 from bot import __version__
+from bot.app.debug import show_debug_log
+from bot.app.settings import Options, add_flags, load
 from bot.errors import UserError
+from bot.render.commands import notice_command
+from bot.text import clean_line
 
 _EXAMPLES = """\
 examples:
@@ -30,6 +35,8 @@ environment:
   NO_COLOR                turns colour off
 """
 
+logger = logging.getLogger(__name__)
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     given = vars(_parser().parse_args(arguments))
@@ -40,18 +47,20 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
     command = given.pop("command")
+    if given.pop("debug") or os.environ.get("RUNNER_DEBUG") == "1":
+        show_debug_log()
     try:
         status = _run(command, given)
         sys.stdout.flush()
     except UserError as error:
         return _complain(str(error), command)
-    except SystemExit as stopped:  # Temporary files are gone by now. Nobody should wait for a stalled thread.
+    except SystemExit as stopped:  # Temporary files are gone by now, so do not wait for stalled threads.
         os._exit(int(stopped.code or 0))
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+    except BrokenPipeError:  # The reader, such as `head`, closed the pipe.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except Exception as error:
-        # A traceback could hold a token or a signed link.
+        logger.debug("Unexpected error", exc_info=True)  # Only the debug log masks a traceback.
         place = traceback.extract_tb(error.__traceback__)[-1]
         fault = f"{type(error).__name__} at {Path(place.filename).name}:{place.lineno}: {error}"
         return _complain(f"This is a fault of ours ({fault}). Please report it with a saved run.", command)
@@ -73,8 +82,6 @@ def _run(command: str, given: dict[str, Any]) -> int:
 
         return run_action()
 
-    from bot.app.settings import Options, load
-
     if command == "save":
         from bot.app.commands.save import run_save
 
@@ -86,9 +93,6 @@ def _run(command: str, given: dict[str, Any]) -> int:
 
 
 def _complain(message: str, command: str) -> int:
-    from bot.render.commands import notice_command
-    from bot.text import clean_line
-
     message = clean_line(message)
     print(
         notice_command("error", message) if command == "action" else f"ci-verdict: {message}", file=sys.stderr
@@ -108,20 +112,21 @@ def _parser() -> argparse.ArgumentParser:
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
         description = summary[0].upper() + summary[1:] + "."
-        return commands.add_parser(
+        added = commands.add_parser(
             name,
             help=summary,
             description=description,
             epilog=_EXAMPLES,
             formatter_class=parser.formatter_class,
         )
+        added.add_argument("--debug", action="store_true", help="log each request and step on standard error")
+        return added
 
-    _add_report_arguments(report := command("report", "print a report, and post nothing"))
+    _add_report_arguments(command("report", "print a report, and post nothing"))
     save = command("save", "save a run, to report on offline or attach to a bug report")
     save.add_argument("url", metavar="URL", help="a run, a job or a pull request")
     save.add_argument("folder", metavar="DIR", type=Path, help="a new or empty folder")
-    for each in (report, save):
-        each.add_argument("--max-requests", metavar="N", help="the most API requests to make (300)")
+    add_flags(save, ["max_requests"])
     command("action", "run as a workflow step: read INPUT_* and GITHUB_*, report, and post")
     return parser
 
@@ -142,17 +147,4 @@ def _add_report_arguments(report: argparse.ArgumentParser) -> None:
         help="terminal, markdown, comment, json or html (terminal, or by --output's ending)",
     )
     add("-o", "--output", metavar="FILE", type=Path, help="write the report to this file")
-    add("--base", metavar="SOURCE", help="what to compare with: a source, a run id, auto or off (auto)")
-    add("--logs", metavar="WHICH", help="which logs to read: auto, failed or none (auto)")
-    add("--fail-on", metavar="WHAT", help="also say how the check would end under: any, new or never")
-    add("--wait-seconds", metavar="N", help="how long to wait for unfinished jobs (0)")
-    add("--report-dir", metavar="DIR", help="also write report.json and report.html there")
-    for flag, metavar, meaning in (
-        ("--files", "GLOB", "logs or JUnit XML that add to the run"),
-        ("--artifacts", "GLOB", "artifacts that hold logs or JUnit XML"),
-        ("--exclude-jobs", "GLOB", "jobs to leave out"),
-        ("--allow-failure", "GLOB", "jobs that may fail"),
-        ("--name-patterns", "REGEX", "its named groups become axes"),
-        ("--runner-prices", "LABEL=USD", "a runner's price per minute"),
-    ):
-        add(flag, metavar=metavar, action="append", help=f"{meaning} (repeatable)")
+    add_flags(report)

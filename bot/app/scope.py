@@ -6,6 +6,7 @@ from fnmatch import translate
 
 from msgspec.structs import replace
 
+from bot.app.settings import Options
 from bot.model.run import Job, Run, Status, Step
 
 _TEST = re.compile(r"(?<!la)test", re.IGNORECASE)
@@ -20,9 +21,9 @@ _GETS_OUR_IMAGE = re.compile(r"(?:Build|Pull) \S+/ci-verdict[@:]\S+")
 _NAMED_FOR_US = re.compile(r"^(?!Run ).*\bverdict\b", re.IGNORECASE)
 
 
-def in_scope(run: Run, exclude: Sequence[str], allow_failure: Sequence[str]) -> Run:
+def in_scope(run: Run, options: Options) -> Run:
     """Without the jobs that are excluded or only report."""
-    named, allowed = matcher(exclude), matcher(allow_failure)
+    named, allowed = matcher(options.exclude_jobs), matcher(options.allow_failure)
 
     def excluded(job: Job) -> bool:
         return named(job) or only_reports(job)
@@ -33,7 +34,7 @@ def in_scope(run: Run, exclude: Sequence[str], allow_failure: Sequence[str]) -> 
         )
         for listed in (run.jobs, run.earlier_jobs)
     )
-    # GitHub's conclusion for the run says nothing more once the jobs behind it are left out.
+    # If an excluded job may be why GitHub failed or cancelled the run, the remaining jobs alone decide.
     explained = run.status in (Status.FAILED, Status.CANCELLED) and any(
         excluded(job) and job.status is run.status for job in run.jobs
     )
@@ -41,15 +42,24 @@ def in_scope(run: Run, exclude: Sequence[str], allow_failure: Sequence[str]) -> 
 
 
 def logs_to_read(run: Run, which: str) -> list[Job]:
-    """Failed jobs, then those that a failure may have cancelled, then test jobs, then the rest."""
+    """Those that may show an error, then test jobs, then the rest."""
+    first = jobs_with_errors(run)
+    ids = {job.id for job in first}
+    others = [job for job in run.jobs if job.id not in ids and job.started]
+    others.sort(key=lambda job: (job.status is not Status.PASSED, -_likelihood_of_tests(job)))
+    return [job for job in {"auto": first + others, "failed": first, "none": []}[which] if not job.is_ours]
+
+
+def jobs_with_errors(run: Run) -> list[Job]:
+    """Failed jobs, then those that fail-fast may have cancelled after they printed an error."""
     failed = [job for job in (*run.jobs, *run.earlier_jobs) if job.status is Status.FAILED]
     failed.sort(key=lambda job: job.allowed_to_fail)
-    stopped = Status.CANCELLED if any(job.status is Status.FAILED for job in run.jobs) else None
-    failed += [job for job in run.jobs if job.status is stopped]
-    others = [job for job in run.jobs if job.status not in (Status.FAILED, stopped)]
-    others.sort(key=lambda job: (job.status is not Status.PASSED, -_likelihood_of_tests(job)))
-    chosen = {"auto": failed + others, "failed": failed, "none": []}[which]
-    return [job for job in chosen if (job.started or job.status is Status.FAILED) and not job.is_ours]
+    cancelled = [job for job in run.jobs if job.status is Status.CANCELLED and job.started]
+    return failed + cancelled if has_failure(run) else failed
+
+
+def has_failure(run: Run) -> bool:
+    return any(job.status is Status.FAILED for job in run.jobs)
 
 
 def only_reports(job: Job) -> bool:
@@ -82,7 +92,7 @@ def _likelihood_of_tests(job: Job) -> int:
 
 
 def matcher(globs: Sequence[str]) -> Callable[[Job], bool]:
-    """Names often hold brackets, so these match themselves as well as standing for a set."""
+    """Brackets match a set of characters and also themselves, since job names often hold them."""
     literal = [glob.replace("[", "[[]") for glob in globs]
     pattern = re.compile("|".join(map(translate, {*globs, *literal})))
     return lambda job: bool(globs and pattern.match(job.name))

@@ -1,6 +1,8 @@
 """The action's inputs, the same as the command's flags, and what the runner tells us."""
 
 import re
+from argparse import ArgumentParser
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -74,25 +76,42 @@ class _Trimmed(BaseModel):
 
 
 class Options(_Trimmed):
-    """What shapes a report."""
+    """What shapes a report. Each field is an input of the action and a flag of the command.
+
+    A field's `title` and `description` are its flag's placeholder and help.
+    """
 
     model_config = _CONFIG
 
-    fail_on: Annotated[FailOn, Choice] = "any"
-    logs: Annotated[Literal["auto", "failed", "none"], Choice] = "auto"
-    max_requests: Annotated[int, Field(ge=1)] = 300
-    wait_seconds: Seconds = 0
-    base: str = "auto"
-    files: Lines = ()
-    artifacts: Lines = ()
-    exclude_jobs: Lines = ()
-    allow_failure: Lines = ()
-    name_patterns: Annotated[tuple[re.Pattern[str], ...], NoDecode, BeforeValidator(_patterns)] = ()
-    runner_prices: Annotated[dict[str, float], NoDecode, BeforeValidator(_prices)] = {}
-    report_dir: Path | None = None
+    base: str = Field(
+        default="auto", title="SOURCE", description="what to compare with: a source, a run id, auto or off"
+    )
+    logs: Annotated[Literal["auto", "failed", "none"], Choice] = Field(
+        default="auto", title="WHICH", description="which logs to read: auto, failed or none"
+    )
+    fail_on: Annotated[FailOn, Choice] = Field(
+        default="any", title="WHAT", description="also say how the check would end under: any, new or never"
+    )
+    max_requests: int = Field(default=300, ge=1, title="N", description="the most API requests to make")
+    wait_seconds: Seconds = Field(default=0, title="N", description="how long to wait for unfinished jobs")
+    report_dir: Path | None = Field(
+        default=None, title="DIR", description="also write report.json and report.html there"
+    )
+    files: Lines = Field(default=(), title="GLOB", description="logs or JUnit XML that add to the run")
+    artifacts: Lines = Field(default=(), title="GLOB", description="artifacts that hold logs or JUnit XML")
+    exclude_jobs: Lines = Field(default=(), title="GLOB", description="jobs to leave out")
+    allow_failure: Lines = Field(default=(), title="GLOB", description="jobs that may fail")
+    name_patterns: Annotated[tuple[re.Pattern[str], ...], NoDecode, BeforeValidator(_patterns)] = Field(
+        default=(), title="REGEX", description="its named groups become axes"
+    )
+    runner_prices: Annotated[dict[str, float], NoDecode, BeforeValidator(_prices)] = Field(
+        default={}, title="LABEL=USD", description="a runner's price per minute"
+    )
 
 
 class Inputs(Options, BaseSettings):
+    """Adds the inputs that only the action has."""
+
     model_config = _CONFIG | SettingsConfigDict(env_prefix="INPUT_")
 
     github_token: Token | None = Field(None, repr=False)
@@ -143,6 +162,26 @@ class Workflow(_Trimmed, BaseSettings):
 Settings = TypeVar("Settings", Options, Inputs, Access, Workflow)
 
 
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_flags(parser: ArgumentParser, names: Iterable[str] = Options.model_fields) -> None:
+    """The parser only collects text. `load` checks it, as it does an input's."""
+    for name in names:
+        field = Options.model_fields[name]
+        text = field.description or ""
+        if field.annotation is bool:
+            parser.add_argument(flag_of(name), action="store_true", default=None, help=text)
+        elif NoDecode in field.metadata:
+            parser.add_argument(
+                flag_of(name), metavar=field.title, action="append", help=f"{text} (repeatable)"
+            )
+        else:
+            default = "" if field.default is None else f" ({field.default})"
+            parser.add_argument(flag_of(name), metavar=field.title, help=text + default)
+
+
 def load(kind: type[Settings], **given: Any) -> Settings:
     try:
         return kind(**given)
@@ -150,7 +189,7 @@ def load(kind: type[Settings], **given: Any) -> Settings:
         problem = invalid.errors()[0]
         name = str(problem["loc"][0])
         if kind is Options:
-            name = "--" + name.replace("_", "-")
+            name = flag_of(name)
         elif kind is Inputs:
             name = f"The input `{name}`"
         elif name.islower():

@@ -1,8 +1,9 @@
-"""How many API requests one report may make. The hourly quota is the whole repository's."""
+"""Counts a report's API requests, and refuses those past its limit. `app.plan` shares them out."""
 
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from bot.github.errors import OutOfRequests
 from bot.text import count
@@ -15,13 +16,14 @@ class Budget:
         self.used = 0
         self._max_requests = self._allowance = max_requests
         self._above_half = sys.maxsize  # Enterprise Server has no quota by default.
+        self._cap = sys.maxsize
         self._lock = threading.Lock()
 
     @property
     def spare(self) -> int:
         """Requests left for reading, with enough kept back to post."""
         reserve = min(max(self._allowance // 3, _LEAST_RESERVE), _FULL_RESERVE)
-        return max(self._allowance - reserve - self.used, 0)
+        return max(min(self._allowance - reserve, self._cap) - self.used, 0)
 
     @property
     def left(self) -> int:
@@ -32,6 +34,15 @@ class Budget:
     def above_half(self) -> int:
         """Requests until only half of the hourly limit is left."""
         return max(self._above_half - self.used, 0)
+
+    @contextmanager
+    def limited(self, requests: int) -> Iterator[None]:
+        """Within the block, at most this many requests are spare."""
+        outer, self._cap = self._cap, min(self._cap, self.used + requests)
+        try:
+            yield
+        finally:
+            self._cap = outer
 
     def take(self, essential: bool) -> None:
         with self._lock:

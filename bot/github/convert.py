@@ -9,6 +9,7 @@ from msgspec import UNSET, structs
 
 from bot.github.attempts import Execution, trace
 from bot.github.payloads import AnnotationPayload, JobPayload, PullPayload, RunPayload, StepPayload
+from bot.model.log import JOB_TIME_LIMIT
 from bot.model.run import Job, PullRequest, Run, Status, Step
 from bot.text import clean, clean_line, count
 
@@ -22,7 +23,6 @@ _STATUSES = {
 }
 _WAITING = ("queued", "waiting", "requested", "pending")
 _MERGE_REF = re.compile(r"refs/pull/\d+/merge")
-_OUT_OF_TIME = "exceeded the maximum execution time"
 
 # Every job of a matrix repeats the same step names and labels.
 _clean_repeated = lru_cache(maxsize=1024)(clean_line)
@@ -102,16 +102,12 @@ def with_annotations(run: Run, annotations: Mapping[int, Sequence[AnnotationPayl
         failures = (each.message for each in annotations[job.id] if each.annotation_level == "failure")
         job = structs.replace(job, annotations=tuple(map(clean, filter(None, failures))))
         stopped = job.status in (Status.CANCELLED, Status.FAILED)
-        if stopped and any(_OUT_OF_TIME in message for message in job.annotations):
+        if stopped and any(JOB_TIME_LIMIT in message for message in job.annotations):
             return structs.replace(job, status=Status.FAILED, timed_out=True)
         return job
 
     jobs, earlier = (tuple(map(annotated, jobs)) for jobs in (run.jobs, run.earlier_jobs))
     return structs.replace(run, jobs=jobs, earlier_jobs=earlier)
-
-
-def with_notices(run: Run, notices: Iterable[str]) -> Run:
-    return structs.replace(run, notices=(*run.notices, *notices))
 
 
 def _merge_sha(run: RunPayload) -> str | None:

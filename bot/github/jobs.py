@@ -1,13 +1,14 @@
-"""Lists a run's jobs. The list may be long, slow, lagging or shifting, and whatever it lacks is counted."""
+"""Lists a run's jobs, and finds our own among them. Jobs that the list lacks are counted."""
+
+from contextlib import suppress
 
 import msgspec
-from msgspec import Struct
+from msgspec import Raw, Struct, json, structs
 
 from bot.github.api import PAGE_SIZE, Api, Params, try_each
 from bot.github.attempts import is_copy
 from bot.github.errors import Denied, GitHubError, Transient
-from bot.github.listing import MAX_JOBS, Listing, merge_pages, of_attempt
-from bot.github.payloads import JobsPage, RunPayload
+from bot.github.payloads import MAX_JOBS, JobPayload, JobsPage, Listing, RunPayload, decode, merge_pages
 from bot.text import clean_line
 
 MAX_EARLIER_ATTEMPTS = 5
@@ -19,7 +20,7 @@ def list_attempt(api: Api, run_path: str, attempt: int, essential: bool, limit: 
     """Raises only if not even the first page can be had."""
     try:
         listing = _Lister(api, f"{run_path}/attempts/{attempt}/jobs", {}).read(essential, limit)
-        return of_attempt(listing, attempt)
+        return _of_attempt(listing, attempt)
     except Denied as error:
         if error.status != 404:
             raise
@@ -47,6 +48,58 @@ def with_earlier_attempts(api: Api, run_path: str, run: RunPayload, newest: List
     if oldest > 2 or (oldest == 2 and stands_alone):
         notices += (f"Not all attempts before attempt {oldest} were read.",)
     return Listing(jobs, raw, unlisted, notices)
+
+
+class OwnJob(Struct, frozen=True):
+    """How to recognise the job that we run in. Not every edition of GitHub tells us its id."""
+
+    id: int | None = None
+    runner_name: str | None = None
+    key: str | None = None  # In the workflow file. It is the job's name unless it was given one.
+    attempt: int = 1
+
+
+def find_own(listing: Listing, own: OwnJob | None) -> JobPayload | None:
+    if own is None:
+        return None
+    if own.id in listing.jobs:
+        return listing.jobs[own.id]
+    unfinished = [job for job in listing.jobs.values() if not job.conclusion and job.status != "completed"]
+    ours = [job for job in unfinished if own.runner_name and job.runner_name == own.runner_name]
+    if len(ours) != 1:
+        possible = ours or [job for job in unfinished if not (own.runner_name and job.runner_name)]
+        ours = [job for job in possible if job.name.rpartition(" / ")[2].lower() == (own.key or "").lower()]
+    return ours[0] if len(ours) == 1 else None
+
+
+def with_own(api: Api, actions: str, run: RunPayload, listing: Listing, own: OwnJob | None) -> Listing:
+    """Adds our job to a list that lags and lacks it."""
+    if own and own.id and own.id not in listing.jobs:
+        with suppress(GitHubError, ValueError):
+            raw = api.get(f"{actions}/jobs/{own.id}", Raw)
+            job = decode(raw, JobPayload)
+            if job.run_id == run.id and job.run_attempt in (None, run.run_attempt):
+                jobs, raws = listing.jobs | {job.id: job}, listing.raw | {job.id: raw}
+                return structs.replace(listing, jobs=jobs, raw=raws, unlisted=max(listing.unlisted - 1, 0))
+    return listing
+
+
+def without_own(listing: Listing, own: JobPayload | None) -> list[JobPayload]:
+    """Also drops its executions in earlier attempts. They are known by name, if that is unique."""
+    others = [job for job in listing.jobs.values() if job is not own]
+    if own is None or any(job.name == own.name and job.run_attempt == own.run_attempt for job in others):
+        return others
+    ended = {job.run_attempt: job.completed_at for job in others if job.name == own.name}
+    names_now = {job.name for job in others if job.run_attempt == own.run_attempt}
+
+    def waits_for_us(job: JobPayload) -> bool:
+        """Such a job is not listed in this attempt yet, and its old result is about to be replaced."""
+        end = ended.get(job.run_attempt)
+        return bool(end and job.created_at and job.started_at and end <= min(job.created_at, job.started_at))
+
+    return [
+        job for job in others if job.name != own.name and (job.name in names_now or not waits_for_us(job))
+    ]
 
 
 class _Page(Struct, frozen=True):
@@ -105,3 +158,13 @@ class _Lister:
 
 def _spans(start: int, end: int, size: int) -> list[tuple[int, int]]:
     return [(offset, size) for offset in range(start, end, size)]
+
+
+def _of_attempt(listing: Listing, attempt: int) -> Listing:
+    """Fills in `run_attempt`, which GitHub may leave out."""
+    jobs, raw = dict(listing.jobs), dict(listing.raw)
+    for job in listing.jobs.values():
+        if job.run_attempt is None:
+            jobs[job.id] = structs.replace(job, run_attempt=attempt)
+            raw[job.id] = Raw(json.encode(decode(raw[job.id], dict) | {"run_attempt": attempt}))
+    return structs.replace(listing, jobs=jobs, raw=raw)

@@ -1,9 +1,10 @@
 """Streams job logs to a consumer: from the run's archive where that saves requests, else one by one."""
 
+import logging
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -33,113 +34,99 @@ MAX_INFLATED_BYTES = 32 * 1024 * zips.MIB
 _CONNECTIONS = 32  # They mostly wait for answers. GitHub allows 100.
 _STREAMS = 6  # Consumers at once, each with its buffers.
 _INFLATERS = min(os.cpu_count() or 1, 4)
-_KEPT_FOR_RETRIES = 5
 _LATE_LOG_RETRIES = 2
 _JUST_FINISHED = timedelta(minutes=2)
 _ABSENT: dict[int | None, str] = {404: "GitHub does not have", 410: "GitHub no longer keeps"}
-_HALF_OF_THE_QUOTA = "Unless a job failed, its log is fetched only while half of the hourly quota is left."
+
+logger = logging.getLogger(__name__)
 
 
-class LogReader(Generic[T]):
-    """Serves one call of `read_logs`."""
+def read_archives(
+    api: Api,
+    run_path: str,
+    run: Run,
+    listed: Sequence[JobPayload],
+    jobs: Sequence[Job],
+    consume: Consume[T],
+    progress: Progress | None,
+) -> Fetched[T]:
+    """Tries the archive of each finished attempt that has many of these jobs. The rest are left pending."""
+    served = [job for job in jobs if _may_have_a_log(job)]
+    read: dict[int, T] = {}
+    notices = []
+    advance, ids = _counter(progress, len(served)), {job.id for job in listed}
 
-    def __init__(
-        self, api: Api, repository: str, run: Run, consume: Consume[T], progress: Progress | None
-    ) -> None:
-        self._api, self._run, self._consume, self._progress = api, run, consume, progress
-        self._actions = f"/repos/{repository}/actions"
-        self._read: dict[int, T] = {}
-        self._errors: dict[int, GitHubError] = {}
-        self._notices: list[str] = []
-        self._total = 0
-        self._has_failure = any(job.status is Status.FAILED for job in run.jobs)
-        self._denial: Denied | None = None
-        self._lock, self._streams = threading.Lock(), threading.Semaphore(_STREAMS)
-
-    def read_archives(self, jobs: Sequence[Job], listed: Sequence[JobPayload], tried: set[int]) -> None:
-        served = _served(jobs)
-        self._total = len(served)
-        for attempt in sorted({job.attempt for job in served} - tried, reverse=True):
-            wanted = [job for job in served if job.attempt == attempt]
-            finished = attempt < self._run.attempt or self._run.status is not Status.RUNNING
-            if finished and len(wanted) > ARCHIVE_ABOVE:
-                tried.add(attempt)
-                namesakes = [job for job in listed if (job.run_attempt or attempt) == attempt]
-                self._read_archive(attempt, wanted, namesakes)
-
-    def read_rest(self, jobs: Sequence[Job], thrifty: bool) -> Fetched[T]:
-        if thrifty:
-            jobs = [job for job in jobs if job.id in self._read or self._may_show_an_error(job)]
-        served = _served(jobs)
-        affordable = self._affordable([job for job in served if job.id not in self._read])
-        try_each(self._read_by_id, affordable, _CONNECTIONS)
-        errors = [self._errors[job.id] for job in served if job.started and job.id in self._errors]
-        return Fetched(
-            read={job.id: self._read[job.id] for job in jobs if job.id in self._read},
-            missing={job.id: self._state(job) for job in jobs if job.id not in self._read},
-            notices=(*self._notices, *_explain(errors)),
-        )
-
-    def _may_show_an_error(self, job: Job) -> bool:
-        return job.status is Status.FAILED or (job.status is Status.CANCELLED and self._has_failure)
-
-    def _state(self, job: Job) -> LogState:
-        if not job.started:
-            return LogState.NONE
-        asked = job.id in self._errors and not isinstance(self._errors[job.id], OutOfRequests)
-        return LogState.UNAVAILABLE if asked else LogState.UNREAD
-
-    def _finished_one(self) -> None:
-        if self._progress:
-            with self._lock:
-                self._progress(len(self._read) + len(self._errors), self._total)
-
-    def _read_archive(self, attempt: int, jobs: Sequence[Job], listed: Sequence[JobPayload]) -> None:
-        """Whatever goes wrong here, the logs can still be fetched by id."""
-        path = f"{self._actions}/runs/{self._run.id}/attempts/{attempt}/logs"
-        try:
-            with TemporaryDirectory() as folder:
-                file, seconds = Path(folder, "logs.zip"), self._api.timeouts.archive
-                keep = partial(zips.spool, path=file, max_bytes=MAX_ARCHIVE_BYTES, seconds=seconds)
-                self._api.retry(partial(self._api.download_once, path, keep), attempts=1)
-                with zips.open_zip(file) as archive:
-                    entries = match_logs(archive, listed)
-                    found = [
-                        (job, entry) for job in jobs if (entry := entries.get(job.original_id or job.id))
-                    ]
-                    zips.check_size(sum(entry.file_size for _, entry in found), MAX_INFLATED_BYTES)
-                    try_each(lambda pair: self._read_entry(archive, *pair), found, _INFLATERS)
-        except zips.TooLarge as error:
-            self._notices.append(f"The log archive was not used. {error}")
-        except (GitHubError, BadZipFile, OSError):
-            return
-
-    def _read_entry(self, archive: ZipFile, job: Job, entry: ZipInfo) -> None:
+    def read_entry(archive: ZipFile, job: Job, entry: ZipInfo) -> None:
         with suppress(BadZipFile):
-            self._read[job.id] = self._consume(job, zips.read(archive, entry))
-            self._finished_one()
+            read[job.id] = consume(job, zips.read(archive, entry))
+            advance()
 
-    def _affordable(self, jobs: Sequence[Job]) -> list[Job]:
-        """Decided beforehand, so that a race between threads cannot cost a failed job its log."""
-        budget = self._api.budget
-        failed = [job for job in jobs if self._may_show_an_error(job)]
-        others = [job for job in jobs if not self._may_show_an_error(job)]
-        by_budget = max(budget.spare - len(failed) - min(len(failed), _KEPT_FOR_RETRIES), 0)
-        by_quota = max(budget.above_half - len(failed), 0)
-        reason = OutOfRequests(_HALF_OF_THE_QUOTA) if by_quota < by_budget else budget.exhausted()
-        self._errors |= {job.id: budget.exhausted() for job in failed[budget.spare :]}
-        self._errors |= {job.id: reason for job in others[min(by_budget, by_quota) :]}
-        self._finished_one()
-        return [job for job in jobs if job.id not in self._errors]
+    def read_archive(attempt: int, wanted: Sequence[Job]) -> None:
+        with TemporaryDirectory() as folder:
+            file = Path(folder, "logs.zip")
+            keep = partial(zips.spool, path=file, max_bytes=MAX_ARCHIVE_BYTES, seconds=api.timeouts.archive)
+            api.retry(partial(api.download_once, f"{run_path}/attempts/{attempt}/logs", keep), attempts=1)
+            with zips.open_zip(file) as archive:
+                entries = match_logs(archive, [j for j in listed if (j.run_attempt or attempt) == attempt])
+                found = [(job, entry) for job in wanted if (entry := entries.get(job.original_id or job.id))]
+                zips.check_size(sum(entry.file_size for _, entry in found), MAX_INFLATED_BYTES)
+                try_each(lambda pair: read_entry(archive, *pair), found, _INFLATERS)
 
-    def _read_by_id(self, job: Job) -> None:
+    for attempt in sorted({job.attempt for job in served}, reverse=True):
+        wanted = [job for job in served if job.attempt == attempt and job.id in ids]
+        if len(wanted) > ARCHIVE_ABOVE and (attempt < run.attempt or run.status is not Status.RUNNING):
+            try:
+                read_archive(attempt, wanted)
+            except zips.TooLarge as error:
+                notices.append(f"The log archive was not used. {error}")
+            except (GitHubError, BadZipFile, OSError) as error:
+                logger.debug("The log archive of attempt %d was not read: %s", attempt, error)
+    return Fetched(
+        read={job.id: read[job.id] for job in served if job.id in read},
+        missing={
+            j.id: LogState.UNREAD if j.started else LogState.NONE for j in jobs if not _may_have_a_log(j)
+        },
+        pending=tuple(job for job in served if job.id not in read),
+        notices=tuple(notices),
+    )
+
+
+def download_logs(
+    api: Api,
+    run: Run,
+    jobs: Sequence[Job],
+    consume: Consume[T],
+    refused: Mapping[int, OutOfRequests],
+    progress: Progress | None,
+) -> Fetched[T]:
+    """One request for each job, except for those that the plan `refused`."""
+    wanted = [job for job in jobs if job.id not in refused]
+    downloader = _Downloader(api, run, consume, _counter(progress, len(wanted)))
+    try_each(downloader.read, wanted, _CONNECTIONS)
+    errors = {**downloader.errors, **refused}
+    return Fetched(
+        read={job.id: downloader.logs[job.id] for job in jobs if job.id not in errors},
+        missing={job.id: _state(job, errors[job.id]) for job in jobs if job.id in errors},
+        notices=tuple(_explain([errors[job.id] for job in jobs if job.started and job.id in errors])),
+    )
+
+
+class _Downloader(Generic[T]):
+    def __init__(self, api: Api, run: Run, consume: Consume[T], advance: Callable[[], None]) -> None:
+        self._api, self._run, self._consume, self._advance = api, run, consume, advance
+        self.logs: dict[int, T] = {}
+        self.errors: dict[int, GitHubError] = {}
+        self._denial: Denied | None = None
+        self._streams = threading.Semaphore(_STREAMS)
+
+    def read(self, job: Job) -> None:
         try:
-            self._read[job.id] = self._download(job)
+            self.logs[job.id] = self._download(job)
         except GitHubError as error:
             if isinstance(error, Denied) and error.status == 403:
                 self._denial = error
-            self._errors[job.id] = type(error)(str(error), error.status)  # Without the frames and buffers.
-        self._finished_one()
+            self.errors[job.id] = type(error)(str(error), error.status)  # Without the frames and buffers.
+        self._advance()
 
     def _download(self, job: Job) -> T:
         # After a 404, a copy's log may be under the original's id, and a fresh log may be on its way.
@@ -151,10 +138,11 @@ class LogReader(Generic[T]):
                 return self._consume(job, chain([start], chunks))
 
         def attempt() -> T:
-            if self._denial and not self._read:
+            if self._denial and not self.logs:  # The token may read no log, so there is no use in asking.
                 raise Denied(str(self._denial), self._denial.status)
             try:
-                return self._api.download_once(f"{self._actions}/jobs/{ids[0]}/logs", consume)
+                path = f"/repos/{self._run.repository}/actions/jobs/{ids[0]}/logs"
+                return self._api.download_once(path, consume)
             except GitHubError as error:
                 if error.status == 404 and len(ids) > 1:
                     del ids[0]
@@ -168,9 +156,27 @@ class LogReader(Generic[T]):
         return _LATE_LOG_RETRIES if job.started and (recent or self._run.status is Status.RUNNING) else 0
 
 
-def _served(jobs: Sequence[Job]) -> list[Job]:
+def _may_have_a_log(job: Job) -> bool:
     """A failed job is asked about even if GitHub names no runner for it."""
-    return [j for j in jobs if j.status is Status.FAILED or (j.started and j.status is not Status.RUNNING)]
+    return job.status is Status.FAILED or (job.started and job.status is not Status.RUNNING)
+
+
+def _state(job: Job, error: GitHubError) -> LogState:
+    if not job.started:
+        return LogState.NONE
+    return LogState.UNREAD if isinstance(error, OutOfRequests) else LogState.UNAVAILABLE
+
+
+def _counter(progress: Progress | None, total: int) -> Callable[[], None]:
+    """A function that any thread calls when it has finished one log."""
+    lock, done = threading.Lock(), iter(range(1, total + 1))
+
+    def advance() -> None:
+        if progress:
+            with lock:
+                progress(next(done), total)
+
+    return advance
 
 
 def _explain(errors: Sequence[GitHubError]) -> list[str]:

@@ -1,6 +1,7 @@
 """The parts of GitHub's JSON that we use. Old servers and saved runs lack many fields."""
 
 import json
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, TypeVar
 
@@ -9,6 +10,8 @@ from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 T = TypeVar("T")
 Moment = Annotated[datetime, Meta(tz=True)]
+
+MAX_JOBS = 20_000  # Over all attempts of a run.
 
 
 class RepositoryPayload(Struct, frozen=True):
@@ -99,6 +102,46 @@ class JobsPage(Struct, frozen=True):
 class AnnotationPayload(Struct, frozen=True):
     message: str | None = None
     annotation_level: str | None = "failure"
+
+
+class _WorkflowPayload(Struct, frozen=True):
+    name: str | None = None
+
+
+class _TriggerPayload(Struct, frozen=True):
+    id: int
+    run_attempt: int | None = None
+
+
+class Event(Struct, frozen=True):
+    """The event that started our workflow."""
+
+    pull_request: PullPayload | None = None
+    action: str | None = None
+    workflow_run: _TriggerPayload | None = None
+    workflow: _WorkflowPayload | str | None = None  # `workflow_dispatch` gives a path here.
+
+    @property
+    def workflow_name(self) -> str | None:
+        """Of the triggering workflow. A run's own name follows `run-name`, which can change with each run."""
+        return self.workflow.name if isinstance(self.workflow, _WorkflowPayload) else None
+
+
+class Listing(Struct, frozen=True):
+    """A run's jobs by id."""
+
+    jobs: dict[int, JobPayload]
+    raw: dict[int, Raw]  # As GitHub wrote them, so that the run can be saved.
+    unlisted: int = 0
+    notices: tuple[str, ...] = ()
+
+
+def merge_pages(pages: Sequence[JobsPage], notices: tuple[str, ...] = ()) -> Listing:
+    """Pages can shift while they are read, so a job may be on two of them."""
+    entries = [(decode(raw, JobPayload), raw) for page in pages for raw in page.jobs]
+    jobs = {job.id: job for job, _ in entries}
+    unlisted = max(max((page.total_count for page in pages), default=0) - len(jobs), 0)
+    return Listing(jobs, {job.id: raw for job, raw in entries}, unlisted, notices)
 
 
 def decode(content: bytes | Raw, into: type[T]) -> T:

@@ -3,7 +3,6 @@
 import itertools
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
@@ -13,9 +12,6 @@ from bot.github.errors import Denied
 from bot.github.payloads import PullPayload, RepositoryPayload, RunPayload
 from bot.model.run import PullRequest, Run
 from bot.text import clean_line
-
-if TYPE_CHECKING:
-    from bot.github.live import LiveRun
 
 _MERGE_QUEUE = re.compile(r"gh-readonly-queue/(?P<base>.+)/pr-(?P<number>\d{1,10})-(?P<sha>[0-9a-f]{7,64})$")
 _MIRROR = re.compile(r"(?P<prefix>.+)/(?P<number>\d{1,10})")
@@ -30,9 +26,8 @@ def get_pull(api: Api, repository: str, number: int) -> PullRequest:
     return to_pull(_get(api, repository, number))
 
 
-def find_pull(api: Api, live_run: "LiveRun") -> PullRequest | None:
+def find_pull(api: Api, repository: str, run: RunPayload) -> PullRequest | None:
     """Its `head_sha` differs from the run's when the pull request has moved on since."""
-    run, repository = live_run.payload, live_run.repository
     if run.event == "merge_group":
         return _queued(run)
     listed = _choose(run, run.pull_requests or ())
@@ -43,8 +38,8 @@ def find_pull(api: Api, live_run: "LiveRun") -> PullRequest | None:
     return listed if listed and listed.head_sha == run.head_sha else None
 
 
-def tested_commit(api: Api, run: Run, pull: PullRequest) -> str | None:
-    """A check on a test merge commit would be shown nowhere, so that stands for the head that it merged."""
+def head_commit(api: Api, run: Run, pull: PullRequest) -> str | None:
+    """The commit for the check: the head, also where the run names the test merge commit."""
     if run.repository and (run.event or "").startswith("pull_request") and run.head_sha != pull.head_sha:
         now = _get(api, run.repository, pull.number)
         if now.merge_commit_sha == run.head_sha:
@@ -57,9 +52,9 @@ def get_merge_commit(api: Api, repository: str, number: int) -> str | None:
     return api.get(f"/repos/{repository}/pulls/{number}", PullPayload).merge_commit_sha
 
 
-def with_changed_files(api: Api, repository: str, pull: PullRequest) -> PullRequest:
-    """They stay unknown where GitHub lists only some, or listing all would take a quarter of the budget."""
-    affordable = min(api.budget.spare // 4 + 1, _MAX_FILE_PAGES)
+def with_changed_files(api: Api, repository: str, pull: PullRequest, max_requests: int) -> PullRequest:
+    """They stay unknown unless all can be listed."""
+    affordable = min(max_requests, _MAX_FILE_PAGES)
     pages = itertools.islice(
         api.pages(f"/repos/{repository}/pulls/{pull.number}/files", list[_File]), affordable
     )
@@ -76,7 +71,7 @@ def _get(api: Api, repository: str, number: int) -> PullPayload:
 
 
 def _queued(run: RunPayload) -> PullRequest | None:
-    """The queue's commit stands in for the head: it is what was tested, and it is never stale."""
+    """The queue's commit counts as the pull request's head, so the run is never stale."""
     found = _MERGE_QUEUE.search(run.head_branch or "")
     if not found or not run.head_sha:
         return None

@@ -4,6 +4,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 
 class Status(StrEnum):
@@ -85,6 +86,9 @@ class Run(Struct, frozen=True):
     # Where it includes what stands of the commit's other runs: the id and attempt of the newest of them all.
     newest: tuple[int, int] | None = None
     notices: tuple[str, ...] = ()
+
+    def with_notices(self, *notices: str) -> "Run":
+        return replace(self, notices=(*self.notices, *notices))
 
 
 class PullRequest(Struct, frozen=True):

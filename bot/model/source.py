@@ -1,11 +1,11 @@
-"""What GitHub, a saved run and local files have in common."""
+"""What GitHub, saved runs, files and pasted pages have in common."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
-from bot.model.log import LogState
+from bot.model.log import Log, LogState
 from bot.model.run import Job, Run
 
 T = TypeVar("T")
@@ -16,10 +16,12 @@ Consume = Callable[[Job, Iterator[bytes]], T]
 
 
 class Fetched(Struct, Generic[T], frozen=True):
-    """By job id: what `consume` made of each log, or why there was none."""
+    """The outcome of reading logs, by job id."""
 
-    read: dict[int, T]
-    missing: dict[int, LogState]
+    read: dict[int, T] = {}  # What `consume` returned.
+    missing: dict[int, LogState] = {}  # Why there is no log.
+    parsed: dict[int, Log] = {}  # Files and pages are parsed as they are opened, to learn their jobs.
+    pending: tuple[Job, ...] = ()  # Each of these costs a request, so the plan decides on them.
     notices: tuple[str, ...] = ()
 
 
@@ -27,8 +29,15 @@ class Source(Protocol):
     @property
     def run(self) -> Run: ...
 
-    def read_logs(self, jobs: Sequence[Job], consume: Consume[T], thrifty: bool = False) -> Fetched[T]:
-        """Read these jobs' logs. They come most important first, in case not all can be had.
+    def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
+        """Read those of these jobs' logs that cost no request of their own."""
 
-        When thrifty, only a failed job's log is worth a request of its own. The others may be left out.
-        """
+
+class ParsedSource(Struct, frozen=True):
+    """A source that is in memory already, such as files or a pasted page."""
+
+    run: Run
+    logs: dict[int, Log] = {}  # By job id.
+
+    def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
+        return Fetched(parsed=self.logs)

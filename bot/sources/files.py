@@ -17,7 +17,8 @@ from bot.logs.junit import read_junit
 from bot.logs.scanner import scan
 from bot.model.log import Cause, Ending, Log, LogState, Outcome
 from bot.model.run import Job, Run, Status
-from bot.sources.pages import Page, read_page
+from bot.model.source import ParsedSource
+from bot.sources.pages import read_page
 from bot.text import clean_line
 
 STDIN = "-"
@@ -28,7 +29,7 @@ _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!--|!DOCTYPE (?!html)|testsui
 _PACKED = (b"PK\x03\x04", b"\x1f\x8b")
 
 
-def read_files(paths: Sequence[str]) -> Page:
+def read_files(paths: Sequence[str]) -> ParsedSource:
     """Several files as one run, its jobs numbered from 1."""
     jobs: list[Job] = []
     logs: dict[int, Log] = {}
@@ -39,10 +40,10 @@ def read_files(paths: Sequence[str]) -> Page:
         for job in page.run.jobs:
             jobs.append(replace(job, id=len(jobs) + 1))
             logs[len(jobs)] = page.logs.get(job.id) or Log(LogState.NONE)
-    return Page(Run(tuple(jobs), notices=tuple(notices)), logs)
+    return ParsedSource(Run(tuple(jobs), notices=tuple(notices)), logs)
 
 
-def read_file(path: str, name: str) -> Log | Page:
+def read_file(path: str, name: str) -> Log | ParsedSource:
     try:
         with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as file:
             head = file.read(_MAX_PASTE_BYTES)
@@ -73,19 +74,19 @@ def status_of(log: Log) -> Status:
     return Status.PASSED if tested and not log.findings and log.ending is Ending.BARE else Status.UNKNOWN
 
 
-def _as_page(path: str) -> Page:
+def _as_page(path: str) -> ParsedSource:
     name = "standard input" if path == STDIN else clean_line(path)
     content = read_file(path, name)
-    if isinstance(content, Page):
+    if isinstance(content, ParsedSource):
         return content
     job = Job(1, name, status_of(content))
     empty = not (content.test_runs or content.findings or content.selection or content.targets)
     unknown = empty and job.status is Status.UNKNOWN
     notices = (f"No test result, error or known page was recognised in {name}.",) if unknown else ()
-    return Page(Run((job,), notices=notices), {1: content})
+    return ParsedSource(Run((job,), notices=notices), {1: content})
 
 
-def _read(head: bytes, rest: Iterator[bytes], name: str) -> Log | Page:
+def _read(head: bytes, rest: Iterator[bytes], name: str) -> Log | ParsedSource:
     if not head.strip():
         raise UserError(f"{name} is empty. Give a log, a JUnit XML report, or a pasted page.")
     if head.startswith(_PACKED):

@@ -8,6 +8,7 @@ annotations/<job id>.json    optional
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -16,10 +17,17 @@ from typing import TYPE_CHECKING, TypeVar
 import msgspec
 
 from bot.errors import UserError
-from bot.github.api import try_each
 from bot.github.convert import to_run, with_annotations
-from bot.github.listing import MAX_JOBS, Listing, merge_pages
-from bot.github.payloads import AnnotationPayload, JobsPage, RepositoryPayload, RunPayload, decode
+from bot.github.payloads import (
+    MAX_JOBS,
+    AnnotationPayload,
+    JobsPage,
+    Listing,
+    RepositoryPayload,
+    RunPayload,
+    decode,
+    merge_pages,
+)
 from bot.model.log import LogState
 from bot.model.run import Job, Status
 from bot.model.source import Consume, Fetched
@@ -27,7 +35,7 @@ from bot.sources.redaction import redact_json, redact_log
 from bot.text import clean_line, count
 
 if TYPE_CHECKING:
-    from bot.github.live import LiveRun
+    from bot.github.runs import GitHubRun
 
 T = TypeVar("T")
 
@@ -51,7 +59,7 @@ class SavedRun:
         run = with_annotations(to_run(payload, listing.jobs.values(), listing.unlisted), annotations)
         self.run = msgspec.structs.replace(run, id=run.id or None)
 
-    def read_logs(self, jobs: Sequence[Job], consume: Consume[T], thrifty: bool = False) -> Fetched[T]:
+    def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
         read: dict[int, T] = {}
 
         def read_one(job: Job) -> None:
@@ -60,34 +68,32 @@ class SavedRun:
                 with _file_errors("read"), found.open("rb") as file:
                     read[job.id] = consume(job, iter(partial(file.read, _CHUNK_BYTES), b""))
 
-        try_each(read_one, jobs, _THREADS)
+        with ThreadPoolExecutor(_THREADS) as pool:
+            list(pool.map(read_one, jobs))
         missing = {job.id: _why_absent(job) for job in jobs if job.id not in read}
         lacking = sum(state is LogState.UNAVAILABLE for state in missing.values())
         logs = "log" if lacking == 1 else "logs"
         notices = (f"The saved run lacks the {logs} of {count(lacking, 'job')}.",) if lacking else ()
-        return Fetched({job.id: read[job.id] for job in jobs if job.id in read}, missing, notices)
+        return Fetched({job.id: read[job.id] for job in jobs if job.id in read}, missing, notices=notices)
 
 
-def save_run(live: "LiveRun", folder: Path | str) -> list[str]:
-    """Into a new or empty folder, or over an earlier copy of the same run. Gives notices on what it lacks."""
-    folder, token = Path(folder), live.api.token
+def save_payloads(live: "GitHubRun", folder: Path) -> None:
+    """All but the logs. Into a new or empty folder, or over an earlier copy of the same run."""
 
     def save_json(name: str, value: object) -> None:
         _write(folder / name, [redact_json(value)])
 
-    def save_log(job: Job, chunks: Iterator[bytes]) -> None:
-        _write(_log_file(folder, job.id), redact_log(chunks, token))
-
     with _file_errors("write"):
         _refuse_other_content(folder, live.payload.id)
-    save_json("run.json", live.raw_run)
+    save_json("run.json", live.raw or live.payload)
     jobs = list(live.listing.raw.values())
     save_json("jobs.json", {"total_count": len(jobs) + live.listing.unlisted, "jobs": jobs})
-    for job_id, annotations in live.raw_annotations.items():
+    for job_id, annotations in live.annotations.items():
         save_json(f"annotations/{job_id}.json", annotations)
-    every_job = (*live.run.jobs, *live.run.earlier_jobs)
-    fetched = live.read_logs(sorted(every_job, key=lambda job: job.status is not Status.FAILED), save_log)
-    return [*live.run.notices, *fetched.notices]
+
+
+def save_log(folder: Path, token: str | None, job: Job, chunks: Iterator[bytes]) -> None:
+    _write(_log_file(folder, job.id), redact_log(chunks, token))
 
 
 def _log_file(folder: Path, job_id: int) -> Path:

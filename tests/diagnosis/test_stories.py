@@ -5,7 +5,8 @@ from collections import namedtuple
 
 import pytest
 
-from bot.app.pipeline import Surroundings, make_report
+from bot.app.fetch import Subject, fetch
+from bot.app.pipeline import make_report
 from bot.app.settings import Options
 from bot.render.json_report import render_json
 from bot.sources.saved import SavedRun
@@ -309,8 +310,9 @@ def save(folder, jobs):
 @pytest.fixture
 def report_on(tmp_path):
     def report(head, base=None):
-        around = Surroundings(base and save(tmp_path / "base", base))
-        return json.loads(render_json(make_report(save(tmp_path / "head", head), lambda: around, Options())))
+        source = save(tmp_path / "head", head)
+        subject = Subject(source, source.run, base=[save(tmp_path / "base", base)] if base else ())
+        return json.loads(render_json(make_report(fetch([subject], Options()), Options())))
 
     return report
 

@@ -3,8 +3,9 @@ from contextlib import ExitStack
 import pytest
 from msgspec import structs
 
+from bot.app.plan import Plan
+from bot.app.settings import Options
 from bot.github.api import Api
-from bot.github.live import open_run
 from bot.github.retry import Timeouts
 from tests.fake_github import FakeGitHub
 
@@ -39,8 +40,8 @@ def api(connect):
 
 @pytest.fixture
 def opened(github, connect):
-    def opened(run, api=None, **options):
-        return open_run(api or connect(), github.repository, run.id, **options)
+    def opened(run, api=None, progress=None, **options):
+        return Plan(api or connect(), Options(), progress).open_run(github.repository, run.id, **options)
 
     return opened
 

@@ -10,10 +10,9 @@ from msgspec.structs import replace
 
 from bot.github.artifacts import download_artifacts
 from bot.github.base import find_base_runs
-from bot.github.live import open_link
-from bot.github.pulls import with_changed_files
 from bot.github.urls import Link
 from tests.fake_github import READ_ONLY, Fault, read_outputs
+from tests.github.plans import plan_for, read_all
 from tests.support import SHARED, needs_shared
 
 ANNOTATION = {"path": "a.cpp", "start_line": 1, "end_line": 1, "annotation_level": "failure", "message": "no"}
@@ -59,12 +58,12 @@ def use_every_call(github, api, client, folder):
     client.patch(check["url"], json={"output": {"summary": "s", "annotations": [ANNOTATION]}})
     client.patch(client.post("issues/7/comments", json={"body": "a"}).json()["url"], json={"body": "b"})
     client.get("issues/7/comments"), client.get(f"commits/{run.head_sha}/check-runs")
-    open_link(api, Link("", github.repository, pull=7))
-    open_link(api, Link("", github.repository, run_id=base.id))
-    open_link(api, Link("", github.repository, run_id=run.id, attempt=1))
-    live, pull = open_link(api, Link("", github.repository, job_id=job.id))
-    live.read_logs(live.run.jobs, lambda job, chunks: list(chunks))
-    with_changed_files(api, github.repository, pull)
+    plan_for(api).open_link(Link("", github.repository, pull=7))
+    plan_for(api).open_link(Link("", github.repository, run_id=base.id))
+    plan_for(api).open_link(Link("", github.repository, run_id=run.id, attempt=1))
+    live, pull = plan_for(api).open_link(Link("", github.repository, job_id=job.id))
+    read_all(live)
+    plan_for(api).with_changed_files(github.repository, pull)
     download_artifacts(api, github.repository, live.run, ["*"], folder)
     assert find_base_runs(api, replace(live.run, event="push"), pull).runs[0].id == base.id
 

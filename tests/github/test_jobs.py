@@ -3,8 +3,8 @@ import pytest
 from bot.errors import UserError
 from bot.github import jobs as job_lists
 from bot.github.errors import Denied
-from bot.github.live import open_run
-from bot.github.own_job import OwnJob
+from bot.github.jobs import OwnJob
+from bot.github.runs import open_run
 from bot.model.run import Status
 from tests.fake_github import Fault, shapes
 
@@ -175,7 +175,7 @@ def test_our_job_is_left_out_in_every_attempt(github, opened, by_id):
     run.rerun(run.add_job("test", "failure"), run.add_job("verdict", "failure"))
     run.add_job("test", runner_name="shared")
     ours = run.add_job("verdict", "in_progress", runner_name="shared")
-    live = opened(run, own_job=OwnJob(ours.id, None) if by_id else OwnJob(None, "shared"), wait_seconds=30)
+    live = opened(run, own=OwnJob(ours.id, None) if by_id else OwnJob(None, "shared"), wait_seconds=30)
     assert [job.name for job in (*live.run.jobs, *live.run.earlier_jobs)] == ["test", "test"]
     assert (live.own_job.id, live.own_job.status, len(github.requests)) == (ours.id, Status.RUNNING, 3)
 
@@ -184,7 +184,7 @@ def test_two_jobs_on_runners_of_our_name_are_both_kept(github, opened):
     run = github.add_run()
     for name in ("a", "b"):
         run.add_job(name, "in_progress", runner_name="shared")
-    live = opened(run, own_job=OwnJob(None, "shared"))
+    live = opened(run, own=OwnJob(None, "shared"))
     assert (live.own_job, len(live.run.jobs)) == (None, 2)
 
 

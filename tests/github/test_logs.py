@@ -5,18 +5,10 @@ import pytest
 
 from bot.github import logs
 from bot.model.log import LogState
-from bot.model.run import Status
 from tests.fake_github import Fault, runner_log
 from tests.fake_github.faults import PASSING_FAULTS, SLOW_FAULTS
 from tests.fake_github.world import zipped
-
-
-def whole(job, chunks):
-    return b"".join(chunks)
-
-
-def read_all(live):
-    return live.read_logs(sorted(live.run.jobs, key=lambda job: job.status is not Status.FAILED), whole)
+from tests.github.plans import read_all
 
 
 def true_logs(run):
@@ -48,7 +40,7 @@ def test_few_logs_or_an_unfinished_run_take_a_request_each(github, matrix, opene
 
 def test_logs_are_read_side_by_side(matrix, opened):
     live, together = opened(matrix(6)), threading.Barrier(6, timeout=30)
-    assert len(live.read_logs(live.run.jobs, lambda job, chunks: together.wait()).read) == 6
+    assert len(read_all(live, lambda job, chunks: together.wait()).read) == 6
 
 
 @pytest.mark.parametrize("fault", PASSING_FAULTS, ids=str)

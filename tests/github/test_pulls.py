@@ -4,16 +4,16 @@ from msgspec import structs
 from bot.errors import UserError
 from bot.github.base import find_base_runs
 from bot.github.errors import Denied
-from bot.github.live import open_link
 from bot.github.payloads import RepositoryPayload
-from bot.github.pulls import find_pull, get_pull, with_changed_files
+from bot.github.pulls import find_pull, get_pull
 from bot.github.urls import Link, parse_url
 from bot.model.run import PullRequest
+from tests.github.plans import plan_for
 
 
 @pytest.fixture
-def pull_of(api, opened):
-    return lambda run: find_pull(api, opened(run))
+def pull_of(github, api, opened):
+    return lambda run: find_pull(api, github.repository, opened(run).payload)
 
 
 @pytest.fixture
@@ -46,9 +46,9 @@ def test_the_commit_identifies_the_pull_request_of_a_deleted_fork(github, pull_o
 
 def test_a_pull_request_into_another_repository_is_not_ours(github, api, opened):
     live = opened(github.add_run(github.add_pull(7), event="workflow_dispatch"))
-    assert find_pull(api, live).number == 7
-    live.payload = structs.replace(live.payload, repository=RepositoryPayload(id=1))
-    assert find_pull(api, live) is None
+    assert find_pull(api, github.repository, live.payload).number == 7
+    elsewhere = structs.replace(live.payload, repository=RepositoryPayload(id=1))
+    assert find_pull(api, github.repository, elsewhere) is None
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_a_merge_queue_run_is_never_stale(github, pull_of):
 def test_changed_files_are_whole_or_unknown(github, connect, files, max_requests, known):
     names, api = [f"src/{number}.cpp" for number in range(files)], connect(max_requests)
     github.add_pull(7, files=names)
-    pull = with_changed_files(api, github.repository, get_pull(api, github.repository, 7))
+    pull = plan_for(api).with_changed_files(github.repository, get_pull(api, github.repository, 7))
     assert pull.changed_files == (frozenset(names) if known else None)
 
 
@@ -199,7 +199,7 @@ def test_a_pull_request_opens_its_most_telling_run(github, api):
     failed = github.add_run(pull)
     failed.add_job("test", "failure")
     github.add_run(pull, conclusion="skipped")
-    live, found = open_link(api, parse_url("https://github.com/acme/widgets/pull/7"))
+    live, found = plan_for(api).open_link(parse_url("https://github.com/acme/widgets/pull/7"))
     assert (live.run.id, found.number) == (failed.id, 7)
     assert live.run.notices == (f"Left out are this commit's other runs: Lint (passed, run {lint.id}).",)
 
@@ -207,14 +207,14 @@ def test_a_pull_request_opens_its_most_telling_run(github, api):
 def test_a_pull_request_without_runs_says_so(github, api):
     github.add_pull(7)
     with pytest.raises(UserError, match="no workflow run"):
-        open_link(api, Link("github.com", github.repository, pull=7))
+        plan_for(api).open_link(Link("github.com", github.repository, pull=7))
 
 
 def test_a_job_opens_its_run_even_if_the_pull_request_is_hidden(github, api):
     run = github.add_run(github.add_pull(7, fork=True))
     link = Link("github.com", github.repository, job_id=run.add_job("test").id)
-    assert open_link(api, link)[1].number == 7
+    assert plan_for(api).open_link(link)[1].number == 7
     del github.permissions["pull-requests"]
-    live, pull = open_link(api, link)
+    live, pull = plan_for(api).open_link(link)
     assert (live.run.id, pull) == (run.id, None)
     assert "`pull-requests: read`" in live.run.notices[0]

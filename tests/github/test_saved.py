@@ -10,8 +10,9 @@ from bot.github.payloads import PullPayload, RunPayload, decode
 from bot.model.log import LogState
 from bot.model.run import Status
 from bot.sources import saved
-from bot.sources.saved import SavedRun, save_run
+from bot.sources.saved import SavedRun
 from tests.fake_github import Fault
+from tests.github.plans import plan_for, save_run
 from tests.support import SHARED, needs_shared
 
 PAYLOADS = SHARED / "public/api"
@@ -41,7 +42,7 @@ def test_a_saved_run_equals_the_live_one(github, opened, tmp_path):
     copy, jobs = SavedRun(tmp_path / "new" / "run"), (*live.run.jobs, *live.run.earlier_jobs)
     assert copy.run == live.run
     assert copy.run.jobs[0].timed_out and len(notices) == 2
-    ours, theirs = copy.read_logs(jobs, whole), live.read_logs(jobs, whole)
+    ours, theirs = copy.read_logs(jobs, whole), plan_for(live.api).read_logs(live, jobs, whole)
     assert (ours.read, ours.missing) == (theirs.read, theirs.missing)
     assert (len(ours.read), ours.notices) == (3, ("The saved run lacks the log of 1 job.",))
 

@@ -12,8 +12,8 @@ from bot.github.check import Checks
 from bot.github.comment import Thread
 from bot.github.comment_search import CommentSearch
 from bot.github.errors import Denied, GitHubError
-from bot.github.live import LiveRun
 from bot.github.pulls import get_pull
+from bot.github.runs import GitHubRun
 from bot.github.stamp import Superseded, stamp_of
 from bot.github.status import post_status, refuse_if_superseded
 from bot.github.writer import Writer
@@ -30,7 +30,7 @@ _READ_ONLY = (
 
 
 def post(
-    live: LiveRun, report: Report, inputs: Inputs, workflow: str | None, comments: CommentSearch | None
+    live: GitHubRun, report: Report, inputs: Inputs, workflow: str | None, comments: CommentSearch | None
 ) -> Posted:
     if (conclusion := conclusion_of(report, inputs.fail_on)) is None:
         return Posted(notices=["No job ran, so nothing was posted and an earlier result stands."])

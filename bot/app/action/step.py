@@ -2,28 +2,25 @@
 
 import threading
 from contextlib import suppress
-from functools import partial
 from importlib import import_module
 
 from msgspec.structs import replace
 
 from bot.app.action.own_job import is_called_by_a_matrix
 from bot.app.action.runner_files import deliver
-from bot.app.action.subject import open_subject, report_own_job
+from bot.app.action.subject import open_run, own_job_alone, read_event, whole_run
+from bot.app.fetch import fetch
 from bot.app.pipeline import make_report
+from bot.app.plan import Plan
 from bot.app.settings import Access, Inputs, Workflow, load
 from bot.errors import UserError
 from bot.github.api import Api
 from bot.github.comment_search import CommentSearch
 from bot.github.errors import GitHubError
-from bot.github.events import read_event, triggering_workflow
-from bot.github.live import LiveRun
-from bot.github.logs import ARCHIVE_ABOVE
 from bot.github.retry import Timeouts
+from bot.github.runs import GitHubRun
 from bot.github.stamp import stamp_of
-from bot.model.run import PullRequest, Status
-
-_FEW_REQUESTS = 10
+from bot.model.run import PullRequest, Run
 
 
 def run_action() -> int:
@@ -34,38 +31,43 @@ def run_action() -> int:
         )
     event = read_event(workflow.event_path)
     with Api(access.api_url, token, inputs.max_requests, Timeouts().scaled(access.patience)) as api:
-        if inputs.job_total > 1:
-            deliver(report_own_job(api, inputs, workflow), inputs, workflow)
-            return 0
-        # PyGithub takes a fifth of a second to load, which the wait for GitHub's answers hides.
+        # PyGithub takes a fifth of a second to load, so it loads while we wait for GitHub.
         loading = threading.Thread(target=import_module, args=("bot.app.action.posting",))
         loading.start()
-        live, gatherer = open_subject(api, inputs, workflow, event)
-        if live.own_job and is_called_by_a_matrix(
-            live.own_job.name, [j.name for j in live.listing.jobs.values()]
-        ):
-            deliver(report_own_job(api, inputs, workflow), inputs, workflow)
+        plan = Plan(api, inputs)
+        live = open_run(plan, inputs, workflow, event)
+        if _is_in_a_matrix(live, inputs):
+            deliver(
+                make_report(fetch([own_job_alone(live, inputs, workflow)], inputs), inputs), inputs, workflow
+            )
             return 0
-        comments = _search_for_comment(live, gatherer.pull, inputs)
-        report = make_report(live, partial(gatherer.from_github, live), inputs)
+        subject, pull = whole_run(plan, live, inputs, workflow, event)
+        comments = _search_for_comment(plan, subject.run, pull, inputs)
+        report = make_report(fetch([subject], inputs, plan, pull), inputs)
         loading.join()
 
         from bot.app.action.posting import post
 
-        triggering = None if inputs.run_id else triggering_workflow(event)
+        triggering = None if inputs.run_id else event.workflow_name
         posted = post(live, report, inputs, workflow.workflow if live.from_inside else triggering, comments)
     deliver(replace(report, notices=(*posted.notices, *report.notices)), inputs, workflow, posted)
     return 1 if posted.fails_our_job else 0
 
 
-def _search_for_comment(live: LiveRun, pull: PullRequest | None, inputs: Inputs) -> CommentSearch | None:
-    """A long discussion takes more requests than are kept back, so we look before logs can use them up."""
+def _is_in_a_matrix(live: GitHubRun, inputs: Inputs) -> bool:
+    own, names = live.own_job, [job.name for job in live.listing.jobs.values()]
+    return inputs.job_total > 1 or (own is not None and is_called_by_a_matrix(own.name, names))
+
+
+def _search_for_comment(
+    plan: Plan, run: Run, pull: PullRequest | None, inputs: Inputs
+) -> CommentSearch | None:
+    """A long discussion takes more requests than are kept for posting, so the search may begin early."""
     if inputs.comment == "off" or not pull:
         return None
-    stamp = stamp_of(live.run, inputs.check_name)
-    search = CommentSearch(live.api, live.repository, pull.number, stamp, inputs.comment_author)
-    logs = len(live.run.jobs) if live.run.status is Status.RUNNING else min(len(live.run.jobs), ARCHIVE_ABOVE)
-    if _FEW_REQUESTS < live.api.budget.spare < 2 * logs:  # The base has as many.
+    stamp = stamp_of(run, inputs.check_name)
+    search = CommentSearch(plan.api, run.repository or "", pull.number, stamp, inputs.comment_author)
+    if plan.logs_may_use_up_requests(run):
         with suppress(GitHubError):
             search.look(essential=False)
     return search

@@ -1,26 +1,28 @@
 """What the step reports on: which run, with or without our own job, and for which pull request."""
 
 from contextlib import suppress
+from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from bot.app.action.own_job import as_reported
-from bot.app.pipeline import make_report
-from bot.app.same_commit import with_standing_jobs
-from bot.app.scope import in_scope, matcher, only_reports
+from bot.app.fetch import Subject
+from bot.app.plan import Plan
+from bot.app.scope import only_reports
 from bot.app.settings import Inputs, Workflow
-from bot.app.surroundings import Gatherer
-from bot.github.api import Api
-from bot.github.convert import to_pull, with_notices
+from bot.errors import UserError
+from bot.github.convert import to_pull
 from bot.github.errors import GitHubError
-from bot.github.events import Event
-from bot.github.live import LiveRun, open_run, other_runs_of_commit
-from bot.github.own_job import OwnJob
-from bot.github.pulls import find_pull, tested_commit
-from bot.model.report import Report
-from bot.model.run import Job, Run, Status
-from bot.sources.pages import Page
-from bot.sources.workspace import Folders
+from bot.github.jobs import OwnJob
+from bot.github.payloads import Event, decode
+from bot.github.pulls import head_commit
+from bot.github.runs import GitHubRun
+from bot.model.result import File
+from bot.model.run import Job, PullRequest, Run, Status
+from bot.model.source import ParsedSource
+from bot.sources.workspace import Folders, find_files, read_each
+from bot.text import clean_line
 
 _IN_A_MATRIX = (
     "This step is inside a matrix job, so it reports on that job alone and posts nothing. "
@@ -32,87 +34,85 @@ _UNRECOGNISED = (
 )
 
 
-def open_subject(api: Api, inputs: Inputs, workflow: Workflow, event: Event) -> tuple[LiveRun, Gatherer]:
-    triggering = event.workflow_run if workflow.event_name == "workflow_run" and not inputs.run_id else None
-    run_id = inputs.run_id or (triggering.id if triggering else workflow.run_id)
-    excluded = matcher(inputs.exclude_jobs)
-    live = open_run(
-        api,
-        workflow.repository,
-        run_id,
-        attempt=triggering.run_attempt if triggering else None,
-        own_job=_own_job(inputs, workflow) if run_id == workflow.run_id and not triggering else None,
-        wait_seconds=inputs.wait_seconds,
-        not_awaited=lambda job: excluded(job) or only_reports(job),
-    )
-    own_job = _add_own_job(live, inputs) if live.from_inside else None
-    live.run = _with_other_runs(api, live, inputs)
-    if live.run.status is Status.RUNNING and not (
-        live.from_inside or (triggering and event.action == "completed")
-    ):
-        live.run = with_notices(replace(live.run, unlisted_jobs=live.run.unlisted_jobs or 1), [_UNFINISHED])
-    gatherer = Gatherer(inputs)
-    gatherer.from_workspace(_folders(workflow), own_job)
-    if live.from_inside and event.pull_request:
-        gatherer.pull = to_pull(event.pull_request)
-        merge_sha = workflow.sha if workflow.event_name == "pull_request" else None
-        live.run = replace(
-            live.run, head_sha=gatherer.pull.head_sha or live.run.head_sha, merge_sha=merge_sha
-        )
-        return live, gatherer
-    with gatherer.optional("The run's pull request was not found."):
-        gatherer.pull = find_pull(api, live)
-    with suppress(GitHubError):
-        if gatherer.pull:
-            live.run = replace(live.run, head_sha=tested_commit(api, live.run, gatherer.pull))
-    return live, gatherer
-
-
-def report_own_job(api: Api, inputs: Inputs, workflow: Workflow) -> Report:
-    live = open_run(api, workflow.repository, workflow.run_id, own_job=_own_job(inputs, workflow))
-    own = _listed_or_made_up(live, inputs)
-    job = as_reported(own, inputs.job_status) or own
-    gatherer = Gatherer(inputs)
-    gatherer.from_workspace(_folders(workflow), job)
-    run: Run = replace(live.run, jobs=(job,), earlier_jobs=(), unlisted_jobs=0, notices=(_IN_A_MATRIX,))
-    return make_report(Page(run, {}), gatherer.gathered, inputs)
-
-
-def _with_other_runs(api: Api, live: LiveRun, inputs: Inputs) -> Run:
-    run = in_scope(live.run, inputs.exclude_jobs, inputs.allow_failure)
-    ours = live.own_job.name if live.own_job and not any(job.is_ours for job in run.jobs) else None
+def read_event(path: Path) -> Event:
     try:
-        listed = other_runs_of_commit(api, run)
-        if all(each.conclusion == "success" and each.id < (run.id or 0) for each in listed):
-            return run
-        others = [open_run(api, live.repository, each.id).run for each in listed]
-    except GitHubError as error:
-        return with_notices(run, [f"This commit's other runs were not read. {error}"])
-    others = [replace(other, jobs=tuple(job for job in other.jobs if job.name != ours)) for other in others]
-    return with_standing_jobs(run, [in_scope(o, inputs.exclude_jobs, inputs.allow_failure) for o in others])
+        return decode(path.read_bytes(), Event)
+    except OSError as error:
+        problem = f"cannot be read ({error.strerror})"
+    except msgspec.DecodeError as error:
+        problem = f"is not a GitHub event ({clean_line(str(error))})"
+    raise UserError(f"The file in GITHUB_EVENT_PATH {problem}. Run `ci-verdict action` as a workflow step.")
 
 
-def _folders(workflow: Workflow) -> Folders:
-    return Folders(workflow.workspace, workflow.runner_temp, workflow.repository)
+def open_run(plan: Plan, inputs: Inputs, workflow: Workflow, event: Event) -> GitHubRun:
+    """The run in `run_id`, else the one that triggered ours, else ours."""
+    own = OwnJob(inputs.job_id, workflow.runner_name, workflow.job, workflow.run_attempt)
+    repository, wait = workflow.repository, inputs.wait_seconds
+    if inputs.job_total > 1:
+        return plan.open_run(repository, workflow.run_id, own=own)
+    if trigger := _trigger(inputs, workflow, event):
+        return plan.open_run(repository, *trigger, wait_seconds=wait)
+    run_id = inputs.run_id or workflow.run_id
+    return plan.open_run(
+        repository, run_id, own=own if run_id == workflow.run_id else None, wait_seconds=wait
+    )
 
 
-def _own_job(inputs: Inputs, workflow: Workflow) -> OwnJob:
-    return OwnJob(inputs.job_id, workflow.runner_name, workflow.job, workflow.run_attempt)
+def whole_run(
+    plan: Plan, live: GitHubRun, inputs: Inputs, workflow: Workflow, event: Event
+) -> tuple[Subject, PullRequest | None]:
+    pull: PullRequest | None
+    if live.from_inside and event.pull_request:
+        pull = to_pull(event.pull_request)
+        merge_sha = workflow.sha if workflow.event_name == "pull_request" else None
+        run = replace(live.run, head_sha=pull.head_sha or live.run.head_sha, merge_sha=merge_sha)
+    else:
+        live, pull = plan.find_pull(live)
+        run = live.run
+        with suppress(GitHubError):
+            run = replace(run, head_sha=head_commit(plan.api, run, pull)) if pull else run
+    completed = _trigger(inputs, workflow, event) and event.action == "completed"
+    if live.from_inside:
+        run = _with_own_job(run, live, inputs)
+    elif run.status is Status.RUNNING and not completed:
+        run = replace(run, unlisted_jobs=run.unlisted_jobs or 1).with_notices(_UNFINISHED)
+    subject = Subject(live, plan.with_other_runs(live, run), base=() if inputs.base == "off" else None)
+    return _with_files(subject, next((job for job in run.jobs if job.is_ours), None), inputs, workflow), pull
 
 
-def _listed_or_made_up(live: LiveRun, inputs: Inputs) -> Job:
-    """The runner knows that our job failed even when GitHub does not list it."""
+def own_job_alone(live: GitHubRun, inputs: Inputs, workflow: Workflow) -> Subject:
+    own = _own_job(live, inputs)
+    job = as_reported(own, inputs.job_status) or replace(own, is_ours=True)
+    run = replace(live.run, jobs=(job,), earlier_jobs=(), unlisted_jobs=0, notices=(_IN_A_MATRIX,))
+    return _with_files(Subject(ParsedSource(run), run), job, inputs, workflow)
+
+
+def _trigger(inputs: Inputs, workflow: Workflow, event: Event) -> tuple[int, int | None] | None:
+    """Under `workflow_run`, the id and attempt of the run that started ours."""
+    run = event.workflow_run if workflow.event_name == "workflow_run" and not inputs.run_id else None
+    return (run.id, run.run_attempt) if run else None
+
+
+def _own_job(live: GitHubRun, inputs: Inputs) -> Job:
+    """A placeholder where GitHub does not list it, since the runner still tells us whether it failed."""
     return live.own_job or Job(inputs.job_id or 1, "This job", Status.RUNNING)
 
 
-def _add_own_job(live: LiveRun, inputs: Inputs) -> Job | None:
-    """Puts it in the run if it did other work."""
-    others = tuple(job for job in live.run.jobs if not only_reports(job))
-    job = _listed_or_made_up(live, inputs)
-    # With no steps to go by, the files of a run's only job show that it worked, and the runner says how well.
+def _with_own_job(run: Run, live: GitHubRun, inputs: Inputs) -> Run:
+    """Adds our job if it did other work."""
+    others = [job for job in run.jobs if not only_reports(job)]
+    if not (live.own_job or inputs.job_id) and any(job.status is Status.RUNNING for job in others):
+        run = run.with_notices(_UNRECOGNISED)
+    job = _own_job(live, inputs)
+    # Where no steps are listed, `files` in the run's only job shows that it did work.
     worked = {"files", "job_status"} <= inputs.model_fields_set and not (job.steps or others)
     own = as_reported(job, inputs.job_status, worked)
-    live.run = replace(live.run, jobs=(*others, own), status=Status.RUNNING) if own else live.run
-    if not (live.own_job or inputs.job_id) and any(job.status is Status.RUNNING for job in others):
-        live.run = with_notices(live.run, [_UNRECOGNISED])
-    return own
+    return replace(run, jobs=(*others, own), status=Status.RUNNING) if own else run
+
+
+def _with_files(subject: Subject, owner: Job | None, inputs: Inputs, workflow: Workflow) -> Subject:
+    folders = Folders(workflow.workspace, workflow.runner_temp, workflow.repository)
+    paths, notices = find_files(folders, inputs.files)
+    logs, unread = read_each(paths)
+    files = tuple(File(path, log, owner.id if owner else None) for path, log in logs.items())
+    return replace(subject, run=subject.run.with_notices(*notices, *unread), files=files)

@@ -10,13 +10,11 @@ from urllib.parse import urlsplit
 
 from bot.app.settings import Access, Options, load
 from bot.errors import UserError
-from bot.github.urls import parse_url
-from bot.model.run import PullRequest
+from bot.github.urls import Link, parse_url
 from bot.text import clean_line
 
 if TYPE_CHECKING:
-    from bot.github.api import Api
-    from bot.github.live import LiveRun
+    from bot.app.plan import Plan
 
 _PUBLIC_API = "api.github.com"
 _SAVED_RUN_PARTS = ("jobs.json", "run.json")
@@ -46,40 +44,35 @@ def expand_folders(sources: Sequence[str]) -> list[str]:
 
 
 class Connection(ExitStack):
-    """The way to GitHub. Its libraries load only when a URL needs them."""
+    """Connects to GitHub, and loads the libraries for that, only when a URL needs it."""
 
     def __init__(self, options: Options) -> None:
         super().__init__()
         self._options = options
 
     @cached_property
-    def api(self) -> "Api":
+    def plan(self) -> "Plan":
+        from bot.app.plan import Plan
         from bot.github.api import Api
         from bot.github.retry import Timeouts
 
         access = load(Access)
         timeouts = Timeouts().scaled(access.patience)
-        return self.enter_context(Api(access.api_url, access.token, self._options.max_requests, timeouts))
+        api = self.enter_context(Api(access.api_url, access.token, self._options.max_requests, timeouts))
+        return Plan(api, self._options, self.enter_context(_Bar()).show if sys.stderr.isatty() else None)
 
-    @cached_property
-    def _bar(self) -> "_Bar":
-        return self.enter_context(_Bar())
-
-    def open(self, url: str) -> tuple["LiveRun", PullRequest | None]:
-        from bot.github.live import open_link
-
+    def link(self, url: str) -> Link:
         if not (link := parse_url(url)):
             example = "https://github.com/OWNER/REPO/actions/runs/123"
             raise UserError(
                 f"{clean_line(url)} is not the URL of a run, job or pull request, such as {example}."
             )
-        if link.host != "github.com" and urlsplit(self.api.url).hostname == _PUBLIC_API:
+        if link.host != "github.com" and urlsplit(self.plan.api.url).hostname == _PUBLIC_API:
             # The token never goes to a host just because a URL names it.
             raise UserError(
                 f"{clean_line(link.host)} is not github.com. Set GITHUB_API_URL to that server's API."
             )
-        progress = self._bar.show if sys.stderr.isatty() else None
-        return open_link(self.api, link, progress, self._options.wait_seconds)
+        return link
 
 
 class _Bar(ExitStack):

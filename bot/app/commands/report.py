@@ -4,22 +4,21 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from bot.analysis.verdict import conclusion_of
 from bot.app.commands.opening import Connection, expand_folders, is_saved_run, is_url
+from bot.app.fetch import Subject, fetch
 from bot.app.formats import render, write_report_files
 from bot.app.pipeline import make_report
 from bot.app.settings import Options
-from bot.app.surroundings import Gatherer
 from bot.errors import UserError
 from bot.model.report import Report
+from bot.model.result import File
 from bot.model.source import Source
 from bot.sources.files import read_files
-from bot.sources.pages import Page
 from bot.sources.saved import SavedRun
-from bot.sources.workspace import Folders
+from bot.sources.workspace import Folders, find_files, read_each
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".md": "markdown"}
 
@@ -53,20 +52,36 @@ def _report(github: Connection, sources: Sequence[str], options: Options) -> Rep
     if options.artifacts and not live:
         raise UserError("--artifacts needs the URL of a run. Give downloaded files as sources instead.")
 
-    gatherer = Gatherer(options)
-    if options.base not in ("auto", "off") and not (live and options.base.isdecimal()):
-        gatherer.base = _open_base(github, options.base)
-    gatherer.from_workspace(Folders(Path.cwd()))
-    if not runs:
-        return make_report(read_files(files), gatherer.gathered, options)
-    gatherer.from_paths({file: Path(file) for file in files}, strict=True)
-    if not live:
-        return make_report(SavedRun(runs[0]), gatherer.gathered, options)
-    run, gatherer.pull = github.open(runs[0])
-    return make_report(run, partial(gatherer.from_github, run), options)
+    base = _open_base(github, options.base, live)
+    paths, notices = find_files(Folders(Path.cwd()), options.files)
+    found, unread = read_each(paths)
+    # Beside a run, the user's own files must be readable.
+    given, problems = read_each({file: Path(file) for file in files} if runs else {})
+    if problems:
+        raise UserError(problems[0])
+
+    pull = None
+    source: Source
+    if live:
+        link = github.link(runs[0])
+        opened, pull = github.plan.open_link(link)
+        source = opened
+        run = github.plan.with_other_runs(opened, opened.run) if link.pull else opened.run
+    else:
+        source = SavedRun(runs[0]) if runs else read_files(files)
+        run = source.run
+    attached = tuple(File(path, log) for path, log in (found | given).items())
+    subject = Subject(source, run.with_notices(*notices, *unread), attached, base)
+    plan = github.plan if live or is_url(options.base) else None
+    return make_report(fetch([subject], options, plan, pull), options)
 
 
-def _open_base(github: Connection, source: str) -> Source | Page:
-    if is_url(source):
-        return github.open(source)[0]
-    return SavedRun(source) if is_saved_run(source) else read_files(expand_folders([source]))
+def _open_base(github: Connection, base: str, live: bool) -> Sequence[Source] | None:
+    """None leaves it to the plan."""
+    if live and (base == "auto" or base.isdecimal()):
+        return None
+    if base in ("auto", "off"):
+        return ()
+    if is_url(base):
+        return [github.plan.open_link(github.link(base))[0]]
+    return [SavedRun(base) if is_saved_run(base) else read_files(expand_folders([base]))]

@@ -11,7 +11,8 @@ from bot.logs.runners.bazel import BAZEL
 from bot.model.framework import JUNIT
 from bot.model.log import Case, Cause, Finding, Log, LogState, Outcome, Target, TestRun
 from bot.model.run import Job, Run, Status
-from bot.sources.pages.page import TIME, Page, seconds_of
+from bot.model.source import ParsedSource
+from bot.sources.pages.times import TIME, seconds_of
 
 _JOB_ID = 1
 _LONGEST_LINE = 2000
@@ -56,7 +57,7 @@ class _Row(Struct):
     parameters: str | None = None
 
 
-def read_explorer(lines: list[str]) -> Page | None:
+def read_explorer(lines: list[str]) -> ParsedSource | None:
     text = "\n".join(line[:_LONGEST_LINE] for line in lines)
     title, footer, end = _TITLE.search(text), _FOOTER.search(text), _TABLE_END.search(text)
     named = footer or title
@@ -101,7 +102,7 @@ def _list_rows(lines: list[str]) -> list[_Row]:
     return rows
 
 
-def _page(label: str, status: str, rows: list[_Row], total: int) -> Page:
+def _page(label: str, status: str, rows: list[_Row], total: int) -> ParsedSource:
     outcome = _OUTCOMES.get(status)
     if outcome is None and any(row.outcome is Outcome.FAILED for row in rows):
         outcome = Outcome.FAILED
@@ -131,7 +132,7 @@ def _page(label: str, status: str, rows: list[_Row], total: int) -> Page:
     )
     job_status = Status.UNKNOWN if outcome is None else _JOB_STATUSES[outcome]
     job = Job(_JOB_ID, label, Status.CANCELLED if status in ("cancelled", "incomplete") else job_status)
-    return Page(Run((job,)), {_JOB_ID: log})
+    return ParsedSource(Run((job,)), {_JOB_ID: log})
 
 
 def _test_run(cases: tuple[Case, ...]) -> TestRun:

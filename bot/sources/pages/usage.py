@@ -5,7 +5,8 @@ import re
 from msgspec import Struct
 
 from bot.model.run import Job, Run, Status
-from bot.sources.pages.page import TIME, Page, seconds_of
+from bot.model.source import ParsedSource
+from bot.sources.pages.times import TIME, seconds_of
 from bot.text import count
 
 _BRIEF_SECONDS = 5
@@ -23,7 +24,7 @@ class _Row(Struct):
     times: list[str]
 
 
-def read_usage(lines: list[str]) -> Page | None:
+def read_usage(lines: list[str]) -> ParsedSource | None:
     text = "\n".join(lines)
     header = _HEADER.search(text)
     if not header or (header.start() and not _PAGE_FURNITURE.search(text, 0, header.start())):
@@ -41,7 +42,7 @@ def read_usage(lines: list[str]) -> Page | None:
         for number, row in enumerate(rows, 1)
     )
     notices = filter(None, (_cut_short(jobs), _incomplete(jobs, footer)))
-    return Page(Run(jobs, notices=tuple(notices)), {}) if jobs else None
+    return ParsedSource(Run(jobs, notices=tuple(notices)), {}) if jobs else None
 
 
 def _table(lines: list[str], columns: int) -> tuple[list[_Row], str | None]:

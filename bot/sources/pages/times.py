@@ -1,11 +1,6 @@
-"""What every page gives, and the way that they all write times."""
+"""The way that all pages write times."""
 
 import re
-
-from msgspec import Struct
-
-from bot.model.log import Log
-from bot.model.run import Run
 
 _UNITS = {"d": 86_400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _AMOUNT = r"\d[\d,]{0,8}(?:\.\d{1,9})?"
@@ -15,11 +10,6 @@ TIME = (
     r"(?:(?<=[dhms])(?!\S)|(?<=[dhm] ))|[-–—](?!\S))"
 )
 _PART = re.compile(rf"({_AMOUNT})(ms|[dhms])")
-
-
-class Page(Struct, frozen=True):
-    run: Run
-    logs: dict[int, Log]  # By job id.
 
 
 def seconds_of(time: str) -> float | None:

@@ -1,0 +1,185 @@
+"""The fetch plan: what is asked of GitHub, and what share of the request budget each part may spend.
+
+Each method is one stage, and returns frozen records. `fetch` calls them in order of importance.
+"""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from bot.app.same_commit import with_standing_jobs
+from bot.app.scope import in_scope, jobs_with_errors, matcher, only_reports
+from bot.app.settings import Options
+from bot.errors import UserError
+from bot.github import pulls, runs
+from bot.github.api import Api
+from bot.github.artifacts import download_artifacts
+from bot.github.base import BaseRuns, find_base_runs
+from bot.github.convert import to_status
+from bot.github.errors import GitHubError, OutOfRequests
+from bot.github.jobs import OwnJob
+from bot.github.logs import ARCHIVE_ABOVE, Progress, download_logs
+from bot.github.payloads import RunPayload
+from bot.github.runs import GitHubRun
+from bot.github.urls import Link
+from bot.model.log import Log
+from bot.model.run import Job, PullRequest, Run, Status
+from bot.model.source import Consume, Fetched
+from bot.sources.workspace import read_each
+from bot.text import clean_line
+
+T = TypeVar("T")
+
+# The share of the spare requests that a stage may spend. Logs get what is left.
+_FOR_WAITING = 1 / 4
+_FOR_ANNOTATIONS = 1 / 3
+_FOR_OTHER_RUNS = 1 / 2
+_FOR_CHANGED_FILES = 1 / 4
+
+_KEPT_FOR_RETRIES = 5
+_FEW_REQUESTS = 10
+_MAX_BASES_TRIED = 5
+_NAMED_RUNS = 10
+_READABLE = ("", ".xml", ".log", ".txt", ".out")  # The endings of files in artifacts.
+_HALF_OF_THE_QUOTA = "Unless a job failed, its log is fetched only while half of the hourly quota is left."
+
+
+class Plan:
+    def __init__(self, api: Api, options: Options, progress: Progress | None = None) -> None:
+        self.api, self._options, self._progress = api, options, progress
+
+    def open_run(
+        self,
+        repository: str,
+        run_id: int,
+        attempt: int | None = None,
+        own: OwnJob | None = None,
+        wait_seconds: float = 0,
+    ) -> GitHubRun:
+        excluded = matcher(self._options.exclude_jobs)
+        live = runs.open_run(self.api, repository, run_id, attempt, own)
+        with self.api.budget.limited(self._share(_FOR_WAITING)):
+            # Two reporting jobs must not wait for each other.
+            live = runs.wait_for_jobs(live, wait_seconds, lambda job: excluded(job) or only_reports(job))
+        return self._complete(live)
+
+    def open_listed(self, repository: str, payload: RunPayload, essential: bool = False) -> GitHubRun:
+        return self._complete(runs.open_listed(self.api, repository, payload, essential))
+
+    def open_link(self, link: Link) -> tuple[GitHubRun, PullRequest | None]:
+        """For a pull request, the failed or longest run of its head commit."""
+        repository, wait = link.repository, self._options.wait_seconds
+        if link.pull is not None:
+            pull = pulls.get_pull(self.api, repository, link.pull)
+            chosen, *others = runs.runs_of_pull(self.api, repository, pull)
+            live = self.open_run(repository, chosen.id, wait_seconds=wait)
+            return replace(live, notices=(*live.notices, _name_others(others))) if others else live, pull
+        run_id, attempt = link.run_id, link.attempt
+        if run_id is None:
+            run_id, attempt = runs.run_of_job(self.api, repository, link.job_id or 0)
+        return self.find_pull(self.open_run(repository, run_id, attempt, wait_seconds=wait))
+
+    def find_pull(self, live: GitHubRun) -> tuple[GitHubRun, PullRequest | None]:
+        """The run gains a notice if the search fails."""
+        try:
+            return live, pulls.find_pull(self.api, live.repository, live.payload)
+        except GitHubError as error:
+            return replace(
+                live, notices=(*live.notices, f"The run's pull request was not found. {error}")
+            ), None
+
+    def with_other_runs(self, live: GitHubRun, run: Run, listed: Sequence[RunPayload] | None = None) -> Run:
+        """`run`, in scope, with the results that stand from the workflow's other runs of the commit."""
+        run = in_scope(run, self._options)
+        left_out = {job.name for job in (*live.run.jobs, live.own_job) if job} - {
+            job.name for job in run.jobs
+        }
+        try:
+            listed = runs.other_runs_of_commit(self.api, run) if listed is None else listed
+            if all(each.conclusion == "success" and each.id < live.payload.id for each in listed):
+                return run
+            with self.api.budget.limited(self._share(_FOR_OTHER_RUNS)):
+                others = [self._list_jobs(live.repository, each).run for each in listed]
+        except GitHubError as error:
+            if not listed and all(job.status is not Status.SKIPPED for job in run.jobs):
+                return run
+            # A failure may stand there, so this run alone must not pass.
+            run = replace(run, unlisted_jobs=run.unlisted_jobs or 1)
+            return run.with_notices(f"This commit's other runs were not read. {error}")
+        others = [replace(o, jobs=tuple(job for job in o.jobs if job.name not in left_out)) for o in others]
+        return with_standing_jobs(run, [in_scope(other, self._options) for other in others])
+
+    def logs_may_use_up_requests(self, run: Run) -> bool:
+        """Whether what posting needs should be looked up first, though requests are left for logs now."""
+        logs = len(run.jobs) if run.status is Status.RUNNING else min(len(run.jobs), ARCHIVE_ABOVE)
+        return _FEW_REQUESTS < self.api.budget.spare < 2 * logs  # The base has as many.
+
+    def download_logs(self, run: Run, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
+        """What is affordable is settled first, so that a race of threads cannot cost a failed job its log."""
+        budget, with_errors = self.api.budget, {job.id for job in jobs_with_errors(run)}
+        first = [job for job in jobs if job.id in with_errors]
+        others = [job for job in jobs if job.id not in with_errors]
+        by_budget = max(budget.spare - len(first) - min(len(first), _KEPT_FOR_RETRIES), 0)
+        by_quota = max(budget.above_half - len(first), 0)
+        reason = OutOfRequests(_HALF_OF_THE_QUOTA) if by_quota < by_budget else budget.exhausted()
+        refused = {job.id: budget.exhausted() for job in first[budget.spare :]}
+        refused |= {job.id: reason for job in others[min(by_budget, by_quota) :]}
+        return download_logs(self.api, run, first + others, consume, refused, self._progress)
+
+    def read_logs(self, live: GitHubRun, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
+        """All at once: from the archive, and then one by one."""
+        archived = live.read_logs(jobs, consume)
+        rest = self.download_logs(live.run, archived.pending, consume)
+        notices = (*archived.notices, *rest.notices)
+        return Fetched(archived.read | rest.read, archived.missing | rest.missing, notices=notices)
+
+    def open_base(self, run: Run, pull: PullRequest | None) -> tuple[GitHubRun | None, BaseRuns]:
+        """The base, and the base branch's runs before it."""
+        repository, chosen = run.repository or "", self._options.base
+        if chosen != "auto":
+            if int(chosen) == run.id:
+                fix = "Give another run's id, or `auto`."
+                raise UserError(f"`base` is {chosen}, the very run to report on. {fix}")
+            return self.open_run(repository, int(chosen)), BaseRuns()
+        found = find_base_runs(self.api, run, pull)
+        for number, candidate in enumerate(found.runs[:_MAX_BASES_TRIED], 1):
+            base = self.open_listed(repository, candidate)
+            if any(job.started for job in base.run.jobs):
+                return base, replace(found, runs=found.runs[number:])
+        if not pull:
+            return None, BaseRuns()
+        return None, BaseRuns(
+            (), (f"This workflow has no finished run on {pull.base_branch} to compare with.",)
+        )
+
+    def with_changed_files(self, repository: str, pull: PullRequest) -> PullRequest:
+        return pulls.with_changed_files(self.api, repository, pull, self._share(_FOR_CHANGED_FILES))
+
+    def read_artifacts(self, run: Run) -> tuple[dict[str, Log], list[str]]:
+        """Their files by path, and notices."""
+        with TemporaryDirectory() as name:
+            folder, globs = Path(name), self._options.artifacts
+            paths, notices = download_artifacts(self.api, run.repository or "", run, globs, folder)
+            readable = (path for path in paths if path.suffix.lower() in _READABLE)
+            files, more = read_each({path.relative_to(folder).as_posix(): path for path in readable})
+        return files, notices + more
+
+    def _list_jobs(self, repository: str, payload: RunPayload) -> GitHubRun:
+        return runs.add_earlier_attempts(runs.open_listed(self.api, repository, payload))
+
+    def _complete(self, live: GitHubRun) -> GitHubRun:
+        live = runs.add_earlier_attempts(replace(live, progress=self._progress))
+        return runs.add_annotations(live, self._share(_FOR_ANNOTATIONS))
+
+    def _share(self, share: float) -> int:
+        return math.ceil(self.api.budget.spare * share)
+
+
+def _name_others(runs: Sequence[RunPayload]) -> str:
+    named = [f"{clean_line(run.name or '')} ({to_status(run)}, run {run.id})" for run in runs]
+    more = f" and {len(runs) - _NAMED_RUNS} more" if len(runs) > _NAMED_RUNS else ""
+    return f"Left out are this commit's other runs: {', '.join(named[:_NAMED_RUNS])}{more}."

@@ -1,0 +1,244 @@
+"""Runs on GitHub: finding them, listing their jobs, and waiting for them."""
+
+import re
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TypeVar
+
+from msgspec import Raw, Struct
+from msgspec.structs import replace
+
+from bot.errors import UserError
+from bot.github.api import PAGE_SIZE, Api, try_each
+from bot.github.attempts import Execution
+from bot.github.convert import to_job, to_run, to_status, with_annotations
+from bot.github.errors import Denied, GitHubError
+from bot.github.jobs import OwnJob, find_own, list_attempt, with_earlier_attempts, with_own, without_own
+from bot.github.logs import Progress, read_archives
+from bot.github.payloads import AnnotationPayload, JobPayload, Listing, RunPayload, RunsPage, decode
+from bot.model.run import Job, PullRequest, Run, Status
+from bot.model.source import Consume, Fetched
+from bot.text import clean_line, count
+
+T = TypeVar("T")
+
+MAX_CANCELLED = 20  # Jobs whose annotations are checked for a timeout.
+MAX_UNEXPLAINED = 10  # Jobs whose annotations are checked for a lost runner.
+_THREADS = 10
+_LONGEST_POLL = 30  # Times the first pause.
+# Runs of other events only happen to share a commit.
+_EVENTS_OF_A_COMMIT = ("push", "pull_request", "pull_request_target")
+_FAILED_FIRST = (
+    Status.FAILED,
+    Status.RUNNING,
+    Status.PASSED,
+    Status.CANCELLED,
+    Status.UNKNOWN,
+    Status.SKIPPED,
+)
+
+
+class GitHubRun(Struct, frozen=True, dict=True):
+    """What GitHub has said of one attempt of a run. It is a `Source`."""
+
+    api: Api
+    repository: str
+    payload: RunPayload
+    listing: Listing
+    own: OwnJob | None = None  # Set when we run inside it.
+    raw: Raw | None = None  # The run as GitHub wrote it, unless it came from a list of runs.
+    annotations: Mapping[int, list[Raw]] = {}  # By job id.
+    notices: tuple[str, ...] = ()
+    progress: Progress | None = None
+
+    @cached_property
+    def run(self) -> Run:
+        """Without our own job."""
+        run = to_run(self.payload, without_own(self.listing, self._own_payload), self.listing.unlisted)
+        notices = (*run.notices, *self.listing.notices, *self.notices)
+        annotations = {
+            job: [decode(a, AnnotationPayload) for a in raw] for job, raw in self.annotations.items()
+        }
+        run = replace(run, repository=run.repository or self.repository, notices=notices)
+        return with_annotations(run, annotations)
+
+    @property
+    def own_job(self) -> Job | None:
+        """None also where we run inside the run, but cannot tell our job from the others."""
+        own = self._own_payload
+        return to_job(Execution(own, own, self.payload.run_attempt)) if own else None
+
+    @property
+    def from_inside(self) -> bool:
+        return self.own is not None
+
+    @property
+    def actions_path(self) -> str:
+        return f"/repos/{self.repository}/actions"
+
+    @property
+    def path(self) -> str:
+        return f"{self.actions_path}/runs/{self.payload.id}"
+
+    @property
+    def _own_payload(self) -> JobPayload | None:
+        return find_own(self.listing, self.own)
+
+    def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
+        listed = list(self.listing.jobs.values())
+        return read_archives(self.api, self.path, self.run, listed, jobs, consume, self.progress)
+
+
+def open_run(
+    api: Api, repository: str, run_id: int, attempt: int | None = None, own: OwnJob | None = None
+) -> GitHubRun:
+    """With the jobs of one attempt, by default the newest."""
+    if not re.fullmatch(r"[\w.-]+/[\w.-]+", repository):
+        raise UserError(f"`{clean_line(repository)}` is not a repository. Write it as owner/name.")
+    raw, payload = _get_attempt(api, f"/repos/{repository}/actions/runs/{run_id}", attempt, own)
+    if api.saw_a_move:  # PyGithub would take the redirect of a write for its success.
+        repository = payload.repository.full_name or repository
+    listing = _list_jobs(api, repository, payload, own, essential=True)
+    return GitHubRun(api, repository, payload, listing, own, raw)
+
+
+def open_listed(api: Api, repository: str, payload: RunPayload, essential: bool = False) -> GitHubRun:
+    """A run from a list of runs. It takes one request fewer than `open_run`."""
+    return GitHubRun(api, repository, payload, _list_jobs(api, repository, payload, None, essential))
+
+
+def wait_for_jobs(live: GitHubRun, seconds: float, ignored: Callable[[Job], bool]) -> GitHubRun:
+    """Polls ever more rarely, until the jobs end or the time or the requests run out."""
+    api, first = live.api, live
+    deadline, pause = time.monotonic() + seconds, api.timeouts.poll
+    with suppress(GitHubError):
+        while (left := deadline - time.monotonic()) > 0:
+            run = live.run
+            running = [job for job in run.jobs if job.status is Status.RUNNING and not ignored(job)]
+            if not running and not (run.unlisted_jobs and run.status is Status.RUNNING):
+                break
+            api.idle(min(pause, left))
+            # A long list takes many requests, so one of its jobs is watched instead.
+            watch_one = running and len(live.listing.jobs) > PAGE_SIZE and pause < left
+            if not watch_one or api.get(f"{live.actions_path}/jobs/{running[0].id}", JobPayload).conclusion:
+                fresh = _list_jobs(api, live.repository, live.payload, live.own, essential=False)
+                live = replace(live, listing=fresh) if len(fresh.jobs) >= len(live.listing.jobs) else live
+            pause = min(pause * 2, api.timeouts.poll * _LONGEST_POLL)
+    if live is not first and not live.from_inside:  # The run may have ended meanwhile.
+        with suppress(GitHubError):
+            raw, payload = _get_attempt(api, live.path, live.payload.run_attempt, None)
+            return replace(live, raw=raw, payload=payload)
+    return live
+
+
+def add_earlier_attempts(live: GitHubRun) -> GitHubRun:
+    if live.payload.run_attempt == 1:
+        return live
+    return replace(live, listing=with_earlier_attempts(live.api, live.path, live.payload, live.listing))
+
+
+def add_annotations(live: GitHubRun, max_requests: int) -> GitHubRun:
+    """For jobs that their logs may not explain. Only an annotation tells of a timeout or a lost runner."""
+    run = live.run
+    cancelled = _longest_cancelled(run.jobs)
+    unexplained = [
+        job
+        for job in run.jobs
+        if job.status is Status.FAILED and all(step.status is not Status.FAILED for step in job.steps)
+    ]
+    longest = [*cancelled, *_longest_cancelled(run.earlier_jobs)]
+    if not (unexplained or longest):
+        return live
+    jobs = [*unexplained[:MAX_UNEXPLAINED], *longest[:MAX_CANCELLED]][:max_requests]
+
+    def fetch(job: Job) -> list[Raw]:
+        path = f"/repos/{live.repository}/check-runs/{job.original_id or job.id}/annotations"
+        return live.api.get(path, list[Raw], {"per_page": PAGE_SIZE})
+
+    results = dict(zip((job.id for job in jobs), try_each(fetch, jobs, _THREADS), strict=True))
+    found = {job_id: result for job_id, result in results.items() if not isinstance(result, GitHubError)}
+    notices = []
+    if unchecked := sum(job.id not in found for job in cancelled):
+        notices.append(
+            f"{count(unchecked, 'cancelled job')} of {len(cancelled):,} went unchecked for a timeout."
+        )
+    if errors := [result for result in results.values() if isinstance(result, GitHubError)]:
+        notices.append(f"GitHub's annotations on {count(len(errors), 'job')} were not read. {errors[0]}")
+    return replace(live, annotations=found, notices=(*live.notices, *notices))
+
+
+def run_of_job(api: Api, repository: str, job_id: int) -> tuple[int, int | None]:
+    """Its id and attempt."""
+    job = api.get(f"/repos/{repository}/actions/jobs/{job_id}", JobPayload, essential=True)
+    return job.run_id or 0, job.run_attempt
+
+
+def runs_of_pull(api: Api, repository: str, pull: PullRequest) -> list[RunPayload]:
+    """The newest run of each workflow on the head commit: failed ones first, then the longest."""
+    params = {"head_sha": pull.head_sha, "per_page": str(PAGE_SIZE), "exclude_pull_requests": "true"}
+    runs = api.get(f"/repos/{repository}/actions/runs", RunsPage, params, essential=True).workflow_runs
+    # A label or an edit often starts a run that skips everything. It does not replace a real one.
+    runs.sort(key=lambda run: (run.conclusion != "skipped", run.id))
+    newest = {(run.workflow_id, run.event): run for run in runs if run.head_sha == pull.head_sha}
+    if not newest:
+        problem = f"Pull request {pull.number} has no workflow run on its head commit {pull.head_sha[:7]}."
+        raise UserError(f"{problem} Wait for one to start, or give the URL of a run.")
+
+    def rank(run: RunPayload) -> tuple[int, float]:
+        seconds = (
+            (run.updated_at - run.created_at).total_seconds() if run.updated_at and run.created_at else 0
+        )
+        return _FAILED_FIRST.index(to_status(run)), -seconds
+
+    return sorted(newest.values(), key=rank)
+
+
+def other_runs_of_commit(api: Api, run: Run) -> list[RunPayload]:
+    """Of the same workflow and event, newest first."""
+    if not (run.workflow_id and run.head_sha and run.event in _EVENTS_OF_A_COMMIT):
+        return []
+    params = {"head_sha": run.head_sha, "per_page": str(PAGE_SIZE), "exclude_pull_requests": "true"}
+    page = api.get(f"/repos/{run.repository}/actions/workflows/{run.workflow_id}/runs", RunsPage, params)
+    return [
+        each
+        for each in page.workflow_runs
+        if each.id != run.id
+        and (each.event, each.head_sha) == (run.event, run.head_sha)
+        and each.workflow_id in (None, run.workflow_id)
+        and each.conclusion != "skipped"
+    ]
+
+
+def _get_attempt(api: Api, path: str, attempt: int | None, own: OwnJob | None) -> tuple[Raw, RunPayload]:
+    raw, newest = _get_run(api, path)
+    attempt = attempt or max(newest.run_attempt, own.attempt if own else 1)
+    if attempt == newest.run_attempt:
+        return raw, newest
+    if own:  # GitHub's answer lags: we are running in that attempt.
+        return raw, replace(
+            newest, run_attempt=attempt, status="in_progress", conclusion=None, run_started_at=None
+        )
+    return _get_run(api, f"{path}/attempts/{attempt}")
+
+
+def _get_run(api: Api, path: str) -> tuple[Raw, RunPayload]:
+    try:
+        raw = api.get(path, Raw, essential=True)
+        return raw, decode(raw, RunPayload)
+    except Denied as error:
+        raise Denied(f"The run could not be opened. {error}", error.status) from None
+    except ValueError:
+        raise GitHubError("GitHub's reply is not a workflow run. Check GITHUB_API_URL.") from None
+
+
+def _list_jobs(api: Api, repository: str, run: RunPayload, own: OwnJob | None, essential: bool) -> Listing:
+    actions = f"/repos/{repository}/actions"
+    listing = list_attempt(api, f"{actions}/runs/{run.id}", run.run_attempt, essential)
+    return with_own(api, actions, run, listing, own)
+
+
+def _longest_cancelled(jobs: Sequence[Job]) -> list[Job]:
+    cancelled = (job for job in jobs if job.status is Status.CANCELLED and job.started)
+    return sorted(cancelled, key=lambda job: -(job.seconds or 0))
