@@ -11,6 +11,7 @@ with atheris.instrument_imports(include=["bot"]):
     from bot.analysis.resolve.jobs import resolve_job
     from bot.errors import UserError
     from bot.logs.junit import read_junit
+    from bot.logs.rule_table import RULES
     from bot.logs.runners import RUNNERS
     from bot.logs.scanner import scan
     from bot.logs.tools import TOOLS
@@ -57,6 +58,7 @@ def names(data):
 def seeds_and_words(target):
     if target is logs:
         cues = [cue for form in (*RUNNERS, *TOOLS) for cue in (*form.cues, *form.bulk_cues)]
+        cues += [text.encode() for rule in RULES for text in rule.literals]
         return [path.read_bytes() for path in TESTS.glob("logs/fixtures/*/*.log")], cues
     if target is names:
         lines = (TESTS / "matrix/names.txt").read_bytes().splitlines()

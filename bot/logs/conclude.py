@@ -44,8 +44,7 @@ def _failed_steps(steps: Sequence[StepState]) -> list[StepState]:
 
 
 def _failed(step: StepState) -> bool:
-    stopped = any(error.rank is Rank.FATAL for error in step.errors)
-    return bool(step.exit_message) or stopped or step.action_failed
+    return bool(step.exit_message) or step.stopped or step.action_failed
 
 
 def _ending(state: ScanState, failed_steps: Sequence[StepState]) -> Ending:

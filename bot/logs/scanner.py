@@ -1,5 +1,6 @@
 """Reads a log in one pass: cues pick the lines that matter, and the readers that get them."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
@@ -13,6 +14,8 @@ from bot.logs.cues import Cue, CueFinder
 from bot.logs.lines import Line
 from bot.logs.reader import Reader
 from bot.logs.regions import Region
+from bot.logs.rule_table import RULES
+from bot.logs.rules import Rule, apply_first
 from bot.logs.runners import RUNNERS
 from bot.logs.state import ScanState, StepState, quote
 from bot.logs.tools import TOOLS
@@ -20,13 +23,17 @@ from bot.logs.windows import MAX_LINE_BYTES, MAX_LOG_BYTES, Window, Windows
 from bot.model.log import Finding, Log, LogState
 
 Format = type[Reader]
+Owner = Format | Rule  # Who asked for a cue.
 T = TypeVar("T")
 Result = TypeVar("Result")
 
+logger = logging.getLogger(__name__)
+
+_PRECEDENCE = {rule: index for index, rule in enumerate(RULES)}
 _OWN_NAME = "main"  # For a fault outside any one format.
 
 
-class _Use(Enum):
+class _Purpose(Enum):
     STEP = auto()
     LINE = auto()
     BULK = auto()
@@ -34,11 +41,11 @@ class _Use(Enum):
 
 
 def scan(chunks: Iterable[bytes]) -> Log:
-    windows, reading = Windows(chunks), _Reading()
+    windows, scanner = Windows(chunks), _Scan()
     for window in windows:
-        reading.guard(_OWN_NAME, reading.read, window)
-    log = reading.guard(_OWN_NAME, reading.finish, window) or Log(LogState.PARTIAL)
-    limits = [f"The {name} reader failed on a log, so some detail is missing." for name in reading.crashed]
+        scanner.guard(_OWN_NAME, scanner.read, window)
+    log = scanner.guard(_OWN_NAME, scanner.finish, window) or Log(LogState.PARTIAL)
+    limits = [f"The {name} reader failed on a log, so some detail is missing." for name in scanner.crashed]
     if windows.line_was_cut:
         limits.append(f"A log line longer than {MAX_LINE_BYTES >> 20} MiB was cut.")
     if windows.log_was_cut:
@@ -58,60 +65,60 @@ def read_annotations(messages: Sequence[str]) -> tuple[Finding, ...]:
     return scan(lines).findings if messages else ()
 
 
-def _all_cues() -> list[Cue[tuple[_Use, Format]]]:
-    cues = [Cue(literal, (_Use.STEP, Reader)) for literal in steps.CUES]
+def _all_cues() -> list[Cue[tuple[_Purpose, Owner]]]:
+    cues: list[Cue[tuple[_Purpose, Owner]]] = [
+        Cue(literal, (_Purpose.STEP, Reader)) for literal in steps.CUES
+    ]
+    cues += [Cue(text.encode(), (_Purpose.LINE, rule)) for rule in RULES for text in rule.literals]
     for form in (*RUNNERS, *TOOLS):
-        cues += [Cue(literal, (_Use.LINE, form)) for literal in form.cues]
-        cues += [Cue(literal, (_Use.BULK, form), once=True) for literal in form.bulk_cues]
-        cues += [Cue(literal, (_Use.MEND, form), once=True) for literal in form.mend_cues]
+        cues += [Cue(literal, (_Purpose.LINE, form)) for literal in form.cues]
+        cues += [Cue(literal, (_Purpose.BULK, form), once=True) for literal in form.bulk_cues]
+        cues += [Cue(literal, (_Purpose.MEND, form), once=True) for literal in form.mend_cues]
     return cues
 
 
 _FINDER = CueFinder(_all_cues())
 
 
-class _Reading:
-    """One log on its way through the readers."""
+class _Scan:
+    """The scan of one log."""
 
     def __init__(self) -> None:
         self.crashed: list[str] = []
-        self._notes = ScanState()
+        self._state = ScanState()
         self._readers: dict[tuple[Format, int | None], Reader] = {}
         self._bulk_read_to: dict[Format, int] = {}
-        self._flooded: set[Format] = set()
+        self._flooded: set[Owner] = set()
         self._echo_end = 0
         self._searched_to = 0
-        self._hits: deque[tuple[int, Format]] = deque()
-        self._seen_before: dict[tuple[_Use, Format], int] = {}
+        self._hits: deque[tuple[int, Owner]] = deque()
+        self._near_until: dict[tuple[_Purpose, Format], int] = {}
 
     def read(self, window: Window) -> None:
         self._search(window)
-        near = [cue for cue, seen_before in self._seen_before.items() if seen_before > window.base]
-        for form in (form for use, form in near if use is _Use.MEND):
+        near = [cue for cue, until in self._near_until.items() if until > window.base]
+        for form in (form for purpose, form in near if purpose is _Purpose.MEND):
             window = replace(window, data=form.mend(window.data))
         self._bulk_read_to = {form: window.start for _, form in near}
 
-        line: Line | None = None
-        served: set[Format] = set()
         while self._hits and self._hits[0][0] < window.base + window.end:
-            offset, form = self._hits.popleft()
-            if offset < self._echo_end or form in self._flooded:
+            offset, owner = self._hits.popleft()
+            if offset < self._echo_end or owner in self._flooded:
                 continue
-            if line is None or offset >= line.end:
-                line, served = Line(window, offset - window.base), set()
-            if form not in served:
-                served.add(form)
-                self._read_line(window, line, form)
+            line, owners = Line(window, offset - window.base), {owner: None}
+            while self._hits and self._hits[0][0] < line.end:
+                owners[self._hits.popleft()[1]] = None
+            self._read_line(window, line, list(owners))
         for form in self._bulk_read_to:
             self._read_bulk(window, form, window.end)
 
     def finish(self, last: Window) -> Log:
         self._end_step(last.base + last.end)
-        step = self._notes.steps[-1]
+        step = self._state.steps[-1]
         if last.end > last.start and not step.tail:
             line = Line(last, len(last.data) - 1)
             step.tail = quote([*steps.tail_before(line), line.text])
-        return conclude(self._notes)
+        return conclude(self._state)
 
     def guard(self, name: str, read: Callable[[T], Result], what: T) -> Result | None:
         """A fault in one format's reader costs that format's detail in this log, and nothing more."""
@@ -119,29 +126,42 @@ class _Reading:
             try:
                 return read(what)
             except Exception:
+                logger.debug("The %s reader failed", name, exc_info=True)
                 self.crashed.append(name)
         return None
 
     def _search(self, window: Window) -> None:
         """Find the cues in what is new, context included: a bulk cue there counts as near."""
         start, self._searched_to = self._searched_to - window.base, window.base + len(window.data)
-        for position, (use, form) in _FINDER.find(window.data, start, len(window.data)):
-            if use in (_Use.BULK, _Use.MEND):
-                self._seen_before[use, form] = self._searched_to
+        for position, (purpose, form) in _FINDER.find(window.data, start, len(window.data)):
+            if purpose in (_Purpose.BULK, _Purpose.MEND) and not isinstance(form, Rule):
+                self._near_until[purpose, form] = self._searched_to
             else:
                 self._hits.append((window.base + position, form))
 
-    def _read_line(self, window: Window, line: Line, form: Format) -> None:
-        if form is Reader:
+    def _read_line(self, window: Window, line: Line, owners: list[Owner]) -> None:
+        """Gives a line to the rules and readers whose cues it holds."""
+        if Reader in owners:
             self._read_runner_line(window, line)
-            return
-        if form in TOOLS and not self._notes.admits(form.name):
-            self._flooded.add(form)
-            return
-        if form in self._bulk_read_to and line.channel is None:
-            self._read_bulk(window, form, line.offset - window.base)
-            self._bulk_read_to[form] = line.end - window.base
-        self.guard(form.name, self._reader(form, line.channel).read_line, line)
+            if line.offset < self._echo_end:
+                return
+        owners = [owner for owner in owners if owner is not Reader and self._admits(owner)]
+        if rules := sorted(
+            (owner for owner in owners if isinstance(owner, Rule)), key=_PRECEDENCE.__getitem__
+        ):
+            self.guard("rules", lambda line: apply_first(rules, line, self._state), line)
+        for form in (owner for owner in owners if not isinstance(owner, Rule)):
+            if form in self._bulk_read_to and line.channel is None:
+                self._read_bulk(window, form, line.offset - window.base)
+                self._bulk_read_to[form] = line.end - window.base
+            self.guard(form.name, self._reader(form, line.channel).read_line, line)
+
+    def _admits(self, owner: Owner) -> bool:
+        """Each rule and each tool's reader gets a bounded number of lines in a step."""
+        if owner in RUNNERS or self._state.admits(owner):
+            return True
+        self._flooded.add(owner)
+        return False
 
     def _read_runner_line(self, window: Window, line: Line) -> None:
         if (output_start := steps.next_step(line)) is not None:
@@ -149,9 +169,9 @@ class _Reading:
                 self._read_bulk(window, form, line.offset - window.base)
             self._end_step(line.offset)
             if line.offset:  # Otherwise it is the step that every log opens with.
-                self._notes.steps.append(StepState(line.offset))
+                self._state.steps.append(StepState(line.offset))
             self._echo_end = output_start
-        steps.read_runner_line(line, self._notes)
+        steps.read_runner_line(line, self._state)
 
     def _read_bulk(self, window: Window, form: Format, end: int) -> None:
         start = max(self._bulk_read_to[form], self._echo_end - window.base)
@@ -160,6 +180,7 @@ class _Reading:
             self._bulk_read_to[form] = end
 
     def _end_step(self, offset: int) -> None:
+        self._state.drop_outranked()
         for (form, _), reader in self._readers.items():
             self.guard(form.name, reader.finish, offset)
         self._readers.clear()
@@ -167,5 +188,5 @@ class _Reading:
 
     def _reader(self, form: Format, channel: int | None) -> Reader:
         if (form, channel) not in self._readers:
-            self._readers[form, channel] = form(self._notes, channel)
+            self._readers[form, channel] = form(self._state, channel)
         return self._readers[form, channel]

@@ -1,5 +1,6 @@
 """What the readers collect while they scan one log. Offsets count bytes from the log's start."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from enum import IntEnum
 from itertools import islice
@@ -33,12 +34,14 @@ class Rank(IntEnum):
 
 
 class LoggedError(Struct, frozen=True):
-    """An error and where it stood. Whether it explains anything is decided at the log's end."""
+    """An error and its position in the log. Whether it explains the failure is decided at the log's end."""
 
     offset: int
     channel: int | None
     rank: Rank
     finding: Finding
+    end: int = 0  # Where its last line ends, if it has several.
+    by_rule: bool = False
 
 
 class StepState(Struct):
@@ -51,12 +54,13 @@ class StepState(Struct):
     exit_offset: int = 0
     tail: str = ""
     marked: bool = False
+    stopped: bool = False  # By the runner, which says so in a FATAL error.
     # Unlike a script, an action fails with no exit code: a marked line is the last that it prints.
     is_action: bool = False
     action_failed: bool = False
     hints: int = 0
     errors_cut: bool = False
-    lines_read: dict[str, int] = {}  # By each tool's reader.
+    lines_read: dict[object, int] = {}  # By each rule or reader.
 
 
 class ScanState:
@@ -76,14 +80,14 @@ class ScanState:
         return len(self.steps[-1].errors) >= MAX_ERRORS_A_STEP or self._error_count >= MAX_ERRORS
 
     def overflows(self) -> bool:
-        """For a reader that has one more error, before any costly work on it. If so, the loss is noted."""
+        """Whether there is no room for another error, which then counts as cut. Ask before costly work."""
         self.steps[-1].errors_cut |= self.full
         return self.full
 
-    def admits(self, tool: str) -> bool:
-        """Counts one more line for a tool's reader. Past the limit, the loss is noted."""
+    def admits(self, reader: object) -> bool:
+        """Counts one more line for a rule or reader. Past the limit, the step's errors count as cut."""
         step = self.steps[-1]
-        count = step.lines_read[tool] = step.lines_read.get(tool, 0) + 1
+        count = step.lines_read[reader] = step.lines_read.get(reader, 0) + 1
         step.errors_cut |= count > MAX_LINES_A_TOOL
         return count <= MAX_LINES_A_TOOL
 
@@ -91,6 +95,21 @@ class ScanState:
         """The tool was run again in this step, and succeeded."""
         step = self.steps[-1]
         step.errors = [e for e in step.errors if e.rank is not Rank.HINT or e.finding.tool != tool]
+
+    def drop_outranked(self) -> None:
+        """A rule's error replaces what a reader made of the same line, unless that has a higher rank.
+
+        An overriding one also replaces an error of several lines that holds it.
+        """
+        step = self.steps[-1]
+        ranks = {e.offset: e.rank for e in step.errors if e.by_rule and e.rank is not Rank.HINT}
+        overriding = sorted(offset for offset, rank in ranks.items() if rank >= Rank.OVERRIDING)
+
+        def outranked(error: LoggedError) -> bool:
+            same_line = not error.by_rule and error.offset in ranks and ranks[error.offset] >= error.rank
+            return same_line or bisect_right(overriding, error.offset) < bisect_left(overriding, error.end)
+
+        step.errors = [error for error in step.errors if not outranked(error)]
 
     def add_error(
         self,
@@ -106,10 +125,13 @@ class ScanState:
         generic: bool = False,
         target: str | None = None,
         builder: str | None = None,
+        end: int = 0,
+        by_rule: bool = False,
     ) -> None:
         """`file` is the path as printed. Without an excerpt, the line itself is quoted."""
-        if rank is not Rank.FATAL and self.overflows():
+        if self.steps[-1].stopped if rank is Rank.FATAL else self.overflows():
             return
+        self.steps[-1].stopped |= rank is Rank.FATAL
         if rank is Rank.HINT:
             self.steps[-1].hints += 1
             if self.steps[-1].hints > MAX_HINTS_A_STEP:
@@ -125,7 +147,7 @@ class ScanState:
             target=target and clean_line(target),
             builder=builder,
         )
-        self.steps[-1].errors.append(LoggedError(at.offset, at.channel, rank, finding))
+        self.steps[-1].errors.append(LoggedError(at.offset, at.channel, rank, finding, end, by_rule))
         self._error_count += 1
 
 

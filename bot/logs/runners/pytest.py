@@ -18,8 +18,8 @@ from bot.logs.printed import SECONDS, test_name, test_names
 from bot.logs.regions import Region, at_line_start
 from bot.logs.runners.base import BLOCK_LINES, StartedTests, TotalsRunner, add_up, texts, until
 from bot.logs.runners.dialect import XmlDialect
-from bot.logs.runners.tracebacks import CRASH_CUES, Crash, crash_at, frames_in, last_exception
 from bot.logs.tools.places import Place, leading_place
+from bot.logs.tracebacks import CRASH_CUES, Crash, crash_at, frames_in, last_exception
 from bot.model.framework import Framework
 from bot.model.log import Counts, Outcome
 

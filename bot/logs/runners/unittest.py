@@ -9,7 +9,7 @@ from bot.logs.lines import Line
 from bot.logs.printed import test_name, test_names
 from bot.logs.regions import Region, at_line_start, where
 from bot.logs.runners.base import BLOCK_LINES, StartedTests, TotalsRunner, texts, until
-from bot.logs.runners.tracebacks import CRASH_CUES, Crash, crash_at, last_exception
+from bot.logs.tracebacks import CRASH_CUES, Crash, crash_at, last_exception
 from bot.model.framework import Framework
 from bot.model.log import Counts, Outcome
 

@@ -6,8 +6,7 @@ from itertools import chain, takewhile
 from bot.logs.lines import Line
 from bot.logs.reader import Reader
 from bot.logs.state import Rank
-from bot.logs.tools.machine import is_exhaustion
-from bot.logs.tools.network import network_trouble
+from bot.logs.tools.network import is_network_error
 from bot.logs.tools.places import Place, own_place, places_in, unwrapped
 from bot.model.log import Cause
 
@@ -18,7 +17,7 @@ _ERROR = (
     r"|--\S+ :: |Traceback \(most))(?P<message>.+)"
 )
 _ACTION = r" failed: (?:\(|missing input)| failed \(Exit|^Testing |input file\(s\) do not exist"
-_AFTERMATH = r"Analysis of target|contains errors|errors encountered|contains an error|Target pattern parsing"
+_FOLLOW_ON = r"Analysis of target|contains errors|errors encountered|contains an error|Target pattern parsing"
 _FRAME = r'File "(?P<file>[^"]++)", line (?P<line>\d{1,9}), column'
 _DETAIL = r"\s|Error(?: in \w++)?: "
 
@@ -39,15 +38,15 @@ class BazelErrors(Reader):
         *(b"ERROR: Config value", b"ERROR: --", b"ERROR: Traceback", b"INFO: Build completed"),
     )
 
-    _cut_off = False  # A download failed, and Bazel's further errors follow from that.
+    _download_failed = False  # Bazel's further errors follow from that.
 
     def read_line(self, line: Line) -> None:
         if "INFO: Build completed" in line.text:
-            self._cut_off = False
+            self._download_failed = False
             self.state.forget_hints(self.name)
         elif (found := re.match(_ERROR, unwrapped(line.text))) and not self.state.overflows():
             failed_action = re.search(_ACTION, found["message"]) and "missing input file" not in line.text
-            if not (failed_action or is_exhaustion(line.text)):
+            if not failed_action:
                 self._read_error(line, found)
 
     def _read_error(self, line: Line, found: re.Match[str]) -> None:
@@ -56,8 +55,8 @@ class BazelErrors(Reader):
         message = found["message"].removesuffix("Traceback (most recent call last):").rstrip()
         message = f"{message} {reason}".strip()
         excerpt = [line.text, *details[-8:]]
-        if network_trouble(message):
-            self._cut_off = True
+        if is_network_error(message):
+            self._download_failed = True
             # Paths in Bazel's cache differ from run to run, and push the reason out of sight.
             message = re.sub(r" to /\S+: ", ": ", reason or message)
             self.state.add_error(line, Cause.INFRA, message, tool=self.name, excerpt=excerpt, rank=Rank.HINT)
@@ -65,9 +64,9 @@ class BazelErrors(Reader):
         frames = places_in(_FRAME, reversed(details))
         stated = [Place(found["file"], int(found["line"]))] if found["file"] else []
         place = own_place(chain(frames, stated), self.state.checkouts)
-        if not message or (self._cut_off and re.search(r"fetch|no such package '@", message)):
+        if not message or (self._download_failed and re.search(r"fetch|no such package '@", message)):
             return
-        follows = bool(re.search(_AFTERMATH, message))
+        follows = bool(re.search(_FOLLOW_ON, message))
         self.state.add_error(
             line,
             Cause.COMPILE if message.startswith("undeclared inclusion") else Cause.CONFIGURE,

@@ -1,4 +1,4 @@
-"""Ninja, Make, Bazel and MSBuild: their own errors, and which target each compiler's error belongs to."""
+"""Ninja, Make, Bazel and MSBuild: which targets failed, and which error belongs to each."""
 
 import posixpath
 import re
@@ -14,8 +14,7 @@ from bot.logs.paths import is_absolute, normalised
 from bot.logs.ranking import last_complaint, most_telling_line, strongest
 from bot.logs.reader import Reader
 from bot.logs.state import LoggedError, Rank, ScanState
-from bot.logs.tools.checkouts import learn_from_object
-from bot.logs.tools.machine import is_exhaustion
+from bot.logs.tools.facts import learn_from_object
 from bot.logs.tools.places import msbuild_project, unwrapped
 from bot.model.log import Cause
 from bot.text import clean_line
@@ -28,20 +27,7 @@ _FAILED = {
     r"(?P<target>@*+[\w.~+-]*+//[^\s')]++)"
     r"|ERROR: .*?:\d++:\d++: (?!Testing )(?P<action>.+?) failed: \((?:Exit|Segm|Abort)",
 }
-_OWN_ERROR = (
-    rf"(?:ninja: (?:error|fatal): |{_MAKE}\*\*\* (?=No )|(?P<file>[^\s:]++):(?P<line>\d{{1,9}}): \*\*\* "
-    r"|(?:.*?: )?error (?=MSB\d{4} ?:))(?P<message>.+)"
-)
-# Only says that something else failed, or is missing because it did.
-_AFTERMATH = (
-    r"MSB(?:3073|3721|6006|8066|4181|1009)|subcommand failed|loading 'build\.ninja'|No targets specified"
-)
-# MSBuild's codes for a task that failed. Its other errors, like Make's and Ninja's, are of configuration.
-_TASKS = (
-    (r"MSB3721: .*nvcc|MSB6006: .(?i:cl)\.exe", Cause.COMPILE),
-    (r"MSB6006: .(?i:link)\.exe", Cause.LINK),
-    (r"MSB(?:[36]\d{3}|8066|4181)", Cause.OTHER),
-)
+_FAILED_TASK = r"error MSB(?:3073|3721|6006|8066|4181)"
 _OF_A_BUILD = (Cause.COMPILE, Cause.LINK, Cause.INFRA)
 _OBJECT = r"\.(?:o|obj|lo|[gp]ch|ddi)$"
 _MAKE_PARENT = r"/(?:all|rule)$|-recursive$"  # CMake's and Automake's targets that call make again.
@@ -61,15 +47,7 @@ class _Failure(Struct, frozen=True):
 
 class Builders(Reader):
     name = "build"
-    cues = (
-        b"FAILED: ",
-        b": *** ",
-        b"ninja: error: ",
-        b"ninja: fatal: ",
-        b"error MSB",
-        b" failed: (",
-        b" failed (Exit",
-    )
+    cues = (b"FAILED: ", b": *** ", b"error MSB", b" failed: (", b" failed (Exit")
 
     def __init__(self, state: ScanState, channel: int | None) -> None:
         super().__init__(state, channel)
@@ -78,8 +56,8 @@ class Builders(Reader):
 
     def read_line(self, line: Line) -> None:
         text = unwrapped(line.text)
-        if found := re.match(_OWN_ERROR, text):
-            self._read_own_error(line, found)
+        if (project := msbuild_project(line.text)) and re.search(_FAILED_TASK, text):
+            self._failures.append(_Failure(line.offset, "msbuild", clean_line(project)))
         for builder, pattern in _FAILED.items():
             found = re.match(pattern, text)
             if found and (builder != "ninja" or _is_ninjas(line)) and not self.state.overflows():
@@ -122,28 +100,8 @@ class Builders(Reader):
                 wrappers.add(failure.target)
         return dict.fromkeys(f.target for f in self._failures if f.target not in wrappers)
 
-    def _read_own_error(self, line: Line, found: re.Match[str]) -> None:
-        if is_exhaustion(line.text):
-            return
-        follows = bool(re.search(_AFTERMATH, found["message"]))
-        project = msbuild_project(line.text)
-        if project and follows:
-            self._failures.append(_Failure(line.offset, "msbuild", clean_line(project)))
-        self.state.add_error(
-            line,
-            next((cause for task, cause in _TASKS if re.match(task, found["message"])), Cause.CONFIGURE),
-            found["message"],
-            tool=self.name,
-            file=found["file"],
-            line=int(found["line"]) if found["line"] else None,
-            rank=Rank.HINT if follows else Rank.ERROR,
-            generic=follows,
-            target=project,
-            builder=project and "msbuild",
-        )
-
     def _read_failure(self, line: Line, builder: str, target: str) -> None:
-        """The hint stands in for an error that no reader recognises."""
+        """Records the target, with a hint to report if no recognised error explains it."""
         if builder == "make":
             before = takewhile(lambda text: not re.match(r"##\[|shell: ", text), line.before(_OUTPUT_LINES))
             output = list(before)[::-1]

@@ -7,8 +7,7 @@ from itertools import chain, groupby
 from bot.logs.lines import Line
 from bot.logs.reader import Reader
 from bot.logs.state import Rank
-from bot.logs.tools.machine import is_exhaustion
-from bot.logs.tools.network import last_fetch_trouble, network_trouble
+from bot.logs.tools.network import is_network_error, last_download_error
 from bot.logs.tools.places import Place, own_place, places_in, unwrapped
 from bot.model.log import Cause
 
@@ -19,7 +18,7 @@ _HEADER = (
 _FRAME = r"^(?P<file>.+):(?P<line>\d{1,9}) \(\w++\)$"
 _STACK = "Call Stack (most recent call first):"
 # What FetchContent, ExternalProject, FindCUDA and vcpkg add after the error that matters.
-_AFTERMATH = (
+_FOLLOW_ON = (
     r"(?:Build|CMake) step for \S+ failed|vcpkg install failed|not set, after EnableLanguage|Command failed: "
     r"|^Error generating "
 )
@@ -35,13 +34,13 @@ class CMake(Reader):
     cues = (b"CMake Error", b"CMake Deprecation Error", b"-- Configuring done")
 
     _read_to = 0
-    _cut_off = False  # A download failed, and CMake's further errors follow from that.
+    _download_failed = False  # CMake's further errors follow from that.
 
     def read_line(self, line: Line) -> None:
         if "-- Configuring done" in line.text:
-            self._cut_off = False
+            self._download_failed = False
             self.state.forget_hints(self.name)
-        elif line.offset >= self._read_to and not self._cut_off:
+        elif line.offset >= self._read_to and not self._download_failed:
             header = re.match(_HEADER, unwrapped(line.text))
             if header and not self.state.overflows():
                 self._read_error(line, header)
@@ -53,12 +52,12 @@ class CMake(Reader):
         body = texts[: texts.index(_STACK)] if _STACK in texts else texts
         message = _summary(body)
         excerpt = [line.text, *(later.text for later in block if later.text)]
-        if any(map(is_exhaustion, body)):
-            return
-        if trouble := _network_trouble(line, body):
-            self._cut_off = True
-            excerpt = [trouble, *excerpt]
-            message = f"{_summary(body, 1)} {trouble}" if trouble not in _summary(body, 1) else message
+        if network_error := _download_error(line, body):
+            self._download_failed = True
+            excerpt = [network_error, *excerpt]
+            message = (
+                f"{_summary(body, 1)} {network_error}" if network_error not in _summary(body, 1) else message
+            )
             self.state.add_error(line, Cause.INFRA, message, tool=self.name, excerpt=excerpt, rank=Rank.HINT)
             return
         first = Place(header["at"] or header["in"], int(header["line"]) if header["line"] else None)
@@ -66,7 +65,7 @@ class CMake(Reader):
         if "-subbuild/" in (first.file or "") or "-populate" in (first.file or ""):
             frames = places_in(_FRAME, map(unwrapped, line.after(_REACH)))  # The next error has the stack.
         place = own_place(frames, self.state.checkouts)
-        follows = bool(re.search(_AFTERMATH, message))
+        follows = bool(re.search(_FOLLOW_ON, message))
         self.state.add_error(
             line,
             Cause.CONFIGURE,
@@ -77,6 +76,7 @@ class CMake(Reader):
             excerpt=excerpt,
             rank=Rank.HINT if follows else Rank.ERROR,
             generic=follows or not message,
+            end=self._read_to,
         )
 
 
@@ -102,7 +102,7 @@ def _summary(body: list[str], paragraphs: int = _PARAGRAPHS) -> str:
     return re.split(_BOILERPLATE, " ".join(found[:paragraphs]), maxsplit=1)[0]
 
 
-def _network_trouble(header: Line, body: list[str]) -> str | None:
+def _download_error(header: Line, body: list[str]) -> str | None:
     if not re.search(_DOWNLOADING, _summary(body)):
         return None
-    return next(filter(network_trouble, body), None) or last_fetch_trouble(header)
+    return next(filter(is_network_error, body), None) or last_download_error(header)

@@ -10,7 +10,6 @@ from bot.logs.lines import Line
 from bot.logs.reader import Reader
 from bot.logs.state import Rank
 from bot.logs.tools import backtraces
-from bot.logs.tools.machine import is_exhaustion
 from bot.logs.tools.places import (
     Place,
     leading_place,
@@ -44,6 +43,8 @@ _NEXT_MESSAGE = (
     r"\S.*?(?:[\d)] ?: |: In )|In file incl|\[ *\d+[/%]|##\[|\d+ (?:err|warn)|$|\S+: |compilation t"
 )
 _SNIPPET_LINES = 4
+_CRASH = "PLEASE submit a bug report"
+_DUMP_LINES = 300
 
 
 class Compilers(Reader):
@@ -69,7 +70,7 @@ class Compilers(Reader):
         text = re.sub(_EDG_PLACE, r"\1(\2)", unwrapped(line.text))
         label = re.search(_LABEL, text)
         place = label and leading_place(text[: label.start()])
-        if not (label and place and place.file) or quotes_source(line.text) or is_exhaustion(text):
+        if not (label and place and place.file) or quotes_source(line.text):
             return
         message = text[label.end() :] or unwrapped(next(line.after(1), ""))  # EDG wraps after a long path.
         if re.match(_NO_COMPILER, message) or re.search(_PROBE, place.file):
@@ -126,3 +127,30 @@ def _with_snippet(line: Line) -> list[str]:
 def _fatal_warning(line: Line) -> str | None:
     """Under /WX, MSVC's error only announces the warning."""
     return next((text for text in line.after(5) if ": warning C" in text), None)
+
+
+class ClangCrashes(Reader):
+    """Every program built on LLVM prints this dump; only a compiler's crash is a build error."""
+
+    name = "compiler driver"
+    cues = (_CRASH.encode(),)
+
+    def read_line(self, line: Line) -> None:
+        if not unwrapped(line.text).startswith(_CRASH) or self.state.overflows():
+            return
+        dump = list(takewhile(lambda text: _CRASH not in text, map(unwrapped, line.after(_DUMP_LINES))))
+        status = next((text for text in dump if "frontend command failed" in text), None)
+        if not status:
+            return
+        steps = [text for text in dump[: dump.index(status)] if re.match(r"[1-9]\.\s", text)]
+        place = next(filter(None, (leading_place(text[2:].lstrip()) for text in steps)), Place())
+        self.state.add_error(
+            line,
+            Cause.COMPILE,
+            status.partition("error: ")[2],
+            tool=self.name,
+            file=place.file,
+            line=place.line,
+            excerpt=[*steps, status],
+            generic=True,
+        )

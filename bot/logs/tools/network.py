@@ -1,6 +1,6 @@
 """Downloads that fail, for curl, wget, git, apt, pip, uv, conda, npm, docker and actions; and a dead driver.
 
-Scripts retry these or shrug them off, so one counts only when the step did nothing but tidy up afterwards,
+Scripts retry these or ignore them, so one counts only when the step did nothing but clean up afterwards,
 and even then only where no other error is known. A 404 or a refused login is never the network's fault.
 """
 
@@ -98,12 +98,12 @@ _GAVE_UP = r"(?i)giving up|after \d+ (?:attempts|retries|tries)|abort"
 _EXIT_TRAP = r"\++ \w*(?:epilogue|clean_?up|tear_?down|on_?exit|on_?err)\w*$"
 # A step that exits with the tool's own code ended on that tool. curl states its code.
 _EXIT_CODES = {"E: ": "100", "fatal: ": "128"}
-_HOPELESS_TRIES = 3  # A script's loop announces a retry after its last try too.
+_MAX_RETRIES = 3  # A script's loop announces a retry after its last try too.
 _REACH = 300
 _FETCH_REACH = 60
 
 
-def network_trouble(text: str) -> bool:
+def is_network_error(text: str) -> bool:
     return any(phrase in text for phrase in _NETWORK) and not re.search(_NOT_THE_NETWORK, text)
 
 
@@ -111,30 +111,30 @@ class Network(Reader):
     name = "network"
     cues = tuple(phrase.encode() for phrase in (*_NETWORK, *_HOST))
 
-    _judged_to = 0
+    _read_to = 0
 
     def read_line(self, line: Line) -> None:
-        unjudged = line.offset >= self._judged_to and not quotes_source(line.text)
-        if unjudged and _is_trouble(line.text) and self._is_last_word(line):
-            told = [*_chain_before(line), line.text]
+        unread = line.offset >= self._read_to and not quotes_source(line.text)
+        if unread and _is_infra_error(line.text) and self._ends_the_step(line):
+            errors = [*_chain_before(line), line.text]
             # The outermost error says what failed, and the innermost why.
-            message = " ".join(dict.fromkeys(unwrapped(text) for text in (told[0], told[-1])))
+            message = " ".join(dict.fromkeys(unwrapped(text) for text in (errors[0], errors[-1])))
             message = re.sub(r"^(?:error|Error|ERROR|fatal|E): ", "", message)
-            self.state.add_error(line, Cause.INFRA, message, tool=self.name, excerpt=told, rank=Rank.HINT)
+            self.state.add_error(line, Cause.INFRA, message, tool=self.name, excerpt=errors, rank=Rank.HINT)
 
-    def _is_last_word(self, line: Line) -> bool:
+    def _ends_the_step(self, line: Line) -> bool:
         trying = bool(re.search(_TRYING, line.text))
         refusable = "rate limit" not in line.text  # GitHub answers that with a 403.
         last, seen, tries = line, 0, 0
         for later in line.following(_REACH):
-            self._judged_to = later.offset
+            self._read_to = later.offset
             if ends_step(later):
-                return not trying or tries >= _HOPELESS_TRIES
-            failed_again = _is_trouble(later.text)
+                return not trying or tries >= _MAX_RETRIES
+            failed_again = _is_infra_error(later.text)
             if refusable and re.search(_REFUSED, later.text):
                 return False
             if re.match(_EXIT_TRAP, later.text) or not (failed_again or re.search(_GIVING_UP, later.text)):
-                return not trying and self._only_tidies_up(last, later)
+                return not trying and self._only_cleans_up(last, later)
             last = later if failed_again else last
             if re.search(_TRYING, later.text):
                 trying, tries = True, tries + 1
@@ -143,14 +143,14 @@ class Network(Reader):
             seen += 1
         return seen < _REACH and not trying
 
-    def _only_tidies_up(self, trouble: Line, first: Line) -> bool:
+    def _only_cleans_up(self, error: Line, first: Line) -> bool:
         """The rest of the step has no complaint, and is an exit trap or ends with the failed tool's code."""
         for later in chain([first], first.following(_REACH)):
-            self._judged_to = later.offset
+            self._read_to = later.offset
             if ends_step(later):
-                own_code = later.text.endswith(f" exit code {_exit_code(trouble.text)}.")
+                own_code = later.text.endswith(f" exit code {_exit_code(error.text)}.")
                 return own_code or bool(later.marked and re.match(_EXIT_TRAP, first.text))
-            if complaint(later.text) or _is_trouble(later.text):
+            if complaint(later.text) or _is_infra_error(later.text):
                 break
         return False
 
@@ -161,16 +161,16 @@ def _exit_code(text: str) -> str | None:
     return next((code for label, code in _EXIT_CODES.items() if text.startswith(label)), None)
 
 
-def _is_trouble(text: str) -> bool:
-    return network_trouble(text) or any(phrase in text for phrase in _HOST)
+def _is_infra_error(text: str) -> bool:
+    return is_network_error(text) or any(phrase in text for phrase in _HOST)
 
 
-def last_fetch_trouble(line: Line) -> str | None:
+def last_download_error(line: Line) -> str | None:
     """For a tool that only says that git or Conan failed. Each try prints an error, and the last counts."""
     earlier = map(unwrapped, line.before(_FETCH_REACH))
     complaints = (text for text in earlier if text.startswith(("fatal: ", "ERROR: ")))
     last = next((text for text in complaints if "index-pack" not in text), "")
-    return last if network_trouble(last) else None
+    return next(filter(is_network_error, (last, *line.before(4))), None)
 
 
 def _chain_before(line: Line) -> list[str]:

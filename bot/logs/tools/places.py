@@ -5,10 +5,8 @@ Patterns in this package are plain strings, so that a green log never pays for c
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice, takewhile
 from typing import NamedTuple
 
-from bot.logs.lines import Line
 from bot.logs.paths import is_absolute, repository_path
 
 # What outer tools put first: indents, numbers, clocks, tags and margins, and PowerShell a program's name.
@@ -67,9 +65,3 @@ def own_place(places: Iterable[Place], checkouts: Sequence[str]) -> Place:
 def quotes_source(text: str) -> bool:
     """A compiler is showing a line of code, which may say anything."""
     return bool(re.match(_QUOTED_SOURCE, text))
-
-
-def with_following(line: Line, belongs: str, limit: int) -> list[str]:
-    """The line, and those after it for as long as they match."""
-    following = takewhile(lambda text: re.match(belongs, text), line.after())
-    return [line.text, *islice(following, limit)]

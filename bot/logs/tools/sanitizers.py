@@ -1,4 +1,4 @@
-"""ASan, LSan, TSan, MSan, UBSan and Valgrind, placed at the project's innermost frame."""
+"""ASan, LSan, TSan, MSan, UBSan, Valgrind and Compute Sanitizer, placed at the project's innermost frame."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from itertools import chain, takewhile
 
 from bot.logs.lines import Line
 from bot.logs.reader import Reader
-from bot.logs.tools.places import Place, leading_place, own_place, unwrapped
+from bot.logs.tools.places import Place, leading_place, own_place, places_in, unwrapped
 from bot.model.log import Cause
 
 _REPORT = r"(?:ERROR|WARNING|FATAL): ([A-Za-z]{1,30}Sanitizer: (?!failed to intercept).+)"
@@ -26,6 +26,17 @@ _RUNTIME = (
 _REPORT_ENDS = rf"SUMMARY: |.*{_UNDEFINED}|.*{_REPORT}|==\d++==$|{_VALGRIND}"
 _REACH = 150
 _SHOWN_FRAMES = 4
+
+_MARGIN = "========= "
+_GPU_REPORTS = (
+    *("Invalid __", "Uninitialized __", "Program hit ", "Leaked ", "Barrier error", "Error: Race reported"),
+    *("Error: Potential ", "Malloc/Free error", "Out-of-range ", "Misaligned ", "Illegal instruction"),
+    *("Stack overflow", "Hardware exception", "Host API ", "Warp "),
+)
+_GPU_FRAME = r" (?:in|at) (?P<file>(?:[A-Za-z]:)?(?>(?:(?! in )[^:]){1,500})):(?P<line>\d{1,9})"
+_ADDRESS = r" (?:at )?0x[0-9a-f]{6,}+|\+0x[0-9a-f]++"
+_GPU_REACH = 60
+_GPU_SHOWN_LINES = 5
 
 
 class Sanitizers(Reader):
@@ -75,3 +86,26 @@ def _frames(report: list[str]) -> Iterator[tuple[Place, str]]:
             # A path with spaces begins before its last word.
             rooted = re.search(r" ((?:/|[A-Za-z]:\\)[^:]*)$", text[: found.end(1)])
             yield Place(rooted[1] if rooted else found[1], int(found[2])), text
+
+
+class ComputeSanitizer(Reader):
+    name = "compute-sanitizer"
+    cues = tuple(f"{_MARGIN}{report}".encode() for report in _GPU_REPORTS)
+
+    def read_line(self, line: Line) -> None:
+        before, _, message = unwrapped(line.text).partition(_MARGIN)
+        if before or not message.startswith(_GPU_REPORTS) or self.state.overflows():
+            return
+        indented = takewhile(lambda text: unwrapped(text).startswith(f"{_MARGIN} "), line.after(_GPU_REACH))
+        details = list(indented)
+        place = own_place(places_in(_GPU_FRAME, [message, *details]), self.state.checkouts)
+        self.state.add_error(
+            line,
+            Cause.TEST,
+            re.sub(_ADDRESS, "", message).removeprefix("Error: "),
+            tool=self.name,
+            file=place.file,
+            line=place.line,
+            excerpt=[line.text, *details[:_GPU_SHOWN_LINES]],
+            generic=not place.file,
+        )

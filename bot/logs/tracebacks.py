@@ -6,8 +6,7 @@ from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from bot.logs.lines import Line
-from bot.logs.runners.base import joined
-from bot.logs.tools.places import Place, own_place
+from bot.logs.tools.places import Place, own_place, unwrapped
 
 CRASH_CUES = (b"Fatal Python error: ", b"Windows fatal exception: ", b"+ Timeout +")
 
@@ -17,7 +16,8 @@ _FRAME = (
     r"|((?:[A-Za-z]:)?[^\s:]++):(?=\d++:(?: |$)))(\d{1,9})"
 )
 _CHAINED = ("The above exception was the direct cause", "During handling of the above exception")
-_HEADER = "Traceback (most recent call last):"
+HEADER = "Traceback (most recent call last):"
+_EXCEPTION = r"[\w.]*(?:Error|Exception|Interrupt|Expired)(?:: |$)"
 _GROUP_MEMBERS = r" *+\+-\+-"
 _DOCTEST = ("Expected:", "Expected nothing", "UNEXPECTED EXCEPTION: ", "Differences (")
 _CRASH = r"(?:Fatal Python error|Windows fatal exception): .*|(?<=\+ )Timeout(?= \+)"
@@ -46,9 +46,25 @@ def last_exception(report: Sequence[str], checkouts: Sequence[str]) -> Raised | 
     if not (said := list(filter(None, map(str.strip, lines)))):
         return None
     # Some libraries begin their message on the next line.
-    message = joined(said, 4) if said[0].endswith(":") else said[0]
+    message = " ".join(said[:4]) if said[0].endswith(":") else said[0]
     place = own_place(reversed(frames_in(report)), checkouts)
     return Raised(message, place, report[max(at - 3, 0) : at + _EXCERPT_LINES])
+
+
+def uncaught_exception(header: Line, checkouts: Sequence[str]) -> tuple[Line, Raised] | None:
+    """The exception that ends the traceback below this header, and its line. None if it led to another."""
+    frames: list[str] = []
+    for line in header.following():
+        if not line.text.startswith(" ", len(header.text) - len(HEADER)):
+            message = unwrapped(line.text)
+            if not re.match(_EXCEPTION, message) or any(
+                unwrapped(t).startswith(_CHAINED) for t in line.after(2)
+            ):
+                break
+            places = frames_in([unwrapped(text) for text in frames])
+            return line, Raised(message, own_place(reversed(places), checkouts), [*frames[-6:], line.text])
+        frames.append(line.text)
+    return None
 
 
 def frames_in(report: Sequence[str]) -> list[Place]:
@@ -80,7 +96,7 @@ def _exception_lines(report: Sequence[str]) -> tuple[int, Sequence[str]]:
         lines = [report[index][1:] for index in marked]
         quotes_source = lines[0].lstrip().startswith('File "')  # As a syntax error does first.
         return marked[0], lines[-1:] if quotes_source else lines
-    if headers := [index for index, text in enumerate(report) if text.endswith(_HEADER)]:
+    if headers := [index for index, text in enumerate(report) if text.endswith(HEADER)]:
         unindented = (i for i in range(headers[-1] + 1, len(report)) if not report[i].startswith(" "))
         at = next(unindented, len(report))
     else:

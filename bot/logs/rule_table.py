@@ -1,0 +1,414 @@
+"""Every error that one pattern recognises. Of several that match, the higher rank wins, then the first."""
+
+from bot.logs.rules import Rule, any_of
+from bot.logs.state import Rank
+from bot.model.log import JOB_TIME_LIMIT, Cause
+
+_MESSAGE = r"(?P<message>.+)"
+_LINE = r"(?P<line>\d{1,9})"
+_FILE = r"(?P<file>(?:[A-Za-z]:)?[^:\n]{1,500}+)"
+_FOLDER = r"(?:(?:[A-Za-z]:)?[^:\n]{0,300}?[/\\-])?"  # Or a cross compiler's prefix.
+_VERSION = r"(?:-[\d.]++)?(?:\.exe)?"
+
+_DRIVER = (
+    rf"(?:{_FOLDER}(?:g?cc|[cg]\+\+|cc1(?:plus)?|lto1|(?:amd)?clang\d*+(?:\+\+|-cl)?|hipcc|ic[px]x?c?"
+    rf"|nvc\+\+|gfortran){_VERSION}|<command[- ]line>) ?"
+)
+_DRIVER_ERROR = rf"{_DRIVER}<<: error|: fatal error>>(?: ?: )?+"
+_DRIVER_STATUS = r"command failed|unable to execute|died (?:due to|with)|signal|Segmentation|aborted due to"
+_DRIVER_SUMMARY = r"(?:linker|frontend) command failed|Compiler killed"
+_LINKING = r"(?:linker|-link command|\bl?ld\b|\.(?:a|o|so|lib|obj|dylib)(?:'$|: No such file))"
+
+_LINKER = rf"{_FOLDER}(?:ld(?:64)?(?:\.\w++)?|lld(?:-link)?|mold){_VERSION}"
+# The end of a linker's name, for messages with no label.
+_BARE_LINKER = rf"(?={_LINKER}:).*?<<ld: |/ld:|ld.exe: |ld.bfd: |ld.gold: |lld-link: >> ?"
+_LINK_DETAILS = r"(?:\n\s*+(?:\d++>)?>>> .*)*"
+# LLD names a place twice, the second time with its folder.
+_LINK_PLACE = (
+    r">>> (?:referenced by |defined at )?(?:.*\((?=.*:\d+\)$))?"
+    rf"(?P<file>(?:[A-Za-z]:)?[^:()]{{1,500}}+):{_LINE}(?:[:)]|$)"
+)
+# Warnings, CMake's probes, and references, which `linkers` reads.
+_NO_LINK_ERROR = (
+    r"(?:^|: )(?:warning|note)\b|cmTC_|: (?:undefined reference|multiple definition|relocation R_)"
+)
+
+_MAKE = r"\S*make(?:\.exe)?(?:\[\d++\])?"
+_TWO_MORE_LINES = r"(?:\n(?!##\[|A full log) *+\S.*)*"
+
+# A remark, a value that a test compares, or a command's echo.
+_HARMLESS = (
+    r"(?i:\b(?:warn|\w{0,10}warning|skip(?:ped|ping)?|ignor(?:ed|ing))\b(?![./])|fall(?:ing)? ?back|inotify)"
+    r"|: (?:note:|W )|^\+|Test +#\d|^Start +\d|^\[ +(?:RUN|OK) |[\"']No space left|OOMKilled\W++false"
+)
+# Code, a name, a remark, another tool's message, or no error at all.
+_NO_GPU_FAILURE = (
+    r"(?:cuda|hip)Error(?:_t|s?\b)|(?i:warn|\bnote:|no error|skip|fall(?:ing)? ?back|ignor)"
+    r"|(?:cuda|hip)Success\)?$|[;{]$|^\+|^\[ *(?:\d+[/%]|RUN|OK|FAILED)|Test +#\d|^Start +\d|^\d+ - |^\S++$"
+    r"|PASS|what\(\):|Assertion [`']|terminat(?:e called|ing)|[\d)] ?: (?:fatal )?error|^========= "
+    r"|\b(?:case|return|if) .*NoDevice|[=!]= ?\w+NoDevice"
+)
+_GPU_CALL = (
+    r"(?<![\w./\\+-])(?P<file>(?:[A-Za-z]:)?[\w./\\+-]{1,500}\.(?:cuh?|[ch](?:pp|xx|c)?|hip))"
+    rf"(?:[:( ]|['\"]?,? (?:at |in |on )?line:? ){_LINE}"
+)
+
+
+def _phrase(*phrases: str) -> str:
+    """Anywhere in the line."""
+    return f".*?{any_of(*phrases)}"
+
+
+# fmt: off
+_TABLE = (
+    # GitHub's runner stops the job.
+    Rule(
+        "actions", Cause.INFRA,
+        "(?:Error: )?(?P<message>" + _phrase(
+            "The runner has received a shutdown signal", "lost communication with the server",
+            "while awaiting a runner", "was not acquired by Runner", "The hosted runner encountered an error",
+            "GitHub Actions has encountered an internal error", "The job was not started because",
+            "pod failed to come online", "is unhealthy with phase status",
+            "Failed to resolve action download info", "' download has timed out",
+        ) + ".*)",
+        "##[error]The runner has received a shutdown signal.",
+        Rank.FATAL,
+    ),
+    Rule(
+        "actions", Cause.INFRA, r"(?:Error: )?(?P<message>.*?<<Failed to download archive '>>.*)",
+        "##[error]Failed to download archive 'https://example.org/a.tgz' after 3 attempts.",
+        Rank.FATAL, unless_above=r"\b40[134] \(",  # The action does not exist, or is private.
+    ),
+    Rule(
+        "actions", Cause.TIMEOUT,
+        "(?:Error: )?(?P<message>" + _phrase(
+            JOB_TIME_LIMIT, "' has timed out after ", "The action has timed out",
+            "Final attempt failed. Timeout of ",
+            "Process completed with exit code 124.",  # What the `timeout` command exits with.
+        ) + ".*)",
+        "##[error]The job has exceeded the maximum execution time of 6h0m0s",
+        Rank.FATAL, generic=True,
+    ),
+
+    # The machine cannot do the work.
+    Rule(
+        "machine", Cause.INFRA,
+        _phrase(
+            "no CUDA-capable device is detected", "cudaErrorNoDevice", "CUDA_ERROR_NO_DEVICE",
+            "CUDA driver version is insufficient", "cudaErrorInsufficientDriver",
+            "unsupported display driver / cuda driver combination",
+            "CUDA-capable device(s) is/are busy or unavailable", "uncorrectable ECC error encountered",
+            "Found no NVIDIA driver on your system", "No CUDA GPUs are available",
+            "no ROCm-capable device is detected", "No HIP GPUs are available", "hipErrorNoDevice",
+        ),
+        "CUDA error: no CUDA-capable device is detected",
+        Rank.OVERRIDING, unless=_HARMLESS + r"|[\d)]: error|\b(?:case|return|if) |[=!]= ?\w+NoDevice",
+    ),
+    Rule(
+        "machine", Cause.INFRA,
+        _phrase(
+            "No space left on device", "no space left on device", "not enough space on the disk",
+            "Disk quota exceeded", "You don't have enough free space in",
+        ),
+        "cp: error writing 'a.o': No space left on device",
+        Rank.OVERRIDING, unless=_HARMLESS, generic=True,
+    ),
+    Rule(
+        "machine", Cause.INFRA,
+        _phrase(
+            "Killed signal terminated program", "internal compiler error: Killed",
+            "unable to execute command: Killed", "terminated with signal 9", "died due to signal 9",
+            ".o] Killed", "failed: (Killed)", "virtual memory exhausted", ": out of memory allocating",
+            "LLVM ERROR: out of memory", "Catastrophic error: out of memory",
+            "catastrophic error: out of memory", ": Memory allocation failure", ": memory exhausted",
+            "error C1060:", "error C3859:", "error LNK1102:", "The paging file is too small",
+            "fork: Cannot allocate memory", "OOMKilled",
+        ),
+        "c++: fatal error: Killed signal terminated program cc1plus",
+        Rank.OVERRIDING, unless=_HARMLESS, generic=True,
+    ),
+
+    # Compilers' errors that name no source line.
+    Rule(
+        "compiler driver", Cause.LINK,
+        rf"{_DRIVER_ERROR}(?P<message>unable to execute.*)(?=\n.*{_LINKING})",
+        "clang: error: unable to execute command: Aborted\nclang: error: linker command failed due to signal",
+        lines_below=1, generic=True,
+    ),
+    Rule(
+        "compiler driver", Cause.LINK, rf"{_DRIVER_ERROR}(?=.*{_LINKING}){_MESSAGE}",
+        "g++: error: gear.o: No such file or directory",
+        unless=_DRIVER_SUMMARY, generic=_DRIVER_STATUS,
+    ),
+    Rule(
+        "compiler driver", Cause.COMPILE, _DRIVER_ERROR + _MESSAGE,
+        "g++: error: unrecognized command-line option '-std=c++29'",
+        unless=_DRIVER_SUMMARY, generic=_DRIVER_STATUS,
+    ),
+    Rule(
+        "compiler driver", Cause.COMPILE, rf"{_DRIVER}: (?P<message><<internal compiler error: >>.+)",
+        "cc1plus: internal compiler error: in tsubst, at cp/pt.cc:16104",
+        generic=_DRIVER_STATUS,
+    ),
+    Rule(
+        "compiler driver", Cause.COMPILE,
+        r"(?:\w++ : )?(?:nvcc|ptxas|fatbinary|cicc)(?: .{1,500}?, line \d++;)? "
+        rf"<<error: |error : |error   : |fatal : |fatal   : >>{_MESSAGE}",
+        "nvcc fatal   : Unsupported gpu architecture 'compute_35'",
+        generic=_DRIVER_STATUS,
+    ),
+    Rule(
+        "compiler driver", Cause.COMPILE,
+        r"(?:cl|c1|c1xx|CL) ?: .{0,100}?error (?P<message><<D80|C10|C13|C19>>\d\d ?:.+)",
+        "cl : Command line error D8021 : invalid numeric argument '/Wextra'",
+    ),
+    Rule(
+        "compiler driver", Cause.COMPILE,
+        r"\S*\bas(?:\.exe)?: (?P<message>.*<<: too many sections|: string table overflow>>.*)",
+        "as.exe: gear.obj: too many sections (40000)",
+    ),
+    Rule(
+        "compiler driver", Cause.COMPILE,
+        r"(?:fatal )?<<error: >>(?P<message>(?:error in backend|unknown (?:warning option|target|argument)"
+        r"|invalid value '|unable to open output file|cannot find (?:ROCm|libdevice|CUDA)|PCH file"
+        r"|.*\[-Werror[,\]]).*)",
+        "error: unknown warning option '-Wgears' [-Werror,-Wunknown-warning-option]",
+        generic=_DRIVER_STATUS,
+    ),
+    Rule(
+        "compiler cache", Cause.INFRA,
+        rf"{_FOLDER}sccache(?:\.exe)?<<: error: >>{_MESSAGE}"
+        r"\n.*?(?P<detail>[^:\n]*(?:receive data|reading compile response) from server.*)",
+        "sccache: error: failed to execute compile\ncaused by: error reading compile response from server",
+        Rank.HINT, lines_below=1,
+    ),
+    Rule(
+        "compiler cache", Cause.COMPILE, rf"{_FOLDER}s?ccache(?:\.exe)?<<: error: >>{_MESSAGE}",
+        'ccache: error: Could not find compiler "g++-14" in PATH',
+        Rank.HINT, unless=_DRIVER_SUMMARY, generic=_DRIVER_STATUS,
+    ),
+
+    # Linkers. A line that sums up the errors above it is only a hint.
+    Rule(
+        "linker", Cause.LINK,
+        rf"{_LINKER}<<: error: |: fatal error: |: fatal: >>{_MESSAGE}{_LINK_DETAILS}",
+        "ld.lld-17: error: unable to find library -lgears",
+        lines_below=6, unless=_NO_LINK_ERROR + "|too many errors", places=_LINK_PLACE,
+    ),
+    Rule(
+        "linker", Cause.LINK,
+        rf"{_BARE_LINKER}(?P<message>(?:cannot (?:find|open)|unrecogni[sz]ed|unknown (?:option|argument)"
+        r"|(?:library|framework|file) .*not found|.*(?:error adding symbols|file format not recognized"
+        r"|will not fit in region|is referenced by DSO|building for .*, but linking"
+        r"|is incompatible with \S+ output)).*)",
+        "/usr/bin/ld: cannot find -lgears: No such file or directory",
+        unless=_NO_LINK_ERROR,
+    ),
+    Rule(
+        "linker", Cause.LINK,
+        r"(?:ld: )?(?P<message><<Undefined symbols>>(?: for architecture \w++)?:)"
+        r"(?:\n\s++(?P<detail>\S.*))?(?:\n\s++\S.*)*$",
+        'Undefined symbols for architecture arm64:\n  "turn(int)", referenced from:\n      _main in m.o',
+        lines_below=6,
+    ),
+    Rule(
+        "linker", Cause.LINK, r"(?:ld: )?(?P<message><<duplicate symbol >>.* in:)(?:\n\s++\S.*)*$",
+        "duplicate symbol '_turn' in:\n    a.o\n    b.o",
+        lines_below=6,
+    ),
+    Rule(
+        "linker", Cause.LINK,
+        r"(?:.*? )?(?:error|Fehler|erreur|errore) (?P<message><<LNK1|LNK2>>\d{3} ?: .+)",
+        "m.obj : error LNK2019: unresolved external symbol turn referenced in function main",
+        unless=_NO_LINK_ERROR + "|LNK1120|LNK1169",
+    ),
+    Rule(
+        "linker", Cause.LINK, rf"(?:\w++ : )?<<nvlink error|nvlink fatal>> *+: {_MESSAGE}",
+        "nvlink error   : Undefined reference to '_Z4turnv' in 'k.o'",
+    ),
+    Rule(
+        "linker", Cause.LINK, r"(?:.*? )?(?P<message><<LNK1120|LNK1169>> ?: .+)",
+        "gears.exe : fatal error LNK1120: 1 unresolved externals",
+        Rank.HINT, generic=True,
+    ),
+    Rule(
+        "linker", Cause.LINK, rf"{_BARE_LINKER}(?P<message>\S.+)",
+        "/usr/bin/ld: section .data overlaps section .text",
+        Rank.HINT, generic="final link failed|too many errors",
+        unless=_NO_LINK_ERROR + r"|[Ii]n function |skipping incompatible|symbols?\b.* for architecture",
+    ),
+
+    # Build tools' own errors. `builders` reads their failed targets.
+    Rule(
+        "build", Cause.CONFIGURE, rf"<<ninja: error: |ninja: fatal: >>{_MESSAGE}",
+        "ninja: error: 'gear.cpp', needed by 'gear.o', missing and no known rule to make it",
+        unless=r"subcommand failed|loading 'build\.ninja'",
+    ),
+    Rule(
+        "build", Cause.CONFIGURE, rf"<<ninja: error: |ninja: fatal: >>{_MESSAGE}",
+        "ninja: error: loading 'build.ninja': No such file or directory",
+        Rank.HINT, generic=True,
+    ),
+    Rule(
+        "build", Cause.CONFIGURE, rf"{_MAKE}<<: *** >>(?P<message>No (?!targets specified).+)",
+        "make: *** No rule to make target 'gear.cpp', needed by 'gear.o'.  Stop.",
+    ),
+    Rule(
+        "build", Cause.CONFIGURE, rf"{_MAKE}<<: *** >>(?P<message>No targets specified.+)",
+        "make: *** No targets specified and no makefile found.  Stop.",
+        Rank.HINT, generic=True,
+    ),
+    Rule(
+        "build", Cause.CONFIGURE, rf"(?P<file>[^\s:]++):{_LINE}<<: *** >>{_MESSAGE}",
+        "Makefile:4: *** missing separator.  Stop.",
+    ),
+    Rule(
+        "build", Cause.COMPILE,
+        r"(?:.*?: )?error (?P<message><<MSB3721|MSB6006>>: (?:(?<=21: ).*nvcc|.(?i:cl)\.exe).*)",
+        'Cpp.targets(1,5): error MSB6006: "CL.exe" exited with code 2.',
+        Rank.HINT, generic=True,
+    ),
+    Rule(
+        "build", Cause.LINK, r"(?:.*?: )?error (?P<message><<MSB6006>>: .(?i:link)\.exe.*)",
+        'Cpp.targets(1,5): error MSB6006: "link.exe" exited with code 2.',
+        Rank.HINT, generic=True,
+    ),
+    Rule(
+        "build", Cause.OTHER,
+        r"(?:.*?: )?error (?P<message><<MSB3073|MSB3721|MSB6006|MSB8066|MSB4181>> ?:.*)",
+        "Cpp.targets(1,5): error MSB8066: Custom build for 'ops.rule' exited with code 1.",
+        Rank.HINT, generic=True,
+    ),
+    Rule(
+        "build", Cause.CONFIGURE, r"(?:.*?: )?error (?P<message><<MSB1009>> ?:.*)",
+        "MSBUILD : error MSB1009: Project file does not exist.",
+        Rank.HINT, generic=True,
+    ),
+    Rule(
+        "build", Cause.OTHER, r"(?:.*?: )?error (?P<message><<MSB3|MSB6>>\d{3} ?:.*)",
+        'Common.targets(1,5): error MSB3021: Unable to copy file "gears.dll".',
+        unless="MSB(?:3073|3721|6006)",
+    ),
+    Rule(
+        "build", Cause.CONFIGURE, r"(?:.*?: )?(?=error (?P<message>.+))<<error MSB>>[^36]\d{3} ?:",
+        "Cpp.targets(456,5): error MSB8020: The build tools for v142 cannot be found.",
+        unless="MSB(?:8066|4181|1009)",
+    ),
+
+    # Meson, gn and autoconf.
+    Rule(
+        "meson", Cause.CONFIGURE,
+        rf"(?P<file>[^|\n]*?meson(?:\.build|\.options|_options\.txt)):{_LINE}:\d++"
+        rf"<<: ERROR: >>(?P<message>(?:Git command failed|.*could not get).*){_TWO_MORE_LINES}",
+        "meson.build:2:0: ERROR: Git command failed: ['git', 'clone', 'gears']",
+        lines_below=2, downloads=True,
+    ),
+    Rule(
+        "meson", Cause.CONFIGURE,
+        rf"(?P<file>[^|\n]*?meson(?:\.build|\.options|_options\.txt)):{_LINE}:\d++"
+        rf"<<: ERROR: >>{_MESSAGE}{_TWO_MORE_LINES}",
+        'meson.build:2:0: ERROR: Dependency "gears" not found, tried pkgconfig',
+        lines_below=2,
+    ),
+    Rule(
+        "meson", Cause.CONFIGURE,
+        r'<<ERROR: >>(?P<message>(?:Neither (?:source )?directory|Unknown (?:option|compiler)|Value ").+)'
+        + _TWO_MORE_LINES,
+        'ERROR: Unknown options: "gears"',
+        lines_below=2,
+    ),
+    Rule(
+        "gn", Cause.CONFIGURE, rf"<<ERROR at //>>{_FILE}:{_LINE}:\d++: {_MESSAGE}{_TWO_MORE_LINES}",
+        "ERROR at //BUILD.gn:3:1: Undefined identifier",
+        lines_below=2,
+    ),
+    Rule(
+        "gn", Cause.CONFIGURE,
+        r"ERROR (?P<message><<Unresolved dependencies|Can't find source root|The default build>>.+)"
+        + _TWO_MORE_LINES,
+        "ERROR Unresolved dependencies.",
+        lines_below=2,
+    ),
+    Rule(
+        "autoconf", Cause.CONFIGURE, rf"<<configure: error: >>(?!in [`']){_MESSAGE}{_TWO_MORE_LINES}",
+        "configure: error: C compiler cannot create executables",
+        lines_below=2,
+    ),
+
+    # Programs that die.
+    Rule(
+        "crash", Cause.TEST,  # glibc puts the program's name first; CUDA, HIP and libstdc++ do not.
+        rf"(?:[^:]{{1,200}}+: )?{_FILE}:{_LINE}: .*?"
+        r"(?P<message><<Assertion `|Assertion '|Device-side assertion `>>.* failed)",
+        "gears: src/gear.cpp:12: int turn(int): Assertion `n > 0' failed.",
+        unless=r"^\S*clang\S*: ",  # The compiler's own.
+    ),
+    Rule(
+        "crash", Cause.TEST,
+        rf"(?P<message><<Assertion failed: >>.*?)(?:, function .*?)?, file (?P<file>.+), line {_LINE}",
+        "Assertion failed: (n > 0), function turn, file gear.cpp, line 12.",
+    ),
+    Rule(
+        "crash", Cause.TEST, rf"(?P<message><<Assertion failed: >>.*) \({_FILE}: .*: {_LINE}\)$",  # musl
+        "Assertion failed: n > 0 (gear.c: turn: 12)",
+    ),
+    Rule(
+        "crash", Cause.TEST,  # glog and Abseil
+        rf"(?:F\d{{4,8}} [\d:. ]++|\[FATAL )?(?P<file>[^\s:\]]++):{_LINE}\] "
+        r"(?P<message><<Check failed: >>.*)",
+        "F20250101 10:00:00.123456  4242 gear.cc:31] Check failed: n > 0 (0 vs. 0)",
+    ),
+    Rule(
+        "crash", Cause.TEST, r"<<terminate called >>.*(?:(?:\n.*)??\n.*?(?P<detail>what\(\):.*))?",
+        "terminate called after throwing an instance of 'std::range_error'\n  what():  jam",
+        lines_below=2, generic=r"^(?!.*what\(\):)",
+    ),
+    Rule(
+        "crash", Cause.TEST, r"<<libc++abi: |libc++abi.dylib: >>(?P<message>terminating.*)",
+        "libc++abi: terminating due to uncaught exception of type std::range_error: jam",
+    ),
+    Rule(
+        "crash", Cause.TEST,
+        r".*: (?P<message><<error while loading shared libraries: |symbol lookup error: >>(?!libcuda\.so).*)",
+        "./gears: error while loading shared libraries: libz.so.1: cannot open shared object file",
+    ),
+    Rule(
+        "crash", Cause.TEST, r"dyld(?:\[\d++\])?: (?P<message><<Library not loaded: |Symbol not found: >>.*)",
+        "dyld[71]: Library not loaded: @rpath/libgears.dylib",
+    ),
+    Rule(
+        "crash", Cause.TEST,
+        any_of(
+            "double free or corruption", "free(): invalid ", "free(): double free", "malloc(): ",
+            "munmap_chunk(): invalid", "corrupted size vs. prev_size", "*** stack smashing detected",
+            "*** buffer overflow detected", "pure virtual method called",
+        ),
+        "double free or corruption (out)",
+        generic=True,
+    ),
+    Rule(
+        "crash", Cause.OTHER,  # Bare, or as bash and make report it.
+        r"(?:.*: line \d++: ++\d++ |\S++ \*\*\* \[.*\] )?(?P<message>" + any_of(
+            "Segmentation fault", "Bus error", "Illegal instruction", "Floating point exception", "Aborted",
+            "Abort trap", "Trace/breakpoint trap", "Trace/BPT trap", "Killed",
+        ) + r"(?:: \d++)?)(?: *+\(core dumped\)|  |$| \S*/)",
+        "./ci.sh: line 3:    24 Segmentation fault      (core dumped) ./gears",
+        Rank.HINT, generic=True,
+    ),
+    Rule(
+        "cuda", Cause.TEST,  # What programs print from their check macros.
+        _phrase(
+            "CUDA error", "CUDA Error", "Cuda error", "CUDA ERROR", "CUDA failure", "Cuda failure",
+            "CUDA Runtime Error", "HIP error", "HIP Error", "GPUassert: ", "cudaError", "hipError",
+            "CUDA_ERROR_", "Memory access fault by GPU", "an illegal memory access was encountered",
+            "device-side assert triggered", "no kernel image is available", "unspecified launch failure",
+            "invalid device function", "invalid configuration argument",
+            "too many resources requested for launch", "PTX was compiled with an unsupported toolchain",
+        ),
+        "cudaErrorInvalidValue at kernel.cu:41",
+        unless=_NO_GPU_FAILURE, places=_GPU_CALL, generic=f"^(?!.*{_GPU_CALL})",
+    ),
+)
+# fmt: on
+
+RULES = tuple(sorted(_TABLE, key=lambda rule: -rule.rank))
