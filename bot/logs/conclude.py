@@ -13,7 +13,7 @@ from bot.logs.state import LoggedError, Rank, ScanState, StepState
 from bot.model.log import MAX_FINDINGS, Cause, Ending, Finding, Log, LogState
 
 _FINDINGS_WITH_EXCERPTS = 50
-_LAST_WORDS_BYTES = 3_000
+_NEAR_EXIT_BYTES = 3_000
 
 
 def conclude(state: ScanState) -> Log:
@@ -81,7 +81,7 @@ def _findings(
         explained.sort(key=lambda group: all(error.rank is Rank.HINT for error in group))
     # An upload or a report that fails after an unexplained step does not explain it.
     if failed_steps and not any(map(_explains, explained[0])):
-        explained[1:] = [[] if all(map(_is_side_show, group)) else group for group in explained[1:]]
+        explained[1:] = [[] if all(map(_is_incidental, group)) else group for group in explained[1:]]
     # Tests can fail in a step that passes, and a later step then fails the job for them.
     errors = [error for group in (*explained, *of_tests.values()) for error in group]
     findings = _distinct(errors, state)
@@ -132,7 +132,7 @@ def _own_errors(step: StepState, attribution: Attribution) -> Iterator[LoggedErr
     """Not its tests' errors, nor a traceback or signal that it survived."""
     for error in step.errors:
         vague = error.rank is Rank.HINT and error.finding.cause is Cause.OTHER and not error.finding.target
-        survived = vague and error.offset < step.exit_offset - _LAST_WORDS_BYTES
+        survived = vague and error.offset < step.exit_offset - _NEAR_EXIT_BYTES
         if not (survived or attribution.printed_by_a_test(error)):
             yield error
 
@@ -143,7 +143,7 @@ def _explains(error: LoggedError) -> bool:
     return not _is_bare_status(error.finding)
 
 
-def _is_side_show(error: LoggedError) -> bool:
+def _is_incidental(error: LoggedError) -> bool:
     finding = error.finding
     return error.rank is Rank.HINT and finding.cause in (Cause.OTHER, Cause.INFRA) and not finding.file
 

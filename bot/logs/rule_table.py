@@ -14,7 +14,7 @@ _DRIVER = (
     rf"(?:{_FOLDER}(?:g?cc|[cg]\+\+|cc1(?:plus)?|lto1|(?:amd)?clang\d*+(?:\+\+|-cl)?|hipcc|ic[px]x?c?"
     rf"|nvc\+\+|gfortran){_VERSION}|<command[- ]line>) ?"
 )
-_DRIVER_ERROR = rf"{_DRIVER}<<: error|: fatal error>>(?: ?: )?+"
+_DRIVER_ERROR = rf"{_DRIVER}<<: error|: fatal error>>(?>(?: ?: )?)"
 _DRIVER_STATUS = r"command failed|unable to execute|died (?:due to|with)|signal|Segmentation|aborted due to"
 _DRIVER_SUMMARY = r"(?:linker|frontend) command failed|Compiler killed"
 _LINKING = r"(?:linker|-link command|\bl?ld\b|\.(?:a|o|so|lib|obj|dylib)(?:'$|: No such file))"

@@ -23,7 +23,7 @@ SUMMARY = b"100% tests passed, 0 tests failed out of 1\n"
 
 def comparable(log):
     """As JSON, in which an unknown time equals itself."""
-    return msgspec.json.encode(log, enc_hook=list)
+    return msgspec.json.encode(log, enc_hook=lambda value: repr(value) if callable(value) else list(value))
 
 
 def in_pieces(data, chance):
