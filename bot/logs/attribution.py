@@ -1,5 +1,6 @@
 """Decides which runner is the outermost, and which error belongs to which failed test."""
 
+import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,6 +17,8 @@ from bot.text import count
 T = TypeVar("T")
 
 _BUILD_CAUSES = (Cause.COMPILE, Cause.LINK, Cause.CONFIGURE)
+# A runner's words for a test that crashed or hung. An abort is how a failed assertion ends anyway.
+_DIED = re.compile(r"(?i)seg(?:fault|v)|illegal|bus error|numerical|timeout")
 
 
 class _Index(Generic[T]):
@@ -105,11 +108,14 @@ class Attribution:
         # What no case accounts for, such as a leak that is reported when the program exits.
         frameworks = {ANNOTATION, *(inner.framework.name for inner, _ in inner_runs)}
         loose = [
-            _as_test_failure(error, None)
+            error
             for span in spans
             for error in self._errors.within(span)
-            if error.finding.tool not in frameworks and _is_specific(error)
+            if error.finding.tool not in frameworks and error.rank not in (Rank.HINT, Rank.FATAL)
         ]
+        if not cases:
+            loose += [_unexplained(run, [replace(o, lines=())]) for o in outputs if _DIED.search(o.status)]
+        loose = list(map(_as_further_error, loose))
         loose += [_unnamed_failures(inner) for inner, _ in inner_runs if inner.unnamed.failed and cases]
         if any(not error.finding.generic for error in told):
             return [_standing_for(told[0], loose), *told[1:]]
@@ -131,8 +137,9 @@ class Attribution:
         return strongest(errors)[:1]
 
 
-def _is_specific(error: LoggedError) -> bool:
-    return error.rank in (Rank.ERROR, Rank.OVERRIDING) and not error.finding.generic
+def _as_further_error(error: LoggedError) -> LoggedError:
+    """After a test's first error, even a bare signal tells this failure from one without it."""
+    return _as_test_failure(replace(error, finding=replace(error.finding, generic=False)), None)
 
 
 def _standing_for(first: LoggedError, rest: Iterable[LoggedError]) -> LoggedError:

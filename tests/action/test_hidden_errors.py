@@ -2,11 +2,24 @@
 
 import pytest
 
-from tests.scenes import CHECKOUT, ctest
+from tests.scenes import CHECKOUT, assertion, ctest
 
 OLD = f"{CHECKOUT}/src/a.cpp:3:9: error: 'lane' was not declared in this scope\n"
 OVERFLOW = "src/sum.cpp:3:31: runtime error: signed integer overflow: 2147483647 + 1\n"
+SHIFT = "src/sum.cpp:9:18: runtime error: shift exponent 40 is too large for 32-bit type 'int'\n"
+LEAK = (
+    "==7==ERROR: LeakSanitizer: detected memory leaks\n\nDirect leak of 4 byte(s) in 1 object(s):\n"
+    f"    #1 0x55d0c0 in grow() {CHECKOUT}/src/pool.cpp:8\n"
+)
 PROJECT = r" [D:\a\widgets\widgets\build\%s.vcxproj]" + "\n"
+
+
+def gtest(output):
+    return (
+        f"[==========] Running 1 test from 1 test suite.\n[ RUN      ] Box.Area\n{output}"
+        "[  FAILED  ] Box.Area (0 ms)\n[==========] 1 test from 1 test suite ran. (0 ms total)\n"
+        "[  PASSED  ] 0 tests.\n[  FAILED  ] 1 test, listed below:\n[  FAILED  ] Box.Area\n\n 1 FAILED TEST\n"
+    )
 
 
 def beside(old, new):
@@ -37,6 +50,15 @@ CASES = {
         "Microsoft.CppCommon.targets(254,5): error MSB8066: Custom build for 'ops.rule' exited with code 1."
         + PROJECT % "ops",
     ),
+    "second sanitizer report": tuple(ctest(failed={"sum": text}) for text in (OVERFLOW, OVERFLOW + SHIFT)),
+    "second assertion": (gtest(assertion()), gtest(assertion() + assertion(9, "area(0, 0)"))),
+    "leak after the last case": tuple(
+        ctest(failed={"box": gtest(assertion()) + text}) for text in ("", LEAK)
+    ),
+    "crash after the old error": (
+        ctest(failed={"sum": OVERFLOW}),
+        ctest(failed={"sum": OVERFLOW}).replace("***Failed", "***Exception: SegFault"),
+    ),
     "tests run by make": tuple(
         f"{ctest(failed={'sum': OVERFLOW})}make: *** [Makefile:71: test] Error 8\n{text}"
         for text in ("", "no pages\nmake: *** [Makefile:80: manual] Error 1\n")
@@ -60,3 +82,8 @@ def test_a_new_error_beside_an_old_one_fails_the_check(github, act, case):
 @pytest.mark.parametrize("case", CASES)
 def test_the_old_error_alone_is_excused(github, act, case):
     assert conclusion(github, act, CASES[case][0], CASES[case][0]) == "neutral"
+
+
+def test_two_old_errors_in_one_test_are_excused(github, act):
+    both = CASES["second sanitizer report"][1]
+    assert conclusion(github, act, both, both) == "neutral"
