@@ -2,11 +2,14 @@ import os
 import sys
 
 from bot.app.cli import main
+from bot.app.cpu import cpu_problem
 
 
 def run() -> None:
     """Exits without waiting for threads, since one may be stuck on a reply that drips."""
-    status = main()
+    if problem := cpu_problem():
+        print(f"ci-verdict: {problem}", file=sys.stderr)
+    status = 2 if problem else main()
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(status)
