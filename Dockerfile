@@ -1,5 +1,5 @@
-# The runner builds this in every job that uses the action and runs it once, so it only unpacks pinned wheels.
-# Compiling all their bytecode here would take longer than it saves in that one run.
+# On a branch, the runner builds this in every job and runs it once, so compiling the bytecode would take
+# longer than it saves. A release builds it once, with BYTECODE=yes.
 ARG BASE=python:3.13-slim
 FROM ${BASE}
 
@@ -12,6 +12,9 @@ RUN cd /opt/ci-verdict \
         --no-compile --no-deps --only-binary :all: --require-hashes --requirement requirements.txt \
         --target "$packages"
 COPY bot /opt/ci-verdict/src/bot
+ARG BYTECODE=no
+RUN [ "$BYTECODE" = no ] || python3 -m compileall -q -j 0 -x /test/ --invalidation-mode unchecked-hash \
+    /opt/ci-verdict "$(python3 -c 'import sysconfig; print(sysconfig.get_path("stdlib"))')"
 
 # -I keeps the workspace, which may hold a pull request's files, off the import path.
 ENTRYPOINT ["/opt/ci-verdict/bin/python", "-I", "-B", "-u", "-m", "bot"]

@@ -1,6 +1,6 @@
 """Builds the Dockerfile, and runs the image against the fake GitHub as a runner would.
 
-    sudo .venv/bin/python scripts/try_image.py [--base IMAGE]
+    sudo .venv/bin/python scripts/try_image.py [--base IMAGE] [--bytecode]
 
 Needs root and buildah, but no Docker engine. Without --base it makes a base with debootstrap, so it needs
 no image registry either. Everything that it stores is removed at the end.
@@ -65,12 +65,13 @@ def make_base():
     return run("buildah", "commit", "--quiet", "--rm", container, "base")
 
 
-def build(base):
+def build(base, bytecode):
     # The host's certificates let pip work behind a proxy.
     trust = f"--volume={CERTIFICATES}:{CERTIFICATES}:ro"
     certificates = f"--env=PIP_CERT={CERTIFICATES}/ca-certificates.crt"
+    arguments = (f"--build-arg=BASE={base}", f"--build-arg=BYTECODE={'yes' if bytecode else 'no'}")
     with timed("Build"):
-        run("buildah", "build", trust, certificates, f"--build-arg=BASE={base}", "--tag=action", ROOT)
+        run("buildah", "build", trust, certificates, *arguments, "--tag=action", ROOT)
     return "localhost/action"
 
 
@@ -140,14 +141,17 @@ def try_action(container, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--base", metavar="IMAGE", help="an image to pull, or oci:DIR, with Python and pip")
-    base = parser.parse_args().base
+    parser.add_argument("--bytecode", action="store_true", help="compile it, as a release does")
+    given = parser.parse_args()
+    base = given.base
     needed = ["buildah"] if base else ["buildah", "debootstrap"]
     if os.geteuid() or not all(map(shutil.which, needed)):
         raise SystemExit(f"Run this as root, with {' and '.join(needed)} installed.")
     with tempfile.TemporaryDirectory() as scratch:
         isolate_buildah(Path(scratch))
         bare = run("buildah", "from", "--quiet", base or make_base())
-        container = run("buildah", "from", build(json.loads(run("buildah", "inspect", bare))["FromImageID"]))
+        base_id = json.loads(run("buildah", "inspect", bare))["FromImageID"]
+        container = run("buildah", "from", build(base_id, given.bytecode))
         print(f"Added to the base: {megabytes(container) - megabytes(bare):.0f} MB")
         try_action(container, Path(scratch, "github"))
     print("The image posted one comment and one check, and wrote the summary, outputs and report files.")

@@ -1,4 +1,4 @@
-# Pushing the tag vX.Y.Z, which must match bot.__version__, publishes the image and the Python package.
+# Run this by hand on main to release bot.__version__: the image, the tags that name it, and the Python package.
 #
 # Set up once:
 # - an environment named `release`, and this workflow as the package's trusted publisher;
@@ -6,8 +6,7 @@
 name: Release
 
 on:
-  push:
-    tags: ["v[0-9]+.[0-9]+.[0-9]+"]
+  workflow_dispatch:
 
 permissions: {}
 
@@ -28,13 +27,6 @@ jobs:
       - uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
         with:
           python-version: "3.13"
-      - name: Check that the tag is the version
-        run: |
-          version=$(python -c 'import bot; print(bot.__version__)')
-          if [ "$GITHUB_REF_NAME" != "v$version" ]; then
-            echo "::error::The tag is $GITHUB_REF_NAME, but bot/__init__.py says $version."
-            exit 1
-          fi
       - name: Build the wheel and the sdist
         run: |
           python -m pip install uv
@@ -48,29 +40,32 @@ jobs:
         run: .ci/run
 
   image:
-    name: Publish the image
+    name: Publish the image and the tags
     needs: build
     runs-on: ubuntu-latest
-    timeout-minutes: 10
+    timeout-minutes: 30
     environment: release
     permissions:
-      contents: read
+      contents: write # The tags.
       packages: write # The image.
     env:
       REGISTRY: ${{ vars.IMAGE_REGISTRY }}
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
-          persist-credentials: false
-      - name: Build, try and push
+          persist-credentials: true # To push the tags.
+      - name: Let Docker build and run arm64
+        run: |
+          sudo apt-get update -qq && sudo apt-get install -y -qq qemu-user-static
+          docker buildx create --use
+      - name: Build, try, push and tag
         env:
           TOKEN: ${{ github.token }}
         run: |
-          image="${REGISTRY:?Set the repository variable IMAGE_REGISTRY}/${GITHUB_REPOSITORY,,}:${GITHUB_REF_NAME#v}"
-          docker build --tag "$image" --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
-          docker run --rm --volume "$PWD/examples:/examples:ro" "$image" report /examples/pull-request
-          docker login "$REGISTRY" --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
-          docker push "$image"
+          docker login "${REGISTRY:?Set the repository variable IMAGE_REGISTRY}" --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
+          git config user.name "github-actions[bot]"
+          git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
+          python3 scripts/release.py "$REGISTRY/$GITHUB_REPOSITORY"
 
   package:
     name: Publish the package
