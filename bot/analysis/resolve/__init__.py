@@ -30,10 +30,13 @@ def resolve(parsed: ParsedRun, name_patterns: Sequence[re.Pattern[str]] = ()) ->
 
     jobs = tuple(resolved(_with_continue_on_error(job, run)) for job in run.jobs)
     files = tuple(_as_results(loose, jobs))
-    if files:
-        merged = without_repeats([result.log for result in jobs], [result.log for result in files])
-        everything = [replace(r, log=log) for r, log in zip((*jobs, *files), merged, strict=True)]
-        jobs, files = tuple(everything[: len(jobs)]), tuple(everything[len(jobs) :])
+    # An XML report that was given as a source is a job of its own, and may repeat any log.
+    reports = {job for job, log in parsed.logs.items() if any(each.from_xml for each in log.test_runs)}
+    if unowned := [*(result for result in jobs if result.job.id in reports), *files]:
+        others = [result for result in jobs if result.job.id not in reports]
+        trimmed = without_repeats([result.log for result in others], [result.log for result in unowned])
+        merged = {r: replace(r, log=log) for r, log in zip((*others, *unowned), trimmed, strict=True)}
+        jobs, files = (tuple(map(merged.__getitem__, results)) for results in (jobs, files))
     run = replace(run, jobs=tuple(result.job for result in jobs))
     return with_roles(RunResult(run, jobs, tuple(map(resolved, run.earlier_jobs)), files))
 
