@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import tomllib
+from graphlib import TopologicalSorter
 
 import pytest
 import yaml
@@ -30,12 +31,13 @@ RANK = {part: rank for rank, layer in enumerate(LAYERS) for part in layer}
 WITHOUT_IO = ("model", "workflows", "logs", "matrix", "analysis", "render")
 IO = ("httpx", "github", "requests", "socket", "subprocess", "os", "shutil", "tempfile")
 
+SOURCES = sorted(ROOT.glob("bot/**/*.py"))
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def imports():
-    for path in ROOT.glob("bot/**/*.py"):
+    for path in SOURCES:
         part = path.relative_to(ROOT / "bot").parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom):
@@ -48,6 +50,26 @@ def test_data_flows_one_way():
     ours = {(part, module.split(".")[1]) for part, module in imports() if module.startswith("bot.")}
     assert not {(part, used) for part, used in ours if RANK[used] > RANK[part]}
     assert not {used for part, used in ours if part in ("github", "sources")} & {"analysis", "render"}
+
+
+def test_render_imports_only_the_model_and_analysis_no_parser():
+    ours = {(part, module.split(".")[1]) for part, module in imports() if module.startswith("bot.")}
+    assert {used for part, used in ours if part == "render"} <= {"render", *LAYERS[0]}
+    assert not {used for part, used in ours if part == "analysis"} & {"logs", "sources"}
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports inside functions, and those for type checking, count too."""
+    files = {
+        ".".join(p.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): p for p in SOURCES
+    }
+    graph = {name: set() for name in files}
+    for name, path in files.items():
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom):
+                inner = (f"{node.module}.{alias.name}" for alias in node.names)
+                graph[name].update(each if each in files else node.module for each in inner)
+    assert len(list(TopologicalSorter(graph).static_order())) >= len(files)
 
 
 def test_the_middle_stages_do_no_io():
