@@ -131,7 +131,7 @@ def _shortened(title: Title) -> Title:
 def reproduce_command(finding: Finding) -> str | None:
     """To be run in the build folder. A name that was masked or cut is not the one that the tool knows."""
     words = finding.command
-    names = [name for name in (finding.test, finding.target) if name]
+    names = [name for name in (finding.test, finding.case, finding.target) if name]
     whole = all(len(n) <= _LONGEST_NAME and n.isprintable() and MASK not in n and n[-1] != "…" for n in names)
     return shlex.join(words) if words and whole else None
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import Generic, TypeVar
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from bot.logs.invocation import OPEN, FailureOutput, Invocation, Span
 from bot.logs.ranking import most_telling_line, strongest
 from bot.logs.state import ANNOTATION, LoggedError, Rank, one_line, quote
+from bot.model.framework import TEST_PROGRAM
 from bot.model.log import Cause, Finding, Outcome
 from bot.text import count
 
@@ -52,17 +54,19 @@ class Attribution:
     def printed_by_a_test(self, error: LoggedError) -> bool:
         return error.rank is not Rank.FATAL and error.offset in self._in_tests
 
-    def failures(self, run: Invocation, until: int = OPEN) -> Iterator[LoggedError]:
+    def failures(
+        self, run: Invocation, until: int = OPEN, outer_line: str | None = None
+    ) -> Iterator[LoggedError]:
         """At least one error for each test that stayed failed, or was running when the runner stopped.
 
-        A crashed runner never ends, so its output is believed only `until` the test that ran it does.
+        A crashed runner never ends, so its output is believed only `until` the test that ran it does,
+        and is quoted only up to an `outer_line` of the runner around it.
         """
         outputs: dict[str, list[FailureOutput]] = defaultdict(list)
         for output in run.failure_outputs:
-            outputs[output.test].append(
-                replace(output, span=replace(output.span, end=min(output.span.end, until)))
-            )
-        tests = dict.fromkeys(run.to_record().names_with(Outcome.FAILED))
+            span = replace(output.span, end=min(output.span.end, until))
+            outputs[output.test].append(replace(output, span=span, lines=_before(outer_line, output.lines)))
+        tests = dict.fromkeys(run.names_with(Outcome.FAILED))
         if not run.finished:
             ended = set(run.names)
             tests |= dict.fromkeys(test for test in outputs if test not in ended)
@@ -77,7 +81,14 @@ class Attribution:
     def _of_test(self, run: Invocation, test: str, outputs: Sequence[FailureOutput]) -> list[LoggedError]:
         def named(finding: Finding) -> Finding:
             case, others = finding.case or finding.test, tuple(map(named, finding.others))
-            return replace(finding, test=test, framework=run.framework, case=case, others=others)
+            if finding.tool != run.framework.name:
+                finding = replace(
+                    finding, excerpt="\n".join(_before(run.own_line, finding.excerpt.split("\n"))).rstrip()
+                )
+            command = _case_command(finding, run.programs.get(test))
+            return replace(
+                finding, test=test, framework=run.framework, case=case, others=others, case_command=command
+            )
 
         errors = self._explain(run, outputs or [FailureOutput(test, Span(run.span.end, run.span.end))])
         return [replace(error, finding=named(error.finding)) for error in errors]
@@ -102,7 +113,7 @@ class Attribution:
         # Retries and verbose modes print a failure again, so each case is told once.
         cases: dict[str | None, list[LoggedError]] = defaultdict(list)
         for inner, span in inner_runs:
-            for error in self.failures(inner, span.end):
+            for error in self.failures(inner, span.end, run.own_line):
                 cases[error.finding.case or error.finding.test].append(error)
         told = [_standing_for(first, rest) for first, *rest in cases.values()]
         # What no case accounts for, such as a leak that is reported when the program exits.
@@ -142,14 +153,24 @@ def _as_further_error(error: LoggedError) -> LoggedError:
     return _as_test_failure(replace(error, finding=replace(error.finding, generic=False)), None)
 
 
+def _before(pattern: str | None, lines: Sequence[str]) -> Sequence[str]:
+    return list(takewhile(lambda text: not re.match(pattern, text), lines)) if pattern else lines
+
+
+def _case_command(finding: Finding, program: str | None) -> tuple[str, ...]:
+    """An inner runner's command for its failed case, with the program that the outer one started."""
+    words = finding.framework.command(finding.test) if program and finding.test else None
+    return (program, *words[1:]) if program and words and words[0] == TEST_PROGRAM else ()
+
+
 def _standing_for(first: LoggedError, rest: Iterable[LoggedError]) -> LoggedError:
-    """`first`, with one of the others for each place: a loop or a retry fails at one line many times."""
-    places: dict[object, Finding] = {}
+    """`first`, with the distinct other errors attached to it."""
+    distinct: dict[object, Finding] = {}
     for error in (first, *rest):
         for finding in (replace(error.finding, others=()), *error.finding.others):
             case = finding.test, finding.case
-            places.setdefault((*case, finding.file, finding.line or finding.message), finding)
-    others = tuple(places.values())[1:]
+            distinct.setdefault((*case, finding.file, finding.line, finding.message), finding)
+    others = tuple(distinct.values())[1:]
     return replace(first, finding=replace(first.finding, others=others)) if others else first
 
 

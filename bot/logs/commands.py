@@ -1,6 +1,7 @@
 """Building blocks for commands that reproduce a failure. A name from a log is only ever data in them."""
 
 import re
+from itertools import accumulate
 
 
 def escaped(name: str, special: str) -> str:
@@ -10,6 +11,11 @@ def escaped(name: str, special: str) -> str:
 def exact_pattern(name: str) -> str:
     """A regular expression for just this name, in the syntax that CMake and Python share."""
     return "^" + escaped(name, r"\^$.|?*+()[]{}") + "$"
+
+
+def possible_cases(name: str) -> list[str]:
+    """XML joins a test case and its sections with `/`, which their own names may hold too."""
+    return [case for case in accumulate(name.split("/"), "{}/{}".format) if case]
 
 
 def with_operand(command: str, name: str, option_marks: str = "-") -> list[str] | None:

@@ -39,9 +39,10 @@ class FailureOutput(Struct):
 
 
 class Invocation:
-    def __init__(self, framework: Framework, start: int, channel: int | None, runs_programs: bool) -> None:
+    def __init__(self, framework: Framework, start: int, channel: int | None, own_line: str | None) -> None:
         self.framework = framework
-        self.runs_programs = runs_programs
+        self.runs_programs = own_line is not None
+        self.own_line = own_line
         self.span = Span(start, channel=channel)
         # Where tests' own output stands. A runner that also builds narrows this down.
         self.outputs = [self.span]
@@ -50,6 +51,11 @@ class Invocation:
         self.setup_failures: list[Span] = []
         # Tests that printed a failure, and that only a guess counts among the expected failures.
         self.maybe_expected: list[str] = []
+        self.folder: str | None = None  # Where it ran, if it says.
+        self.programs: dict[str, str] = {}  # Of failed tests, from that folder.
+        self.empty: list[str] = []
+        # It only ran an earlier invocation's failed tests again, and its results are counted there.
+        self.is_retry = False
         self.names: list[str] = []
         self.outcomes = bytearray()
         self.seconds = array("f")
@@ -84,6 +90,11 @@ class Invocation:
     def named(self) -> Counts:
         return Counts(*map(self.outcomes.count, Outcome))
 
+    def names_with(self, outcome: Outcome) -> list[str]:
+        return (
+            list(compress(self.names, map(outcome.__eq__, self.outcomes))) if outcome in self.outcomes else []
+        )
+
     def apply_totals(self, stated: Counts) -> None:
         """Make the results agree with the runner's own totals. Those that it did not name become unnamed.
 
@@ -111,6 +122,8 @@ class Invocation:
         self.names, self.outcomes, self.seconds = list(names), bytearray(outcomes), array("f", seconds)
 
     def to_record(self) -> TestRun:
+        if self.is_retry:
+            return TestRun(self.framework, (), b"", array("f"), total_seconds=self.total_seconds)
         return TestRun(
             self.framework,
             tuple(self.names),
@@ -119,4 +132,5 @@ class Invocation:
             self.unnamed,
             self.finished,
             self.total_seconds,
+            empty=tuple(self.empty),
         )

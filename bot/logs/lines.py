@@ -78,6 +78,11 @@ class Line:
             if self.channel in (None, line.channel):
                 yield line
 
+    def nearest_above(self, literal: bytes) -> "Line | None":
+        """The last earlier line that holds the literal, as far back as the log is still held."""
+        found = self._window.data.rfind(literal, 0, self._start)
+        return Line(self._window, found + len(literal) - 1) if found >= 0 else None
+
     def after(self, limit: int = 200) -> Iterator[str]:
         return (line.text for line in self.following(limit))
 

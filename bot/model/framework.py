@@ -67,6 +67,8 @@ class Framework(Struct, frozen=True, eq=False):
     symptoms: Mapping[str, Symptom] = field(default_factory=lambda: {"timeout": Symptom.TIMED_OUT})
     # The test that an entry of its XML report belongs to: some list a test once for each section.
     test_of_entry: Callable[[str], str] = same_name
+    # Its tests are programs, so any runner that is seen inside it belongs to one of them.
+    runs_programs: bool = False
     xml_lists_skipped: bool = True
 
 

@@ -81,10 +81,8 @@ class TestRun(Struct, frozen=True):
     total_seconds: float | None = None
     # Read from an XML report, whose results a log may hold too.
     from_xml: bool = False
-
-    @property
-    def runner(self) -> str:
-        return self.framework.name
+    # Tests that passed although the program that they started ran no case, as after a wrong filter.
+    empty: tuple[str, ...] = ()
 
     @property
     def counts(self) -> Counts:
@@ -122,13 +120,11 @@ class Finding(Struct, frozen=True):
     builder: str | None = None
     # The words of a command that builds the target again.
     build_command: tuple[str, ...] = ()
+    # The same for running just the failed case, where the log names its program.
+    case_command: tuple[str, ...] = ()
     # Further errors that this one stands for: its test's later assertions, and failures that the runner
     # may or may not have expected. It is an old error only if they all are.
     others: tuple["Finding", ...] = ()
-
-    @property
-    def runner(self) -> str:
-        return self.framework.name
 
     @property
     def symptom(self) -> Symptom:
@@ -141,7 +137,7 @@ class Finding(Struct, frozen=True):
     def command(self) -> tuple[str, ...]:
         """The words of a command that reproduces it from the build folder, if there is one."""
         if self.test and (self.cause in (Cause.TEST, Cause.TIMEOUT) or not self.builder):
-            return tuple(self.framework.command(self.test) or ())
+            return self.case_command or tuple(self.framework.command(self.test) or ())
         return self.build_command
 
 

@@ -35,14 +35,14 @@ def suite(*cases):
         ("boost", Counts(2, 1), "matrix/inverse", "check 1+1 == 3 has failed [2 != 3]", ("b.cpp", 6)),
         ("catch2", Counts(3, 1), "clamp limits/just above", "with expansion: 11 == 10", ("c.cpp", 4)),
         ("doctest", Counts(2, 1), "span slices/front", "values: CHECK( 3 == 2 )", ("d.cpp", 4)),
-        ("pytest", Counts(1, 3, 1), "tests/test_a.py::TestBox::test_area", "== 7", ("tests/test_a.py", 4)),
+        ("pytest", Counts(2, 2), "tests/test_a.py::TestBox::test_area", "== 7", ("tests/test_a.py", 4)),
     ],
 )
 def test_each_runner_is_recognised_and_explained(runner, counts, test, message, place):
     log = report(runner)
     [run] = log.test_runs
     first = log.findings[0]
-    assert (run.runner, run.counts, run.from_xml) == (runner, counts, True)
+    assert (run.framework.name, run.counts, run.from_xml) == (runner, counts, True)
     assert (first.test, (first.file, first.line), first.generic) == (test, place, False)
     assert first.message.endswith(message)
     assert sorted(finding.test for finding in log.findings) == sorted(run.names_with(Outcome.FAILED))
@@ -231,3 +231,48 @@ def test_ctest_reports_agree_with_their_consoles():
             }
             checked += 1
     assert checked
+
+
+@pytest.mark.parametrize(
+    ("name", "counts", "failed"),
+    [
+        ("catch2-mayfail", Counts(passed=2, failed=1), ["pitch"]),
+        ("pytest-reruns", Counts(passed=3, failed=1, flaky=1), ["tests/test_mesh.py::test_ratio"]),
+    ],
+)
+def test_expected_failures_and_retries_count_as_on_the_console(name, counts, failed):
+    log = report(name)
+    assert (log.test_runs[0].counts, [finding.test for finding in log.findings]) == (counts, failed)
+
+
+@pytest.mark.parametrize(
+    "noise", [b"\x1b[1;31m", b"&#27;[0m", b"&#x1B;[0m", b"\x00\x07", b"&#0;&#x8;&#xFFFF;"]
+)
+@pytest.mark.parametrize("size", [3, 1000])
+def test_bytes_that_xml_forbids_do_not_lose_the_file(noise, size):
+    xml = b'<testsuite><testcase name="a"><system-out>%b\xff</system-out></testcase>' % noise
+    xml += b'<testcase name="b"><failure message="%bno &amp; &#38; no"/></testcase></testsuite>' % noise
+    xml = b" " * 200 + xml
+    log = read_junit((xml[i : i + size] for i in range(0, len(xml), size)), "report.xml")
+    assert log.test_runs[0].counts == Counts(passed=1, failed=1)
+    assert log.findings[0].message.endswith("no & & no")
+
+
+def test_a_wrong_declaration_of_utf16_is_passed_over():
+    xml = '<?xml version="1.0" encoding="utf-16"?>' + suite('<testcase name="größe"/>')
+    assert read(xml).test_runs[0].names == ("größe",)
+
+
+@pytest.mark.parametrize("tag", ["error", "failure"])
+def test_a_suite_that_fails_outside_its_cases_is_a_failed_test(tag):
+    log = read(
+        f'<testsuites><testsuite name="gpu"><{tag} message="no driver"/></testsuite>'
+        '<testsuite name="cpu"><testcase name="adds"/></testsuite></testsuites>'
+    )
+    assert log.test_runs[0].counts == Counts(passed=1, failed=1)
+    assert [(finding.test, finding.message) for finding in log.findings] == [("gpu", "no driver")]
+
+
+def test_failures_that_only_the_header_knows_are_said():
+    log = read('<testsuite tests="1" errors="1"><testcase name="a"/></testsuite>')
+    assert "declares failures" in log.notices[0]

@@ -92,3 +92,19 @@ def test_the_one_line_sample():
     (run,) = scan([(SHARED / "samples/ctest-1879-one-line.txt").read_bytes()]).test_runs
     assert (run.counts, run.finished) == (Counts(passed=1335, skipped=544), True)
     assert run.total_seconds == 2481.51
+
+
+def test_programs_that_ran_no_case_are_named():
+    [run] = read((FIXTURES / "verbose-programs-without-cases.log").read_text()).log.test_runs
+    assert run.empty == ("no.gtest", "no.doctest", "no.catch2")
+
+
+def test_the_command_names_the_program_that_verbose_output_shows():
+    [finding] = read((FIXTURES / "verbose-programs-without-cases.log").read_text()).findings
+    assert finding.command == ("./gt", "--gtest_filter=Gear.Pitch")
+
+
+@pytest.mark.parametrize("name", ["crashed-googletest", "range-and-segfault", "hung-googletest"])
+def test_an_excerpt_ends_with_its_test(name):
+    for finding in read((FIXTURES / f"{name}.log").read_text()).findings:
+        assert not re.search(r"Start +\d+:|% tests passed", finding.message + finding.excerpt)

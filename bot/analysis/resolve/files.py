@@ -64,8 +64,11 @@ def _joined(log: Log, files: Sequence[Log]) -> Log:
     parts = without_repeats([log], files)
     explained = _explained_tests(parts)
     kept = [f for f in log.findings if not (f.generic and f.test and plain_name(f.test) in explained)]
-    covered = {plain_name(f.test) for f in kept if f.test}
-    kept += _except(covered, [finding for file in files for finding in file.findings])
+    covered = {plain_name(name) for f in kept for name in (f.test, f.case) if name}
+    if reported := [finding for file in files for finding in file.findings]:
+        # A report can list an expected failure like a real one, while the console shows that it passed.
+        passed = _tests_with(Outcome.PASSED, [log]) - _tests_with(Outcome.FAILED, parts)
+        kept += _except(covered | passed, reported)
     kept = [f for f in kept if f.cause is not Cause.OTHER or not f.generic] or kept
     # Files cannot show that nothing else went wrong in a job whose log is unread.
     partial = log.state is LogState.UNREAD or any(file.state is LogState.PARTIAL for file in files)
@@ -84,11 +87,20 @@ def _joined(log: Log, files: Sequence[Log]) -> Log:
 
 
 def _except(tests: set[str], findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    return tuple(finding for finding in findings if not (finding.test and plain_name(finding.test) in tests))
+    def is_told(finding: Finding) -> bool:
+        names = (finding.test, finding.framework.test_of_entry(finding.test)) if finding.test else ()
+        return not tests.isdisjoint(map(plain_name, names))
+
+    return tuple(finding for finding in findings if not is_told(finding))
+
+
+def _tests_with(outcome: Outcome, logs: Iterable[Log]) -> set[str]:
+    return {plain_name(name) for log in logs for run in log.test_runs for name in run.names_with(outcome)}
 
 
 def _explained_tests(logs: Iterable[Log]) -> set[str]:
-    return {plain_name(f.test) for log in logs for f in log.findings if f.test and not f.generic}
+    specific = (finding for log in logs for finding in log.findings if not finding.generic)
+    return {plain_name(name) for finding in specific for name in (finding.test, finding.case) if name}
 
 
 def _words(text: str) -> set[str]:

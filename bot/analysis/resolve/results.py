@@ -9,6 +9,7 @@ from itertools import compress
 
 from msgspec.structs import replace
 
+from bot.model.framework import JUNIT
 from bot.model.log import Counts, Log, Outcome, TestRun
 
 _FAILED_OR_NOT = bytes(code == Outcome.FAILED for code in range(256))
@@ -39,6 +40,9 @@ class _Console:
         printed = [(run, log) for log in logs for run in log.test_runs if not run.from_xml]
         reported = any(run.from_xml for log in logs for run in log.test_runs)
         self._targets = {target.label for _, log in printed for target in log.targets if not target.cases}
+        every = [run for log in logs for run in log.test_runs]
+        self._outer = [run for run in every if run.framework.runs_programs and run.counts.total]
+        self._not_inner = {JUNIT, *(run.framework for run, _ in printed)}
         self._named: Counter[tuple[str, int]] = Counter()
         # A quiet runner names no passes, so its totals are all that a report can be matched by.
         self._quiet: dict[tuple[int, bool], list[TestRun]] = defaultdict(list)
@@ -55,11 +59,20 @@ class _Console:
             return None if self._named or self._quiet else report
         if file.targets and all(target.label in self._targets for target in file.targets):
             return None
+        if self._is_inner(report) and not file.targets:
+            return None
         if self._quiet and (alike := self._quiet.get(_reported_totals(report))):
             self.completed[id(alike[-1])] = _with_names_from(report, alike[-1])
             alike.pop()
             return None
         return _not_among(self._named, report) if self._named else report
+
+    def _is_inner(self, report: TestRun) -> bool:
+        """Whether a program that an outer runner started wrote it. One run by itself shows in a log."""
+        if report.framework.runs_programs or report.framework in self._not_inner:
+            return False
+        failed = Outcome.FAILED in report.outcomes
+        return any(run.counts.failed or not failed for run in self._outer)
 
 
 def _not_among(known: Counter[tuple[str, int]], run: TestRun) -> TestRun | None:

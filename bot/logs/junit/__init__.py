@@ -6,7 +6,7 @@ from bot.logs.junit import bazel
 from bot.logs.junit.document import Document
 from bot.logs.junit.stream import parse
 from bot.logs.runners.bazel import BAZEL
-from bot.model.log import Log, LogState, TestRun
+from bot.model.log import Log, LogState, Outcome, TestRun
 from bot.text import clean_line, count
 
 __all__ = ["read_junit"]
@@ -20,11 +20,15 @@ def read_junit(chunks: Iterable[bytes], label: str) -> Log:
     whole = parse(chunks, document.parser, label, has_begun=document.has_begun)
     document.close_failure()
     del document.parser  # Its handlers point back at the document, and would keep its buffers alive.
+    if document.writer.dialect.lists_attempts:
+        document.merge_attempts()
     notices = []
     if not whole:
         notices.append(f"{label} is cut short after {count(len(document.names), 'test')}.")
     elif document.declared_tests and not document.names:
         notices.append(f"{label} declares tests but lists none, so none are counted.")
+    elif document.declared_failures and not {Outcome.FAILED, Outcome.FLAKY}.intersection(document.outcomes):
+        notices.append(f"{label} declares failures but lists none, so none are counted.")
     tests = TestRun(
         document.writer.framework,
         tuple(document.names),

@@ -19,6 +19,7 @@ _PASSED, _FAILED, _SKIPPED, _FLAKY = map(int, Outcome)
 _STATUSES = dict.fromkeys(("disabled", "notrun", "skipped"), _SKIPPED) | dict.fromkeys(
     ("fail", "failed", "errored"), _FAILED
 )
+_FAILURES = ("failure", "error")
 _OUTPUTS = ("system-out", "system-err")
 _NOTABLE = frozenset({"testsuite", "failure", "error", "skipped", "flakyFailure", "flakyError"})
 
@@ -31,7 +32,7 @@ class Document:
         self.parameters: dict[int, str] = {}  # By the case's index.
         self.findings: list[Finding] = []
         self.findings_cut = False
-        self.declared_tests = False
+        self.declared_tests = self.declared_failures = False
         self.writer = UNKNOWN_WRITER
 
         self._label = label
@@ -39,6 +40,8 @@ class Document:
         self._root: Attributes | None = None
         self._suite: Attributes = {}
         self._case: Attributes = {}
+        self._expected_to_fail: Attributes | None = None  # The last case that was.
+        self._case_seen = False
         self._depth = 0
         self._case_depth = 0  # Of the open case, or 0.
         self._failure: FailedCase | None = None
@@ -46,7 +49,7 @@ class Document:
         self._text_depth = 0  # Of the element whose text is being kept, or 0.
         self._chars_left = 0
 
-        self.parser = expat.ParserCreate()
+        self.parser = expat.ParserCreate("utf-8")
         self.parser.buffer_text = True
         self.parser.StartElementHandler = self._start_root
         self.parser.EndElementHandler = self._end
@@ -58,6 +61,19 @@ class Document:
         if self._failure:
             self.findings.append(explain(self._failure, self.writer))
             self._failure = None
+
+    def merge_attempts(self) -> None:
+        """Entries with one name become one test. It is flaky if the last passed, and none failed outright."""
+        if len(set(self.names)) == len(self.names):
+            return
+        merged: dict[str, tuple[int, float]] = {}
+        for name, outcome, seconds in zip(self.names, self.outcomes, self.seconds, strict=True):
+            if name in merged and merged[name][0] == _FAILED:
+                continue
+            merged[name] = _FLAKY if name in merged and outcome == _PASSED else outcome, seconds
+        self.names, self.parameters = list(merged), {}
+        self.outcomes = bytearray(outcome for outcome, _ in merged.values())
+        self.seconds = array("f", (seconds for _, seconds in merged.values()))
 
     def _start_root(self, tag: str, attributes: Attributes) -> None:
         if tag not in ("testsuites", "testsuite"):
@@ -77,7 +93,8 @@ class Document:
         if tag == "testcase":
             if self._failure:
                 self.close_failure()
-            if not self.names:
+            if not self._case_seen:
+                self._case_seen = True
                 self.writer = writer_of(FirstCase(self._root or {}, self._suite, attributes))
             self._case, self._case_depth = attributes, depth
             self.names.append(self.writer[attributes.get("classname", ""), attributes.get("name", "")])
@@ -102,17 +119,39 @@ class Document:
         if tag == "testsuite":
             self._suite = attributes
             self.declared_tests |= attributes.get("tests", "0") != "0"
+            self.declared_failures |= any(
+                attributes.get(key, "").strip("0") for key in ("failures", "errors")
+            )
         elif not self._case_depth:
+            if tag in _FAILURES:
+                self._fail_suite(attributes)
+        elif self._case is self._expected_to_fail:
             return
-        elif tag in ("failure", "error") or (
-            tag == "skipped" and self.writer.dialect.skipped_means(attributes) is Outcome.FAILED
-        ):
+        elif tag == "skipped" and self.outcomes[-1] != _FAILED and self._skip_means(attributes) == _PASSED:
+            self._expected_to_fail = self._case
+        elif tag in _FAILURES or (tag == "skipped" and self._skip_means(attributes) == _FAILED):
             self._fail()
-            if self._failure and self._failure.attributes is None:
-                self._failure.attributes = attributes
-                self._keep_text(self._failure.text)
+            self._keep_failure(attributes)
         elif self.outcomes[-1] in (_PASSED, _FLAKY):
             self.outcomes[-1] = _SKIPPED if tag == "skipped" else _FLAKY
+
+    def _skip_means(self, skipped: Attributes) -> int:
+        return self.writer.dialect.skipped_means(skipped)
+
+    def _fail_suite(self, attributes: Attributes) -> None:
+        """A failure outside any case, as when a suite cannot load, counts as a test of the suite's name."""
+        self.close_failure()
+        self._case = {"name": self._suite.get("name", "")}
+        self.names.append(UNKNOWN_WRITER["", self._case["name"]])
+        self.seconds.append(nan)
+        self.outcomes.append(_FAILED)
+        self._fail()
+        self._keep_failure(attributes)
+
+    def _keep_failure(self, attributes: Attributes) -> None:
+        if self._failure and self._failure.attributes is None:
+            self._failure.attributes = attributes
+            self._keep_text(self._failure.text)
 
     def _fail(self) -> None:
         self.outcomes[-1] = _FAILED

@@ -1,8 +1,9 @@
 """Feeds untrusted XML to expat, within limits and without entities."""
 
 import codecs
+import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from xml.parsers import expat
 
@@ -10,10 +11,15 @@ from bot.errors import UserError
 
 MAX_TAG_BYTES = 16 << 20  # expat holds a whole tag in memory.
 
-# expat itself reads UTF-8, UTF-16 and every encoding of one byte a character.
-_MULTIBYTE = re.compile(
-    rb"""<\?xml[^>]{0,80}encoding=["'](shift.?jis|euc-?..|gb\w+|big5|cp9\d\d|utf8)["']""", re.I
+_DECLARATION_BYTES = 200
+_REFERENCE_BYTES = 12
+# A declaration that can be read as ASCII is wrong if it says UTF-16.
+_ENCODING = re.compile(rb"""<\?xml[^>]{0,80}encoding=["'](?!(?i:utf-?16))([\w.-]++)["']""")
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
+_FORBIDDEN_REFERENCE = re.compile(
+    rb"&#(?:(0*27|x0*1[bB])|0*(?:[0-8]|1[124-9]|2\d|3[01])|x0*(?i:[0-8bcef]|1[\da-f]|fff[ef]));"
 )
+_COLOUR = re.compile(rb"\x1b\[[\d;]*+[A-Za-z]")
 _ENDS_EARLY = {
     expat.errors.codes[message]
     for message in (
@@ -37,7 +43,7 @@ def parse(
     parser.StartDoctypeDeclHandler = refuse_definitions
     fed, ended = 0, False
     try:
-        for chunk in _readable(chunks):
+        for chunk in _as_legal_utf8(chunks):
             parser.Parse(chunk, False)
             fed += len(chunk)
             if fed - parser.CurrentByteIndex > MAX_TAG_BYTES:
@@ -55,9 +61,26 @@ def parse(
     return True
 
 
-def _readable(chunks: Iterable[bytes]) -> Iterable[bytes | str]:
+def _as_legal_utf8(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Runners copy tests' output into their XML as it is, with colour codes and bytes that XML forbids."""
     rest = iter(chunks)
-    first = next(rest, b"")
-    whole = chain([first], rest)
-    declared = _MULTIBYTE.match(first)
-    return codecs.iterdecode(whole, declared[1].decode(), "replace") if declared else whole
+    head = b""
+    while len(head) < _DECLARATION_BYTES and (more := next(rest, None)) is not None:
+        head += more
+    declared = _ENCODING.match(head)
+    encoding = declared[1].decode() if declared else json.detect_encoding(head)
+    "".encode(encoding)  # Refuses a codec that is not for text.
+    held = b""
+    for text in codecs.iterdecode(chain([head], rest), encoding, "replace"):
+        data = held + text.encode(errors="replace")
+        cut = data.rfind(b"&", -_REFERENCE_BYTES)  # The next chunk may complete a character reference.
+        data, held = (data, b"") if cut < 0 else (data[:cut], data[cut:])
+        yield _without_forbidden(data)
+    yield _without_forbidden(held)
+
+
+def _without_forbidden(data: bytes) -> bytes:
+    data = _FORBIDDEN_REFERENCE.sub(lambda found: b"\x1b" if found[1] else b"", data)
+    if b"\x1b" in data:
+        data = _COLOUR.sub(b"", data)
+    return data.translate(None, _CONTROLS).replace(b"\xef\xbf\xbe", b"").replace(b"\xef\xbf\xbf", b"")

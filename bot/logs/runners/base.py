@@ -23,6 +23,7 @@ from bot.model.framework import Framework
 from bot.model.log import Cause, Counts, Outcome
 
 DURATION_CUES = tuple(b"%d s: " % digit for digit in range(10))  # As in `0.012 s: name`.
+_ECHO_LINES = 40
 _LINES_BEFORE_A_CRASH = 20
 _UNKNOWN = array("f", [math.nan])
 
@@ -36,8 +37,8 @@ class Runner(Reader):
 
     framework: ClassVar[Framework]
     xml: ClassVar[XmlDialect | None] = None  # If it writes JUnit XML in a way of its own.
-    # Its tests are programs, so any runner that is seen inside it belongs to one of them.
-    runs_programs: ClassVar[bool] = False
+    # For one that starts other programs, a pattern for its own lines: their excerpts end before one.
+    own_line: ClassVar[str | None] = None
 
     current: Invocation | None = None
 
@@ -47,7 +48,7 @@ class Runner(Reader):
 
     def begin(self, offset: int) -> Invocation:
         self.finish(offset)
-        self.current = Invocation(self.framework, offset, self.channel, self.runs_programs)
+        self.current = Invocation(self.framework, offset, self.channel, self.own_line)
         self.state.invocations.append(self.current)
         return self.current
 
@@ -70,6 +71,14 @@ class Runner(Reader):
             ):
                 span.end = min(span.end, offset)
             self.current = None
+
+    def number_in_command(self, first: Line, pattern: str) -> int | None:
+        """An option's value, from the echo of the step's script just above the runner's first line."""
+        if self.channel is not None:
+            return None
+        step_start = self.state.steps[-1].start
+        echo = takewhile(lambda line: line.offset >= step_start, first.preceding(_ECHO_LINES))
+        return next((int(found[1]) for line in echo if (found := re.search(pattern, line.text))), None)
 
     def close(self, invocation: Invocation) -> None:
         """Called once at the invocation's end, whether or not the runner finished."""
@@ -144,7 +153,7 @@ class TotalsRunner(Runner):
         invocation.failure_outputs += running
         nameless = not (totals and totals.total) or (totals.failed and not self.failed)
         if nameless and not (
-            running or self.runs_programs
+            running or invocation.runs_programs
         ):  # No test can own the error, so let it stand alone.
             invocation.outputs = [failure.span for failure in invocation.failure_outputs]
         results = self.outcomes

@@ -39,6 +39,7 @@ _OUTPUT_LINES = 60
 
 BAZEL = Framework(
     "bazel",
+    runs_programs=True,
     suite_of=lambda label: label.partition(":")[0],
     family_of=same_name,
     command=lambda label: bazel_command("test", label),
@@ -83,7 +84,7 @@ _XML = XmlDialect(
 class Bazel(Runner):
     framework = BAZEL
     xml = _XML
-    runs_programs = True
+    own_line = f"{_OUTPUT_END}$"
     cues = (
         *(b"INFO: Analyzed ", b"Streamed test output requested"),
         *(b"Build did NOT complete", b"ERROR: build interrupted"),
@@ -151,7 +152,7 @@ class Bazel(Runner):
             map(attrgetter("outcome"), targets),
             [math.nan if target.seconds is None else target.seconds for target in targets],
         )
-        for label in invocation.to_record().names_with(Outcome.FAILED):
+        for label in invocation.names_with(Outcome.FAILED):
             unbuilt = self._table.statuses[label] == _UNBUILT
             invocation.failure_outputs.append(FailureOutput(label, Span(OPEN), unbuilt=unbuilt))
         for failure in invocation.failure_outputs:

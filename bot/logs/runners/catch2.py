@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
 
-from bot.logs.commands import escaped
+from bot.logs.commands import escaped, possible_cases
 from bot.logs.invocation import FailureOutput, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
@@ -34,7 +34,7 @@ _STOPPED = r"SIG(?:TERM|INT) - "
 
 
 def _command(name: str) -> list[str]:
-    spec = escaped(name, '\\,[]*"~')
+    spec = ",".join(escaped(case, '\\,[]*"~') for case in possible_cases(name))
     return [TEST_PROGRAM, f"\\{spec}" if name[0] in "-/" else spec]
 
 
@@ -47,9 +47,12 @@ CATCH2 = Framework(
 
 
 _XML = XmlDialect(
-    lambda first: first.suite.get("hostname") == "tbd",
+    lambda first: first.suite.get("hostname") == "tbd" or first.case.get("classname", "").endswith(".global"),
     name_alone,
     message_in=lambda text: re.sub(r"\nat .*$", "", text),
+    skipped_means=lambda skipped: (
+        Outcome.PASSED if "!mayfail" in skipped.get("message", "") else Outcome.SKIPPED
+    ),
     place_comes_last=True,
 )
 

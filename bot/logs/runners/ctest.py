@@ -42,10 +42,12 @@ _LOST_BREAK = re.compile(
 _LISTINGS = ("Total Tests: ", "All Labels:", "No Labels Exist")
 _FAILED_LIST = "The following tests FAILED:"
 _MAX_DEPTH = 3
+_RUNS_BETWEEN_RERUNS = 200
 
 
 CTEST = Framework(
     "ctest",
+    runs_programs=True,
     command=lambda name: ["ctest", "--output-on-failure", "-R", exact_pattern(name)],
     symptoms={
         "timeout": Symptom.TIMED_OUT,
@@ -87,7 +89,7 @@ _XML = XmlDialect(_wrote_xml, name_alone, skipped_means=_skipped_means, status_o
 class CTest(Runner):
     framework = CTEST
     xml = _XML
-    runs_programs = True
+    own_line = _OWN_TEXT.pattern
     cues = (
         b"Test project ",
         b"Memory check project ",
@@ -110,6 +112,7 @@ class CTest(Runner):
 
     def begin(self, offset: int) -> Invocation:
         invocation = super().begin(offset)
+        self._index = len(self.state.invocations) - 1
         self._keys: list[bytes] = []  # Each result's number, and perhaps a colon and more.
         self._disabled = 0
         self._failed_at: dict[int, int] = {}  # A retry's verbose output begins there.
@@ -131,7 +134,10 @@ class CTest(Runner):
         elif self._is_echo(text):
             return
         elif summary := _SUMMARY.search(text):
+            invocation = self.ongoing(line.offset)
+            self._note_empty_tests(invocation)
             self._read_summary(line, int(summary[2]), int(summary[1] or 0))
+            self._merge_rerun(invocation)
         elif results := list(_RESULT.finditer(text)):  # A terminal's progress line comes first.
             self._read_failure(line, int(results[-1][1]), text[results[-1].end() :])
         elif self._printing_output():
@@ -190,7 +196,7 @@ class CTest(Runner):
 
     def _read_opening(self, line: Line) -> None:
         if not (self.current and self._printing_output()) or self._depth == _MAX_DEPTH:
-            self.begin(line.offset)
+            self.begin(line.offset).folder = line.text.partition(" project ")[2]
             return
         self._inner = CTest(self.state, self.channel)
         self._inner._depth = self._depth + 1
@@ -224,6 +230,8 @@ class CTest(Runner):
             start = self._failed_at.get(number, invocation.span.start)
             invocation.failure_outputs.append(FailureOutput(name, Span(start, line.offset, number), status))
             self._failed_at[number] = line.offset
+            if program := _program(line, number, invocation.folder):
+                invocation.programs[name] = program
         invocation.failure_outputs.append(
             FailureOutput(name, Span(last.end, channel=self.channel), status, output)
         )
@@ -242,6 +250,40 @@ class CTest(Runner):
         named = invocation.named
         passed = total + self._disabled - failed - named.skipped - named.flaky
         invocation.apply_totals(Counts(passed, failed, named.skipped, named.flaky))
+
+    def _note_empty_tests(self, invocation: Invocation) -> None:
+        """Only `ctest -V` shows what the programs that passed printed."""
+        ran: dict[int | None, bool] = {}
+        for inner in self.state.invocations[self._index + 1 :]:
+            found_any = not inner.finished or bool(inner.names) or inner.unnamed.total > inner.unnamed.skipped
+            ran[inner.span.channel] = found_any or ran.get(inner.span.channel, False)
+        if not all(ran.values()):
+            results = zip(self._numbers(), invocation.names, invocation.outcomes, strict=True)
+            invocation.empty = [
+                name
+                for number, name, outcome in results
+                if outcome == Outcome.PASSED and not ran.get(int(number), True)
+            ]
+
+    def _merge_rerun(self, rerun: Invocation) -> None:
+        """`--rerun-failed` runs, in the same folder, exactly the tests that failed before."""
+        recent = reversed(self.state.invocations[max(self._index - _RUNS_BETWEEN_RERUNS, 0) : self._index])
+        alike = (run for run in recent if run.folder == rerun.folder and not run.is_retry)
+        if not (rerun.folder and rerun.finished and (first := next(alike, None)) and first.finished):
+            return
+        failed = first.names_with(Outcome.FAILED)
+        # If every test failed, the second run may as well be of another configuration.
+        if sorted(failed) != sorted(rerun.names) or len(failed) == len(first.names) + first.unnamed.total:
+            return
+        rerun.is_retry = True
+        if (
+            first.span.start >= self.state.steps[-1].start
+        ):  # A later step cannot undo an earlier one's failure.
+            still_failing = set(rerun.names_with(Outcome.FAILED))
+            passed = set(rerun.names_with(Outcome.PASSED)) - still_failing
+            for index, name in enumerate(first.names):
+                if first.outcomes[index] == Outcome.FAILED and name in passed:
+                    first.outcomes[index] = Outcome.FLAKY
 
     def _add_listed(self, invocation: Invocation, heading: Line) -> None:
         seen = set(map(int, self._numbers()))
@@ -290,6 +332,17 @@ def _listed(heading: Line) -> list[tuple[int, str, str]]:
     """The number, name and status of each test in the closing lists."""
     rows = filter(None, map(_LISTED.match, _closing_lines(heading)))
     return [(int(row[1]), test_name(row[2]), row[3]) for row in rows]
+
+
+def _program(result: Line, number: int, folder: str | None) -> str | None:
+    """The test's program, if `ctest -V` shows it inside the build folder and started with no arguments."""
+    if not folder or next((line.channel for line in result.preceding(1)), None) is None:
+        return None
+    label = b"%d: Test command: " % number
+    line = result.nearest_above(b"\n" + label) or result.nearest_above(b" " + label)
+    command = line.text.replace("\\", "/") if line else ""
+    found = re.fullmatch(rf"Test command: {re.escape(folder)}(/[\w./+-]++)", command)
+    return f".{found[1]}" if found and ".." not in found[1] else None
 
 
 def _output_before(result: Line) -> list[str]:

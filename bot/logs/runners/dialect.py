@@ -36,8 +36,10 @@ class XmlDialect(Struct, frozen=True, eq=False):
     message_in: Callable[[str], str | None] = lambda text: None
     # A failure's text as the console prints it, so that the log readers give the same message for both.
     as_console: Callable[[str], str] | None = None
-    # What a <skipped> element means, by its attributes.
+    # What a <skipped> element means, by its attributes. A pass is an expected failure.
     skipped_means: Callable[[Attributes], Outcome] = lambda skipped: Outcome.SKIPPED
+    # It writes a case for each attempt at a test, and a failure only in the last.
+    lists_attempts: bool = False
     # The failing line is the last place that a failure's text names, not the first.
     place_comes_last: bool = False
     # A failure gives only a status, and the error is in the case's output.

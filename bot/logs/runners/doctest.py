@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from bot.logs.commands import escaped
+from bot.logs.commands import escaped, possible_cases
 from bot.logs.invocation import FailureOutput, Span
 from bot.logs.lines import Line
 from bot.logs.printed import test_name
@@ -24,9 +24,17 @@ _VERDICTS = ("Test case exceeded time limit of ", "Should have failed but didn't
 _STOPPED = r"CRASHED: SIG(?:TERM|INT) - "
 
 
+def _command(name: str) -> list[str]:
+    indented = f"  {name}" if name.startswith("Scenario: ") else name  # The indent is part of its name.
+    return [
+        TEST_PROGRAM,
+        "--test-case=" + ",".join(escaped(case, "\\,") for case in possible_cases(indented)),
+    ]
+
+
 DOCTEST = Framework(
     "doctest",
-    command=lambda name: [TEST_PROGRAM, "--test-case=" + escaped(name, "\\,")],
+    command=_command,
     test_of_entry=lambda name: name.partition("/")[0],
     xml_lists_skipped=False,
 )

@@ -15,6 +15,7 @@ from bot.logs.lines import Line
 from bot.logs.printed import MILLISECONDS, test_name, test_names
 from bot.logs.regions import Region
 from bot.logs.runners.base import BLOCK_LINES, Runner
+from bot.logs.runners.ctest import CTest
 from bot.logs.runners.dialect import XmlDialect
 from bot.logs.tools.places import Place
 from bot.model.framework import TEST_PROGRAM, Framework
@@ -34,6 +35,7 @@ _REPEAT = re.compile(r"Repeating all tests \(iteration (\d+)\)")
 _FAILURE = re.compile(r"(?::(\d++)|unknown file): Failure$|(?:\((\d++)\)|unknown file): error: (.*)")
 _HALTED = re.compile(r": (?:Skipped$|Failure$|error: )")
 _LEAKED_MOCK = re.compile(r"[:(](\d++)\)?: ERROR: (this mock object .*)")
+_MPI_RANKS = r"\b(?:mpirun|mpiexec|srun)\b.{0,200}? --?(?:np?|ntasks)[ =](\d{1,6})\b"
 _OUTPUT_LINES = 20
 
 
@@ -47,7 +49,8 @@ _EXPECTATION = re.compile(r"[:(](\d++)\)?: (?:tried expectation #\d+: )?EXPECT_C
 _ABSOLUTE = re.compile(r" *+(?:/|[A-Za-z]:[\\/])")
 _DETAIL = re.compile(r"\s+\S|(?:Expected|Actual|Which is|To be equal to)\b|.{0,200} evaluates to ")
 _LOGGED = re.compile(r"\d:\d\d:\d\d|^\[|^==|^(?:Google Test|Stack) trace:")
-_NEXT_REPORT = re.compile(r"\[[ A-Z=-]{10}\] (?<!DEATH   \] )|: Failure$|##\[")
+# After a crash, the next line is CTest's.
+_NEXT_REPORT = re.compile(r"\[[ A-Z=-]{10}\] (?<!DEATH   \] )|: Failure$|##\[" f"|^(?:{CTest.own_line})")
 
 
 _XML = XmlDialect(
@@ -79,6 +82,7 @@ class GoogleTest(Runner):
     _latest: Invocation | None = None
     _launch: int | None = None  # Where the program started. Brief mode prints no opening line.
     _repeating = False
+    _ranks = 0  # How many copies of each program this step starts, once known.
     _running: Line | None = None
     _unowned_failure: Span | None = None  # The first failure outside any test.
 
@@ -155,7 +159,7 @@ class GoogleTest(Runner):
         if self.current and opening == self._opening:  # Another MPI rank.
             self._summaries_due += 1
             self._rounds += 1
-        elif self._repeating and self._latest and not self.current:
+        elif self._latest and not self.current and (self._repeating or self._is_next_rank(opening)):
             self.current = self._latest
             self.current.span.end, self.current.finished, self.current.unnamed = OPEN, False, Counts()
             self._summaries_due = 1
@@ -165,8 +169,13 @@ class GoogleTest(Runner):
             self._launch = self._unowned_failure = None
             self.begin(line.offset)
             self._opening = opening
+            self._ranks = self._ranks or self.number_in_command(line, _MPI_RANKS) or 1
             self._skipped_all = "tear-down" in opening[1] and any(map(_HALTED.search, set_up))
         self._repeating, self._launch = False, None
+
+    def _is_next_rank(self, opening: tuple[str, str]) -> bool:
+        """Ranks may print in turn, and then look like separate runs."""
+        return opening == self._opening and self._rounds < self._ranks
 
     def _read_summary(self, line: Line, ran: int, milliseconds: str | None) -> None:
         invocation = self.ongoing(line.offset)

@@ -22,7 +22,7 @@ _VERDICT = _NUMBERED + r"(returned(?:/aborted)? with exit code -?\d++)"
 
 class GtestParallel(Runner):
     framework = GTEST
-    runs_programs = True
+    own_line = _NUMBERED
     cues = (b"] Running tests...\n", b" returned/aborted with exit ", b" returned with exit code ")
     bulk_cues = (b" ms)\n",)
 

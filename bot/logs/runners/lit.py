@@ -55,6 +55,7 @@ _OWN_LINE = r"(?:--|Script:|Exit Code: .*|Command Output .*|Input was:|\+ .*|(?:
 
 LIT = Framework(
     "lit",
+    runs_programs=True,
     suite_of=lambda name: name.rpartition("/")[0] or None,
     family_of=same_name,
     command=lambda name: ["lit", "-v", "--filter=" + exact_pattern(name), "."],
@@ -77,7 +78,7 @@ _XML = XmlDialect(_wrote_xml, _name_in_xml, as_console=lambda text: text)
 class Lit(TotalsRunner):
     framework = LIT
     xml = _XML
-    runs_programs = True
+    own_line = r"\*{20}$"
     cues = (
         b"-- Testing: ",
         b"' FAILED ********",

@@ -35,6 +35,7 @@ _OUTPUT_LINES = 60
 
 MESON = Framework(
     "meson",
+    runs_programs=True,
     suite_of=lambda name: name.rpartition(" / ")[0] or None,
     command=lambda name: with_operand("meson test --print-errorlogs", name.rpartition(" / ")[2] or name),
 )
@@ -42,7 +43,7 @@ MESON = Framework(
 
 class Meson(TotalsRunner):
     framework = MESON
-    runs_programs = True
+    own_line = _OWN_LINE
     cues = (
         *(b" FAIL    ", b" ERROR     ", b" TIMEOUT   ", b" UNEXPECTEDPASS ", b" INTERRUPT   "),
         *(b"Ok:     ", b"No tests defined.", b"No suitable tests defined."),

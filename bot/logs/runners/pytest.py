@@ -3,6 +3,7 @@
 Its totals count reports. Here a test counts once: as failed if its teardown or a subtest did.
 """
 
+import math
 import re
 from collections import defaultdict, deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -26,6 +27,7 @@ from bot.model.log import Counts, Outcome
 _OPENING = "test session starts"
 _SUMMARY = "short test summary info"
 _RERUNS = "rerun test summary info"
+_RERUN_LIMIT = r"--reruns[ =](\d{1,6})\b"
 _CONFTEST = "ImportError while loading conftest "
 _SECTIONS = (
     *(_OPENING, _SUMMARY, "FAILURES", "ERRORS", "PASSES", "XPASSES", "XFAILURES", "RERUNS"),
@@ -86,6 +88,10 @@ _XML = XmlDialect(
     lambda first: first.suite.get("name") == "pytest" or first.root.get("name") == "pytest tests",
     _id_in_xml,
     message_in=lambda text: next(iter(re.findall(r"(?m)^E   +(\S.*)", text)), None),
+    skipped_means=lambda skipped: (
+        Outcome.PASSED if skipped.get("type") == "pytest.xfail" else Outcome.SKIPPED
+    ),
+    lists_attempts=True,
     place_comes_last=True,
 )
 
@@ -107,6 +113,7 @@ class Pytest(TotalsRunner):
         self._progress = _Progress()
         self._section = ""
         self._has_header = False
+        self._rerun_limit: int | None = None
         self._folder = ""
         self._reports: list[_Report] = []
         self._entries: list[tuple[str | None, str]] = []  # The short summary's words and ids.
@@ -123,6 +130,7 @@ class Pytest(TotalsRunner):
     def read_bulk(self, region: Region) -> None:
         if not self.current and (first := _first_result(region)):
             self.begin(first.offset)
+            self._rerun_limit = self.number_in_command(first, _RERUN_LIMIT)
         if self._section == _SUMMARY:
             for line in region.lines(at_line_start(_ENTRY.encode())):
                 self._read_entry(line)
@@ -165,6 +173,7 @@ class Pytest(TotalsRunner):
         if section == _OPENING:
             self.begin(line.offset)
             self._has_header = True
+            self._rerun_limit = self.number_in_command(line, _RERUN_LIMIT)
             roots = (re.match(r"rootdir: ([^,]++)", text) for text in line.after(12))
             root = next(
                 (repository_path(f"{root[1]}/-", self.state.checkouts) for root in roots if root), None
@@ -240,7 +249,11 @@ class Pytest(TotalsRunner):
             progress.rerun - self.failed.keys() - {name.removeprefix(self._folder) for name in self.failed}
         )
         interleaved = any(text.startswith("[gw") for report in self._reports for text in report.output[:1])
-        flaky = len(recovered) if progress.rerun or interleaved else progress.passes_after_reruns()
+        flaky = (
+            len(recovered)
+            if progress.rerun
+            else progress.passes_after_reruns(failed, interleaved, self._rerun_limit)
+        )
         self.outcomes = progress.outcomes | dict.fromkeys(recovered, Outcome.FLAKY)
         self.seconds = progress.seconds
         return Counts(max(reports.passed - len(also_passed) - flaky, 0), failed, reports.skipped, flaky)
@@ -322,8 +335,13 @@ class _Progress:
         passed, failed, skipped = (sum(map(self.marks.count, marks)) for marks in (b".xX", b"FE", b"s"))
         return Counts(passed, failed, skipped)
 
-    def passes_after_reruns(self) -> int:
-        return len(re.findall(rb"R\.", self.marks))
+    def passes_after_reruns(self, failed: int, interleaved: bool, limit: int | None) -> int:
+        """Under xdist the workers' marks mingle, so this is the least number that explains the reruns."""
+        if not interleaved:
+            return len(re.findall(rb"R\.", self.marks))
+        if limit:  # Each test that stayed failed used up its reruns.
+            return math.ceil(max(self.marks.count(b"R") - failed * limit, 0) / limit)
+        return int(self.marks.rfind(b"R") > max(map(self.marks.rfind, b"FE")))
 
     def running(self) -> Iterator[FailureOutput]:
         """With `-s` the outcomes stand apart from the names, so a serial run has only its last test open."""

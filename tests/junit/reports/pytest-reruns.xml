@@ -1,0 +1,5 @@
+<?xml version="1.0" encoding="utf-8"?><testsuites name="pytest tests"><testsuite name="pytest" errors="0" failures="1" skipped="1" tests="5" time="1.950" timestamp="2027-01-02T18:05:11.352212+00:00" hostname="runner"><testcase classname="tests.test_mesh" name="test_even" time="0.000" /><testcase classname="tests.test_mesh" name="test_warms_up" time="0.001" /><testcase classname="tests.test_mesh" name="test_warms_up" time="0.000" /><testcase classname="tests.test_mesh" name="test_odd" time="0.000" /><testcase classname="tests.test_mesh" name="test_ratio" time="0.001" /><testcase classname="tests.test_mesh" name="test_ratio" time="0.000" /><testcase classname="tests.test_mesh" name="test_ratio" time="0.000"><failure message="assert (6 // 4) == 2">&gt;   def test_ratio(): assert 6 // 4 == 2
+                      ^^^^^^^^^^^^^^^^^^
+E   assert (6 // 4) == 2
+
+tests/test_mesh.py:9: AssertionError</failure></testcase><testcase classname="tests.test_mesh" name="test_backlash" time="0.001"><skipped type="pytest.xfail" message="" /></testcase></testsuite></testsuites>
