@@ -30,7 +30,8 @@ API_VERSION = "2022-11-28"
 USER_AGENT = f"ci-verdict/{__version__}"
 PAGE_SIZE = 100
 
-_BLOCK_BYTES = 256 * 1024
+_BYTES_PER_TIMEOUT = 128 * 1024  # The least that must arrive within `Timeouts.reply`.
+_LATER_BLOCKS = 4  # Blocks after the first are this many times as large, and get as much longer.
 _MAX_REDIRECTS = 5
 _MAX_WORKERS = 256  # They start on demand. A reply that drips keeps its worker until the client closes.
 _PERMISSIONS = {"actions": "actions", "check-runs": "checks", "compare": "contents", "git": "contents"}
@@ -130,11 +131,11 @@ class Api:
         for _ in range(_MAX_REDIRECTS):
             if to_api:
                 self.budget.take(essential)
-            with closing(self._send(url, to_api, doing)) as response:
+            response, body = self._send(url, to_api, essential, doing)
+            with closing(response):
                 # The target of a redirect may be signed, so only the path that was asked for is logged.
                 host = "API" if to_api else "storage"
                 logger.debug("GET %s %s: %s from the %s", path, params or "", response.status_code, host)
-                body = self._blocks(response, essential, doing)
                 if not (response.is_success or response.next_request):
                     raise self._refusal(response, body, path, to_api)
                 if to_api:
@@ -142,30 +143,39 @@ class Api:
                 if not response.next_request:
                     yield response, body
                     return
-                b"".join(body)  # Only a connection that was read to the end can be used again.
             url = response.next_request.url
             self.saw_a_move |= response.status_code == 301
             # A signed link gets no token even on the API's own host, where Enterprise Server may put it.
             to_api &= _origin(url) == self._origin and not (download and response.status_code == 302)
         raise GitHubError(f"GitHub kept redirecting while {doing}. Check GITHUB_API_URL.")
 
-    def _send(self, url: httpx.URL, to_api: bool, doing: str) -> httpx.Response:
+    def _send(
+        self, url: httpx.URL, to_api: bool, essential: bool, doing: str
+    ) -> tuple[httpx.Response, Iterator[bytes]]:
+        """The reply, and its body in blocks. Most replies are one block, which comes with the headers."""
         with self._lock:
             if not (client := self._clients.get(_origin(url))):
                 client = self._clients[_origin(url)] = _new_client(url, self.timeouts.reply)
         headers = self._api_headers if to_api else {"Accept-Encoding": "identity"}
-        request = client.build_request("GET", url, headers=headers)
-        return self._receive(partial(client.send, request, stream=True), doing)
 
-    def _blocks(self, response: httpx.Response, essential: bool, doing: str) -> Iterator[bytes]:
-        read_block = partial(_read_block, response.iter_bytes())
-        while not response.is_closed and (block := self._receive(read_block, doing)):
-            self._retrier.check_deadline(essential)
-            yield block
+        def start() -> tuple[httpx.Response, Iterator[bytes], bytes]:
+            response = client.send(client.build_request("GET", url, headers=headers), stream=True)
+            chunks = response.iter_bytes()
+            return response, chunks, _read_block(chunks, 1)
 
-    def _receive(self, call: Callable[[], T], doing: str) -> T:
+        def blocks(block: bytes) -> Iterator[bytes]:
+            while block:
+                self._retrier.check_deadline(essential)
+                yield block
+                read = partial(_read_block, chunks, _LATER_BLOCKS)
+                block = b"" if response.is_closed else self._receive(read, doing, _LATER_BLOCKS)
+
+        response, chunks, first = self._receive(start, doing)
+        return response, blocks(first)
+
+    def _receive(self, call: Callable[[], T], doing: str, scale: int = 1) -> T:
         try:
-            return self.within(self.timeouts.reply, call)
+            return self.within(scale * self.timeouts.reply, call)
         except (httpx.RequestError, TimeoutError) as error:
             cause = clean_line(str(error)).rstrip(".") or type(error).__name__
             fix = "Check the network and GITHUB_API_URL, or try again later."
@@ -205,9 +215,9 @@ def try_each(action: Callable[[Item], T], items: Sequence[Item], threads: int) -
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _read_block(chunks: Iterator[bytes]) -> bytes:
+def _read_block(chunks: Iterator[bytes], scale: int) -> bytes:
     parts, size = [], 0
-    while size < _BLOCK_BYTES and (chunk := next(chunks, b"")):
+    while size < scale * _BYTES_PER_TIMEOUT and (chunk := next(chunks, b"")):
         parts.append(chunk)
         size += len(chunk)
     return b"".join(parts)

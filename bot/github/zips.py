@@ -3,18 +3,20 @@
 import io
 import math
 import time
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
+from isal import isal_zlib
+
 from bot.github.errors import GitHubError
 
 MIB = 1024 * 1024
 _MAX_DIRECTORY_BYTES = 16 * MIB  # About 100,000 entries.
+_READ_BYTES = 64 * 1024
 # What `zipfile` raises, besides `BadZipFile`, on a damaged or encrypted file.
-_DAMAGE = (ValueError, NotImplementedError, RuntimeError, EOFError, OSError, zlib.error)
+_DAMAGE = (ValueError, NotImplementedError, RuntimeError, EOFError, OSError)
 
 
 class TooLarge(GitHubError):
@@ -61,12 +63,33 @@ def list_files(archive: ZipFile) -> list[ZipInfo]:
 
 
 def read(archive: ZipFile, entry: ZipInfo, chunk_bytes: int = MIB) -> Iterator[bytes]:
-    """Yields no more than the size that the directory states. Raises `BadZipFile` on any damage."""
-    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):  # `zipfile` does not bound the others' output.
-        raise BadZipFile("an entry is packed in an unknown way")
+    """Raises `BadZipFile` unless the content has just the size and checksum that the directory states."""
+    size = checksum = 0
     try:
-        with archive.open(entry) as file:
-            while chunk := file.read(chunk_bytes):
-                yield chunk
-    except _DAMAGE as error:
+        for chunk in _inflate(archive, entry, chunk_bytes):
+            size, checksum = size + len(chunk), isal_zlib.crc32(chunk, checksum)
+            if size > entry.file_size:
+                break
+            yield chunk
+    except (*_DAMAGE, isal_zlib.error) as error:  # type: ignore[misc]
         raise BadZipFile("an entry is damaged") from error
+    if (size, checksum) != (entry.file_size, entry.CRC):
+        raise BadZipFile("an entry is damaged")
+
+
+def _inflate(archive: ZipFile, entry: ZipInfo, chunk_bytes: int) -> Iterator[bytes]:
+    """Opens the entry as if it were stored, since isal inflates three times as fast as `zipfile` does."""
+    if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+        raise BadZipFile("an entry is packed in an unknown way")
+    stored = ZipInfo(entry.orig_filename)
+    stored.header_offset = entry.header_offset
+    stored.file_size = stored.compress_size = entry.compress_size
+    inflater = isal_zlib.decompressobj(-isal_zlib.MAX_WBITS)
+    with archive.open(stored) as file:
+        while packed := file.read(_READ_BYTES):
+            if entry.compress_type == ZIP_STORED:
+                yield packed
+                continue
+            while not inflater.eof and (chunk := inflater.decompress(packed, chunk_bytes)):
+                yield chunk
+                packed = inflater.unconsumed_tail
