@@ -7,10 +7,12 @@ from msgspec.structs import replace
 
 from bot.logs.attribution import Attribution
 from bot.logs.commands import build_command
+from bot.logs.guess import explain, only_wraps
+from bot.logs.output import telling_lines
 from bot.logs.paths import repository_path
-from bot.logs.ranking import last_complaint, strongest
+from bot.logs.ranking import strongest
 from bot.logs.state import LoggedError, Rank, ScanState, StepState
-from bot.model.log import MAX_FINDINGS, Cause, Ending, Finding, Log, LogState
+from bot.model.log import MAX_FINDINGS, Cause, Ending, Finding, Log, LogState, Unexplained
 
 _FINDINGS_WITH_EXCERPTS = 50
 _NEAR_EXIT_BYTES = 3_000
@@ -20,6 +22,9 @@ def conclude(state: ScanState) -> Log:
     attribution = Attribution(state.invocations, [error for step in state.steps for error in step.errors])
     failed_steps = _failed_steps(state.steps)
     findings, all_explained = _findings(state, attribution, failed_steps)
+    if unexplained := _unexplained(state, failed_steps, findings):
+        findings = list(explain(unexplained))
+        all_explained &= not (findings and findings[0].guess)
     ending = _ending(state, failed_steps)
     return Log(
         LogState.PARTIAL if ending is Ending.ABRUPT else LogState.READ,
@@ -35,6 +40,7 @@ def conclude(state: ScanState) -> Log:
         selection=state.selection,
         toolchain=state.toolchain,
         cache=state.cache,
+        unexplained=unexplained,
     )
 
 
@@ -86,7 +92,7 @@ def _findings(
     errors = [error for group in (*explained, *of_tests.values()) for error in group]
     findings = _distinct(errors, state)
     if not findings and (failed_steps or not (state.opened or state.invocations)):
-        findings = _unrecognised(suspects[0], state.cancelled)
+        findings = _exit_status(suspects[0])
     if failed_steps and not state.cancelled and all(map(_is_bare_status, findings)):
         findings = _distinct(_swallowed(state.steps, failed_steps[0], attribution), state) + findings
     findings = _unique([*findings, *(_located(error.finding, state) for error in targets)])
@@ -114,9 +120,35 @@ def _unique(findings: Iterable[Finding]) -> list[Finding]:
     return list(distinct.values())
 
 
-def _unrecognised(step: StepState, cancelled: bool) -> list[Finding]:
-    complaint = None if cancelled else last_complaint(step.tail.split("\n"))
-    message = complaint or step.exit_message or (step.marked and "A step failed")
+def _unexplained(
+    state: ScanState, failed_steps: Sequence[StepState], findings: Sequence[Finding]
+) -> Unexplained | None:
+    """The step whose lines are worth ranking: its error is unknown, or may not be the reason."""
+    steps = failed_steps or ([] if state.opened or state.invocations else state.steps[-1:])
+    if state.cancelled or not steps:
+        return None
+    root = findings[0] if findings else None
+    sources = ((s, e) for s in state.steps for e in s.errors if root and e.finding.message == root.message)
+    step, error = next(sources, (steps[0], None))
+    if root and (root.test or step not in steps or (error and _is_certain(error, step))):
+        return None
+    messages = {error.finding.message for error in step.errors} | {root and root.message}
+    own = tuple(finding for finding in findings if finding.message in messages and not finding.test)
+    later = tuple(finding for finding in findings if finding.message not in messages or finding.test)
+    return Unexplained(telling_lines(step.output), own, later, tuple(state.checkouts))
+
+
+def _is_certain(error: LoggedError, step: StepState) -> bool:
+    finding = error.finding
+    if error.rank >= Rank.OVERRIDING or finding.cause is Cause.INFRA:
+        return True
+    if finding.generic or only_wraps(finding):
+        return False
+    return bool(finding.builder) or not step.exit_message
+
+
+def _exit_status(step: StepState) -> list[Finding]:
+    message = step.exit_message or (step.marked and "A step failed")
     return [Finding(Cause.OTHER, message, excerpt=step.tail, generic=True)] if message else []
 
 

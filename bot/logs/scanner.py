@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from bot.logs import steps
+from bot.logs import output, steps
 from bot.logs.conclude import conclude
 from bot.logs.cues import Cue, CueFinder
 from bot.logs.lines import Line
@@ -38,6 +38,7 @@ class _Purpose(Enum):
     LINE = auto()
     BULK = auto()
     MEND = auto()
+    OUTPUT = auto()
 
 
 def scan(chunks: Iterable[bytes]) -> Log:
@@ -69,6 +70,7 @@ def _all_cues() -> list[Cue[tuple[_Purpose, Owner]]]:
     cues: list[Cue[tuple[_Purpose, Owner]]] = [
         Cue(literal, (_Purpose.STEP, Reader)) for literal in steps.CUES
     ]
+    cues += [Cue(literal, (_Purpose.OUTPUT, Reader), once=True) for literal in output.CUES]
     cues += [Cue(text.encode(), (_Purpose.LINE, rule)) for rule in RULES for text in rule.literals]
     for form in (*RUNNERS, *TOOLS):
         cues += [Cue(literal, (_Purpose.LINE, form)) for literal in form.cues]
@@ -89,6 +91,7 @@ class _Scan:
         self._readers: dict[tuple[Format, int | None], Reader] = {}
         self._bulk_read_to: dict[Format, int] = {}
         self._flooded: set[Owner] = set()
+        self._recorder = output.Recorder()
         self._echo_end = 0
         self._searched_to = 0
         self._hits: deque[tuple[int, Owner]] = deque()
@@ -96,6 +99,7 @@ class _Scan:
 
     def read(self, window: Window) -> None:
         self._search(window)
+        self._recorder.add(window)
         near = [cue for cue, until in self._near_until.items() if until > window.base]
         for form in (form for purpose, form in near if purpose is _Purpose.MEND):
             window = replace(window, data=form.mend(window.data))
@@ -136,6 +140,8 @@ class _Scan:
         for position, (purpose, form) in _FINDER.find(window.data, start, len(window.data)):
             if purpose in (_Purpose.BULK, _Purpose.MEND) and not isinstance(form, Rule):
                 self._near_until[purpose, form] = self._searched_to
+            elif purpose is _Purpose.OUTPUT:
+                self._recorder.note_cue(window.base + position)
             else:
                 self._hits.append((window.base + position, form))
 
@@ -171,6 +177,7 @@ class _Scan:
             if line.offset:  # Otherwise it is the step that every log opens with.
                 self._state.steps.append(StepState(line.offset))
             self._echo_end = output_start
+            self._recorder.begin_step(output_start)
         steps.read_runner_line(line, self._state)
 
     def _read_bulk(self, window: Window, form: Format, end: int) -> None:
@@ -180,6 +187,9 @@ class _Scan:
             self._bulk_read_to[form] = end
 
     def _end_step(self, offset: int) -> None:
+        step = self._state.steps[-1]
+        if step.marked or not self._state.opened:
+            step.output = self._recorder.pieces(step.exit_offset or offset)
         self._state.drop_outranked()
         for (form, _), reader in self._readers.items():
             self.guard(form.name, reader.finish, offset)

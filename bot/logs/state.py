@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from bot.logs.invocation import Invocation
 from bot.logs.lines import Line
+from bot.logs.windows import Window
 from bot.model.log import CacheUse, Cause, Finding, Selection, Target
 from bot.text import clean, clean_line, shorten
 
@@ -53,6 +54,7 @@ class StepState(Struct):
     exit_message: str | None = None
     exit_offset: int = 0
     tail: str = ""
+    output: list[Window] = []  # Kept only if it may have failed.
     marked: bool = False
     stopped: bool = False  # By the runner, which says so in a FATAL error.
     # Unlike a script, an action fails with no exit code: a marked line is the last that it prints.

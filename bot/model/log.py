@@ -178,6 +178,15 @@ class CacheUse(Struct, frozen=True):
     misses: int
 
 
+class Unexplained(Struct, frozen=True):
+    """A failed step that no reader explained beyond doubt, kept to be ranked again beside a passing log."""
+
+    lines: tuple[tuple[int, str], ...]  # Part of its output, numbered.
+    findings: tuple[Finding, ...]  # What the readers made of it.
+    later: tuple[Finding, ...]  # The findings of the other steps.
+    checkouts: tuple[str, ...]
+
+
 class Log(Struct, frozen=True):
     state: LogState
     ending: Ending = Ending.BARE
@@ -194,3 +203,4 @@ class Log(Struct, frozen=True):
     toolchain: dict[str, str] = field(default_factory=dict)
     cache: CacheUse | None = None
     notices: tuple[str, ...] = ()
+    unexplained: Unexplained | None = None

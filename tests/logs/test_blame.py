@@ -100,14 +100,14 @@ def test_a_download_before_an_epilogue_counts_only_if_the_step_ended_on_it(outpu
     [
         (
             ["Error response from daemon: no such tag", "##[error]Docker pull failed with exit code 1"],
-            "no such tag",
+            "Error response from daemon: no such tag",
         ),
-        (["solver.LockError: nothing provides gears"], "nothing provides gears"),
+        (["solver.LockError: nothing provides gears"], "solver.LockError: nothing provides gears"),
         (
             ["   | The term 'gears' is not recognized as a name"],
             "The term 'gears' is not recognized as a name",
         ),
-        (["sh: 1: gears: not found", "make: *** [a.h] Error 127"], "Building a.h failed: gears: not found"),
+        (["sh: 1: gears: not found", "make: *** [a.h] Error 127"], "sh: 1: gears: not found"),
     ],
 )
 def test_an_unknown_programs_last_complaint_is_the_message(output, message):

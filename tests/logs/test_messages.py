@@ -43,7 +43,8 @@ def test_a_log_may_open_with_a_step():
             ["error: no such tag", "##[error]Docker pull failed with exit code 1", "##[error]No id"],
             "no such tag",
         ),
-        (["error: long ago", *["working"] * 8], EXIT),
+        (["error: long ago", *["working"] * 8], "long ago"),
+        (["error: long ago", *["working"] * 8, "All tests passed"], EXIT),
         (
             ["0 errors", "warning: cannot cache", "Wrote src/error.h", "cc -Wno-error a.c", "+ echo missing"],
             EXIT,

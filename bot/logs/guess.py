@@ -1,0 +1,264 @@
+"""Ranks the lines of a failed step, to find the reason that no reader recognised.
+
+A line scores by its wording, less its distance from the next sign of failure. It loses most if
+a success follows it first, and all if a passing log of the job prints it too.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from itertools import takewhile
+from math import log2
+from textwrap import dedent
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.logs.cues import Cue, CueFinder
+from bot.logs.line_kinds import (
+    ERROR_MARK,
+    LABELLED,
+    LAST_WORDS,
+    OF_FAILURE,
+    SPECIFIC,
+    VAGUE,
+    Kind,
+    Wording,
+    bare_text,
+    place_and_message,
+    shape_of,
+    wording_of,
+)
+from bot.logs.lines import Line
+from bot.logs.paths import repository_path
+from bot.logs.phrases import VARIABLE
+from bot.logs.state import ANNOTATION, one_line, quote
+from bot.logs.windows import Windows
+from bot.model.log import Cause, Finding, Log, Unexplained
+
+_LEAST_SCORE = 1
+_FEW_LINES = 3
+_DISTANCES = {Kind.PLAIN: 1, Kind.PROGRESS: 4, Kind.SUCCESS: 1}  # What a line of each kind adds.
+_INDENTED = 0.25
+_IN_PARALLEL = 0.1  # Other work goes on long after one part has failed, so that distance counts less.
+_DOUBLING = 0.6  # The penalty for twice the distance,
+_SURVIVED = 5  # for a line that a success follows,
+_AFTERMATH = 2  # and for one that follows an explained failure, or the start of a clean-up.
+_TIE = 0.75  # Of lines that score this close, the first is the reason and the rest follow from it.
+_CLOSE = 3
+_MARGIN = 2  # By this much a later line must outscore a recognised error to replace it.
+_REACH = 8  # The lines below the name of a failed test or task that are its output.
+_MESSAGE_LINES = 3
+_LINES_ABOVE = 4
+_EXCERPT_LINES = 20
+_RUNNER_UP_LINES = 4
+_MOST_COMPARISONS = 2_000  # For one line, in a passing log.
+
+
+class _Ranked(Struct):
+    number: int
+    raw: str
+    wording: Wording
+    distance: float = 0
+    survived: bool = False
+    score: float = 0
+
+    @property
+    def marked(self) -> bool:
+        return self.raw.startswith(ERROR_MARK)
+
+
+def rerank(log: Log, passing: Iterable[bytes]) -> Log:
+    """The log, explained again in the light of a passing log of the same job."""
+    return rerank_with(log, usual_lines([log], passing))
+
+
+def rerank_with(log: Log, usual: Collection[str]) -> Log:
+    return replace(log, findings=explain(log.unexplained, usual)) if log.unexplained else log
+
+
+def usual_lines(logs: Iterable[Log], passing: Iterable[bytes]) -> frozenset[str]:
+    """The shapes of those lines of the unexplained steps that the passing log prints too."""
+    sought: dict[bytes, set[str]] = defaultdict(set)
+    for step in (log.unexplained for log in logs if log.unexplained):
+        for line in _rank(step.lines, ()):
+            constant = max(re.split(VARIABLE, line.wording.text), key=len).strip()[:40]
+            if line.score >= _LEAST_SCORE and shape_of(constant):
+                sought[constant.encode()].add(shape_of(line.wording.text))
+    if not sought:
+        return frozenset()
+    finder = CueFinder([Cue(constant, constant) for constant in sought])
+    comparisons = dict.fromkeys(sought, 0)
+    usual: set[str] = set()
+    for window in Windows(passing):
+        for position, constant in finder.find(window.data, window.start, window.end):
+            if comparisons[constant] < _MOST_COMPARISONS and not sought[constant] <= usual:
+                comparisons[constant] += 1
+                usual |= sought[constant] & {shape_of(bare_text(Line(window, position).text))}
+    return frozenset(usual)
+
+
+def explain(step: Unexplained, usual: Collection[str] | None = None) -> tuple[Finding, ...]:
+    """The log's findings, with the step's best line first if that beats what the readers found.
+
+    `usual` holds the shapes of a passing log's lines, and is None without one.
+    """
+    lines = _rank(step.lines, usual)
+    best = _best(lines)
+    known = [(finding, _line_of(finding, lines)) for finding in step.findings if not finding.generic]
+    standing = [finding for finding, line in known if not _is_outranked(finding, line, best, usual)]
+    if standing:
+        return (*standing, *step.later)
+    if best is None:
+        return (*step.findings, *step.later)
+    # A reader may know what was being built, though not why that failed.
+    frame = next((f for f in step.findings if f.generic or only_wraps(f)), Finding(Cause.OTHER, ""))
+    if frame.tool not in ("", ANNOTATION) and frame.message in best.raw:
+        return (*step.findings, *step.later)
+    file, number, message = place_and_message(_message(lines, best))
+    if path := file and repository_path(file, step.checkouts):
+        frame = replace(frame, file=path, line=max(number or 0, 1))
+    elif frame.cause is Cause.OTHER:  # Or else the place is that of the call that failed.
+        frame = replace(frame, file=None, line=None)
+    guess = replace(
+        frame,
+        message=one_line(message),
+        excerpt=_excerpt(lines, best),
+        generic=True,
+        guess=True,
+    )
+    return (guess, *step.later)
+
+
+def likeliest_reason(output: Sequence[str]) -> str | None:
+    """The reason that a few lines of a failed program give, if any does."""
+    lines = _rank(tuple(enumerate(output)), None)
+    return best.wording.text if (best := _best(lines)) else None
+
+
+def _rank(numbered: Sequence[tuple[int, str]], usual: Collection[str] | None) -> list[_Ranked]:
+    lines = [_Ranked(number, raw, wording_of(raw)) for number, raw in numbered if raw.strip()]
+    _read_in_context(lines)
+    _measure(lines)
+    brief = sum(line.wording.kind is not Kind.DETAIL for line in lines) <= _FEW_LINES
+    plain = LAST_WORDS if brief or usual is not None else 0
+    explained = aftermath = False
+    for line in lines:
+        wording = line.wording
+        if wording.kind is Kind.CLEAN_UP or (wording.kind is Kind.WRAPPER and explained):
+            aftermath = True
+        elif wording.kind is Kind.SUCCESS or (wording.kind is Kind.PROGRESS and not explained):
+            explained = aftermath = False
+        if not (usual and shape_of(wording.text) in usual):
+            line.score = (
+                (plain if wording.kind is Kind.PLAIN else wording.strength)
+                - _DOUBLING * log2(1 + line.distance / _FEW_LINES)
+                - _SURVIVED * line.survived
+                - _AFTERMATH * (aftermath and not line.marked)
+            )
+            explained |= line.score >= SPECIFIC
+    return lines
+
+
+def _read_in_context(lines: Sequence[_Ranked]) -> None:
+    """A diff's lines are quoted source, and the line below `Error:` is labelled by it."""
+    in_hunk = announced = False
+    for line in lines:
+        wording = line.wording
+        in_hunk = line.raw.startswith("@@ -") or (in_hunk and line.raw[0] in " +-\\")
+        if in_hunk:
+            line.wording = Wording(Kind.DETAIL, wording.text)
+        elif announced and wording.kind in (Kind.PLAIN, Kind.TROUBLE):
+            least = VAGUE if wording.kind is Kind.PLAIN else LABELLED
+            line.wording = replace(wording, kind=Kind.TROUBLE, strength=max(wording.strength, least))
+        if wording.kind is not Kind.DETAIL:
+            announced = wording.heading and not in_hunk
+
+
+def _measure(lines: Sequence[_Ranked]) -> None:
+    """Notes how much went on between each line and the next sign of failure, and whether it went well."""
+    distance, survived = 0.0, False
+    for index in reversed(range(len(lines))):
+        line, kind = lines[index], lines[index].wording.kind
+        if kind in (Kind.WRAPPER, Kind.FAILED_ITEM):
+            distance, survived = distance * _IN_PARALLEL, False
+        line.distance, line.survived = distance * (_IN_PARALLEL if line.marked else 1), survived
+        survived |= kind is Kind.SUCCESS
+        indented = kind is Kind.PLAIN and line.raw[0].isspace()
+        distance += _INDENTED if indented else _DISTANCES.get(kind, 0)
+        distance += max(line.number - lines[index - 1].number - _REACH, 0) / 2 if index else 0
+    for index, name in enumerate(lines):
+        if name.wording.kind is Kind.FAILED_ITEM:
+            below = lines[index + 1 : index + 1 + _REACH]
+            for line in takewhile(lambda line: line.wording.kind is not Kind.SUCCESS, below):
+                line.distance, line.survived = min(line.distance, name.distance), False
+
+
+def _best(lines: Sequence[_Ranked]) -> _Ranked | None:
+    likely = [line for line in lines if line.score >= _LEAST_SCORE]
+    likely = [line for line in likely if line.wording.kind is not Kind.PLAIN] or likely
+    top = max((line.score for line in likely), default=0)
+    return next((line for line in likely if line.score >= top - _TIE), None)
+
+
+def _line_of(finding: Finding, lines: Sequence[_Ranked]) -> _Ranked | None:
+    """The best of the lines that hold a finding's message."""
+    opening = finding.message[:60]
+    return max((line for line in lines if opening in line.raw), key=lambda line: line.score, default=None)
+
+
+def only_wraps(finding: Finding) -> bool:
+    return wording_of(finding.message).kind is Kind.WRAPPER
+
+
+def _is_outranked(
+    finding: Finding, line: _Ranked | None, best: _Ranked | None, usual: Collection[str] | None
+) -> bool:
+    """Whether a recognised error only wraps the reason, or is one that the step got over."""
+    if best is None or line is best:
+        return False
+    if only_wraps(finding):
+        return best.wording.strength >= SPECIFIC
+    if line is None:
+        return False
+    if usual and shape_of(line.wording.text) in usual:
+        return True
+    later = best.number > line.number and best.wording.kind in OF_FAILURE
+    as_labelled = line.score + LABELLED - line.wording.strength
+    return later and (line.survived or best.score >= as_labelled + _MARGIN)
+
+
+def _message(lines: Sequence[_Ranked], best: _Ranked) -> str:
+    """The line, with those that complete it."""
+    parts = [best.wording.text]
+    index = lines.index(best)
+    for above, line in zip(lines[index:], lines[index + 1 : index + _MESSAGE_LINES], strict=False):
+        if line.wording.kind not in (Kind.PLAIN, Kind.TROUBLE) or line.number > above.number + 2:
+            break
+        wrapped = above.wording.text[0] == line.wording.text[0] == "|" != line.wording.text[-1]
+        if not (wrapped or above.wording.text.endswith((":", ","))):
+            break
+        parts.append(line.wording.text.removeprefix("| "))
+    return " ".join(parts)
+
+
+def _excerpt(lines: Sequence[_Ranked], best: _Ranked) -> str:
+    """The line among its neighbours, and the runner-up if that stands elsewhere and came close."""
+    lines = [line for line in lines if line is best or not re.match(r"##\[(?:end)?group", line.raw)]
+    shown = _around(lines, best, _LINES_ABOVE, _EXCERPT_LINES)
+    said = {shape_of(line.wording.text) for line in shown}
+    close = (line for line in lines if line.score >= best.score - _CLOSE and line.wording.strength >= VAGUE)
+    parts = [shown]
+    if second := _best([line for line in close if shape_of(line.wording.text) not in said]):
+        shown = _around(lines, best, _LINES_ABOVE - 1, _EXCERPT_LINES - _RUNNER_UP_LINES - 1)
+        other = [line for line in _around(lines, second, 0, _RUNNER_UP_LINES) if line not in shown]
+        parts = sorted([shown, other], key=lambda part: part[0].number)
+    texts = ("\n".join(re.sub(r"^##\[\w++\]", "", line.raw) for line in part) for part in parts)
+    return quote(["\n…\n".join(map(dedent, texts))])
+
+
+def _around(lines: Sequence[_Ranked], line: _Ranked, above: int, most: int) -> list[_Ranked]:
+    """Where little follows the line, more of what led to it is shown."""
+    near = [other for other in lines if abs(other.number - line.number) <= 2 * most]
+    start = max(min(near.index(line) - above, len(near) - most), 0)
+    return near[start : start + most]

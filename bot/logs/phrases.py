@@ -1,0 +1,172 @@
+"""The wordings that programs of all kinds share, as regular expressions."""
+
+
+def _any(*patterns: str) -> str:
+    return f"(?:{'|'.join(patterns)})"
+
+
+def _any_case(*patterns: str) -> str:
+    return f"(?i:{'|'.join(patterns)})"
+
+
+def _words(*patterns: str) -> str:
+    """Whole words, and not part of a path, an option or a name."""
+    return rf"(?<![\w/=-])(?<!\w\.){_any_case(*patterns)}(?![\w/=-]|\.\w)"
+
+
+# Far from a step's end, only the lines that hold one of these in lower case are ranked.
+CUES = (
+    *("err", "fail", "fatal", "panic", "exception", "not ", "n't ", "no such", "unable", "denied"),
+    *("undefined", "invalid", "missing", "expected", "assert", "fault", "abort", "killed", "timed out"),
+    *("refused", "conflict", "mismatch", "unknown", "unsupported", "✘", "✖", "✗", "❌"),
+)
+
+# The parts of a line.
+
+_LOGGER_FIELD = _any(
+    r"\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d++)?Z?\]?:?(?= )",  # The time.
+    r"#\d++(?= [A-Z])|\d++\.\d{1,3}(?= {1,9}\S)",  # docker build
+    r"[a-z][\w.-]*+ ++\|(?= )",  # One of several programs.
+    r"= note:(?= \S+: )",  # Another program, quoted by a compiler.
+    r"\[INFO\]|INFO:?(?= )|<\w*\d>(?= )",
+)
+LOGGER_PREFIX = rf"(?:\s*+{_LOGGER_FIELD} ?)*+"
+PLACE = (
+    r"(?P<file>(?:[A-Za-z]:[^:'\"]{0,300}?|[^\s:()'\"]{0,300}?)\w\.[A-Za-z][\w+]{0,9})"
+    r"(?::(?P<line>\d{1,9})(?::\d++)?+(?::| -|(?= ))|\((?P<row>\d{1,9})(?:,\d++)?\) ?:) *+(?=\S)"
+)
+PROGRAM = r"[a-z./][\w./+-]*+(?:\[\d++\])?: (?!warning|note|info)\S"
+_CROSS = "[✘✖✗×❌⨯●]"
+# What a message is quoted without.
+LEADING_LABELS = (
+    _any(
+        rf"[\s|>*-]|{_CROSS}",
+        r"(?:npm )?(?:\[?(?:ERROR|FATAL|ERR!)\]?:?|(?<=npm )error|E:|e:)\s",
+        r"(?i:(?:fatal |write-)?error|fatal|caused by): |\[(?i:error|warn)\] ",
+    )
+    + "*+"
+)
+NAME = r"'[^']*+'|\"[^\"]*+\"|`[^`]*+`|[^\s/\\:]*+[/\\:]\S++"
+# Paths and numbers, which differ between two runs of one job.
+VARIABLE = r"(?<!\S)[^\s/\\]*+[/\\]\S*+|(?<![0-9a-f])[a-f]*+\d[0-9a-f]*+"
+
+# Trouble.
+
+CRASH = _any_case(
+    r"segmentation fault|bus error|illegal instruction|double free|stack smashing|^killed$",
+    r"assertion\b.*\bfailed|error while loading shared",
+)
+SPECIFIC = r"\b" + _any_case(
+    r"not (?:be )?(?:found|exist|set|recogni[sz]ed|permitted|allowed|supported|installed|possible)",
+    r"not (?:available|compatible|defined|match|find|a valid|satisfied|formatted|up.to.date)",
+    r"no (?:such|space|match|module|rule|member|package)|no \w++ (?:was |were )?found",
+    r"(?:can ?no|can'|could ?no|couldn')t \w|(?:does|did|is|was)n't \w|unable to|failed to \w",
+    r"denied|refused|unauthori[sz]ed|forbidden|timed out|out of memory|broken pipe|core dumped",
+    r"undefined (?:ref|sym)|unresolved|multiple definition|unbound variable|syntax error",
+    r"already exists|nothing provides|unmet dep|too (?:many|large|long)|overflowed by",
+    r"error (?:while|occurred while|loading|reading|writing|opening)",
+    r"(?-i:E(?:NOENT|ACCES|CONN[A-Z]++|TIMEDOUT|NOSPC)\b|^CONFLICT\b|^[Uu]sage: )",
+)
+FAILS = _words(r"fail(?:s|ed|ing|ures?)?|errors?|went wrong|not ok")
+VAGUE = _words(
+    r"errors?|fail(?:s|ed|ing|ures?)?|abort(?:ed|ing)?|crash(?:ed)?|killed|(?:issues|problems) found",
+    r"missing|invalid|illegal|incompatible|incorrect|mismatch(?:ed)?|wrong|bad|corrupt(?:ed)?|disallowed",
+    r"un(?:known|expected|supported|recogni[sz]ed|defined|available|reachable)|conflict(?:s|ing)?",
+    r"expected|must|should|would|needs?|requires|differs?|exceed(?:s|ed)|violations?|outdated|out of date",
+    r"please|not?",
+)
+LABEL = _any(
+    r"(?<![\w/.=-])(?i:error|fatal|panic|exception|critical)(?: ?[\[(][\w -]++[\])]| [A-Z]*+\d++)? ?:(?!:)",
+    r"(?<![\w/-])(?:ERROR|FATAL|CRITICAL|ERR!|ERR_[A-Z_]++)(?![\w/=.-])|(?i:\[(?:error|fatal)\])",
+    rf"^(?:npm |\d++:\d++ ++|CMake )?[Ee]rror[ ,](?!=)|^[Ee]: |^{_CROSS}.*(?:{SPECIFIC}|{VAGUE})",
+    r"\w(?:Error|Exception)(?: \[\w++\])?: |\bpanicked at |\w++Sanitizer: |:FAIL: ",
+    r"(?:level|severity)\W{1,3}(?i:error|fatal)|treated as error:",
+)
+WARNING = r"(?i:(?<![\w/.=-])(?:warn(?:ing)?\b|deprecat))|^[Ww]: "
+NONE_FAILED = _any_case(
+    r"\b(?:0|no|without|zero) (?:\w++ )?(?:errors?|fail\w++|issues|problems)",
+    r"(?:errors?|fail\w*+) ?[:=] ?0\b",
+)
+
+# Signs of failure that give no reason.
+
+WRAPPER = _any_case(
+    # An exit status.
+    r"\bexit(?:ed)?[ _-]?(?:with )?(?:error |exit )?(?:code|status|value|with)\b:? ?\(?-?(?!0\b)\w",
+    r"\bexited \(|\d exit status|(?:return|error) ?code:? ?\(?-?[1-9]|non-?zero (?:exit|code|status|return)",
+    r"\bfailed(?: with|:)? \(?(?:code|status|exit|returned)|\bError \d++(?: while executing)?$",
+    # A pointer to other errors, or their number.
+    r"\b(?:previous|above|earlier|one or more|some|too many) (?:\w++ )?(?:errors?|problems?)",
+    r"\b(?:errors?|output) above|see above|encountered (?:an |'?\d++'? )?error|something went wrong",
+    r"errors? (?:occurred|generated|found)\W*+$|^issues found$|being treated as errors",
+    r"(?<![\w.:-])[1-9]\d*+ (?:failed|failing|errors?|problems?)(?:[,.;:(]|$| [(|]| in | and )",
+    # A driver whose child failed.
+    r"^\S+: \*\*\* (?:\[|Wait)|build stopped|not remade because|compilation terminated",
+    r"\b(?:command|lto-wrapper|subprocess) failed|could not compile|linking with .* failed",
+    r"^failed:? (?:\[code=\d++\] )?\S+\.(?:o|obj|so|a|exe)\b|execution failed for|failure running",
+    r"subprocess-exited|did not (?:run|complete) succ|-(?:generation|install|build)-fail",
+    r"(?:failed (?:to build|building)|could not build) (?:installable )?wheel",
+    r"^\W*+(?:npm )?err\S* (?:code|path|command|location|workspace|errno)\b",
+)
+FAILED_ITEM = _any(
+    rf"^\W*+(?:FAIL(?:ED)?\b|not ok \d|\d++\) )|^{_CROSS}",
+    r"(?:\.\.\. ?|\s)(?:FAILED|FAIL|ERROR)$|\.\.\.Failed$",
+)
+# A line that has no other words than these is a wrapper's too.
+STATUS_WORD = _any(
+    r"an?|and|the|of|for|in|on|at|to|with|by|is|are|was|were|has|have|there|this|that|its?|during|while",
+    r"what|went|wrong|err(?:ors?)?|fatal|fail(?:s|ed|ing|ures?)?|exception|incomplete|unsuccessfully",
+    r"build(?:s|ing)?|built|compil(?:e|ation)|make|ninja|npm|cmake|configur(?:e|ing)|dependencies|update",
+    r"commands?|process|script|lifecycle|steps?|jobs?|tasks?|targets?|run(?:ning)?|execut(?:ion|ing)",
+    r"tests?|suites?|checks?|results?|summary|total|short|info|report|details|logs?|output|following",
+    r"completed|finished|stopped|aborting|exiting|found|returned|occurred|detected|multiple",
+    r"passed|skipped|warnings?",
+)
+
+# Lines that are no reason, whatever words they hold.
+
+DETAIL = _any(
+    r"\W*+$|##\[|shell: ",
+    # A stack frame.
+    r"at [^\s(]++ ?(?:\(.*|\[.*)?$|at (?:async|new) |File \".*\", line \d|#\d++ ++0x|\.\.\. \d++ more",
+    r"from \S+:\d|\S+:\d++(?::in [`'].*| \+0x\w++|:\d++:?)?$|Traceback \(|In file included from",
+    # Quoted source.
+    r"raise |throw |(?:>+ *+)?\d++ *+(?:\d++ *+)?[|│]|[|│╵] *+[~^]|Line \|$",
+    # An echoed command, or the help on an option.
+    r"\++ |\[command\]|\$ |echo |-{1,2}[A-Za-z][\w-]*+(?:[ =,]|$)",
+    r"(?:\S++ )?(?:= )?(?i:note|hint|help|notice|debug)[:\]]|npm notice",
+)
+CODE_OR_DATA = r"[;{]$|^[\w\"']++: \S+,$|^\w++: (?:true|false|null|undefined)$|^\[\{|\(.*\)[})]$"
+ADVICE = _any_case(
+    r"for (?:more|further|full|additional) (?:info|detail|log|on)|more (?:info|details?) (?:at|can|is)",
+    r"\b(?:re-?)?run (?:\w++ )?(?:with|using) |complete log of|--help\b|after correcting",
+    r"^\W*+(?:see|visit|try|use(?! of)|if you|you can|to (?:see|fix|get))\b",
+    r"^\W*+please (?:see|refer|read|report|submit)|please (?:open|file) an? (?:issue|bug)",
+)
+SUCCESS = _any(
+    r"^(?:[✓✔√✅]|ok\b|PASS(?:ED)?\b|--- PASS|\[ *+(?:OK|PASS(?:ED)?) *+\]|Successfully |BUILD SUCCESS)",
+    r"(?:\.\.\. ?|[ .]{3})(?:ok|OK|Passed|PASSED|PASS)\b|\bPASSED(?: ++\[.*)?$|:PASS$",
+    r"100% tests passed|test result: ok|^=* ?\d++ passed(?!.*fail)",
+    r"^-- (?:Configuring done|Build files have been written)|^config\.status: creating",
+    r"(?i:\b(?:succeeded|(?<!not complete )(?<!not )successful(?:ly)?|all (?:\d++ )?tests passed)\W*+$)",
+)
+# Trouble that the program says it will get over.
+TOLERATED = _any_case(
+    r"\b(?:retrying|will retry|trying again|ignor(?:ed|ing)|continuing|falling back|non-fatal|skipping)\b",
+    r"\b(?:as expected|expected (?:error|failure)|xfail)|\(optional\)",
+)
+_WORK = _any_case(
+    "compil|build|link|generat|test|check|runn|start|process|scann|search|look|resolv|creat|us|add|updat",
+    "download|fetch|clon|pull|collect|install|unpack|extract|sett|select|prepar|copy|load|read|writ",
+)
+PROGRESS = _any(
+    r"\[ *+\d++(?:%|,?\d*+ ?/ ?[\d,]++)\] |\d++(?:\.\d++)?%|-- |(?:Get|Hit|Ign):\d|=== RUN|\[ RUN",
+    rf"checking |(?:\w++: |\W++)?{_WORK}ing\b(?!.*(?i:\bfail|\berror\b|\bnot\b))",
+    r"\S*make\S*: (?:Enter|Leav)ing |Requirement already|[-dl][-rwx]{9}|index \w++\.\.",
+)
+CLEAN_UP = _any_case(
+    r"^(?:##\[group\]|\W*+)(?:\w++: )?"
+    r"(?:clean(?:ing|ed)? ?-?up|tear(?:ing)? ?down|shutting down|stopping|terminat(?:e|ing)|killing)\b"
+    r"(?! called| due)",
+    r"no such (?:process|container)|^\++ (?:trap|cleanup|p?kill)",
+)
