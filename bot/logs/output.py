@@ -20,7 +20,7 @@ from bot.text import clean
 # The scanner reports the first of each in a window, so they cost a green log next to nothing.
 CUES = (b"error:", b"Error:", b"ERROR", b"fatal:", b"FAIL", b"panic:", b"Exception:", b"not found")
 
-_TAIL_BYTES = 1024**2
+_TAIL_BYTES = 256 * 1024
 _MOST_BYTES_A_LOG = 16 * 1024**2
 _SAMPLE_BYTES = 4 * 1024
 _MOST_SAMPLES = 100
