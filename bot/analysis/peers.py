@@ -12,6 +12,7 @@ from bot.analysis.conditions import EVERYWHERE, Matrix, Nature
 from bot.analysis.conditions.formulas import union
 from bot.analysis.evidence import BUILD_PHASES, Evidence, Reach, may_hide_tests
 from bot.analysis.history import can_flake
+from bot.model.axes import NO_SANITIZER, UNSET
 from bot.model.diagnosis import Condition, History, Novelty, Pattern
 from bot.model.log import Cause
 from bot.model.result import JobResult, Role
@@ -87,7 +88,7 @@ class Peers:
             for axis in logged:
                 self._logged[axis] |= bit
             axes = frozenset(result.axes) - _COMMON_AXES - logged
-            bare = all(result.axes[axis] in ("default", "none") for axis in axes)
+            bare = all(result.axes[axis] in (UNSET, NO_SANITIZER) for axis in axes)
             role = result.axes.get("stage") if result.role is Role.WORK else result.role
             kind = _Kind(role, axes, result.axes.get("os"), bare)
             self._kinds[kind] |= bit

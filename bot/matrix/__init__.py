@@ -1,7 +1,6 @@
-"""Turns job names into axes. No I/O."""
+"""Turns jobs' matrix values and names into axes. No I/O."""
 
-from bot.matrix.complete import complete_axes
-from bot.matrix.infer import infer_axes
-from bot.matrix.layout import configurations
+from bot.matrix.axes import complete_axes, infer_axes
+from bot.matrix.names import configurations
 
 __all__ = ["complete_axes", "configurations", "infer_axes"]

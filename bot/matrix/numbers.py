@@ -1,17 +1,12 @@
-"""Settles what a bare number means, by the values that its siblings have in the same place."""
+"""Guesses what a bare number in a name means, from the numbers that the matrix's other jobs have there."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from bot.matrix.draft import Draft
-from bot.matrix.versions import compiler_version, version_of
+from bot.matrix.names import Draft
+from bot.matrix.vocabulary import compiler_version, is_release, version_of
 
-_COMPILER_RELEASES = {
-    "gcc": re.compile(r"4\.\d(?:\.\d)?|(?:[4-9]|1[0-6])(?:\.[0-5x](?:\.\d)?)?"),
-    "mingw": re.compile(r"(?:[4-9]|1[0-6])(?:\.\d){0,2}"),
-    "clang": re.compile(r"3\.\d(?:\.\d)?|(?:[4-9]|1\d|2[0-4])(?:\.[01x](?:\.\d)?)?"),
-}
 _COUNTS = {"4", "8", "16"}  # Of threads or ranks.
 _CUDA_RELEASE = re.compile(r"(?:(?:9|10)\.[0-2]|11\.[0-8]|1[2-4]\.\d)(?:\.\d)?")
 _PYTHON_RELEASE = re.compile(r"(?:2\.7|3\.(?:[5-9]|1[0-5]|x))(?:\.[12]?\d)?t?")
@@ -45,7 +40,7 @@ def settle_numbers(drafts: Iterable[Draft]) -> None:
 def _settle_matrix(title: str, columns: list[Column]) -> None:
     values = [{number for _, number in column} for column in columns]
     if "cmake" in title and sum(_all_match(_CMAKE_RELEASE, numbers) for numbers in values) > 1:
-        title = title.replace("cmake", "")  # The word explains only one of them.
+        title = title.replace("cmake", "")  # Only one of the columns can be CMake's version.
     could_be_std = [all(version_of("std", number) for number in numbers) for numbers in values]
     shards = None
     for place, column in enumerate(columns):
@@ -66,13 +61,13 @@ def _settle_matrix(title: str, columns: list[Column]) -> None:
 
 
 def _is_before_compiler(draft: Draft, number: str, place: int, width: int) -> bool:
-    """A version follows its compiler, as in `(12.1, gcc, 9)`, except in a tuple such as `(9, gcc)`."""
+    """In `(12.1, gcc, 9)` the 12.1 is not gcc's version. In `(9, gcc)`, with nothing after, the 9 may be."""
     is_exception = draft.early_numbers == width and number.isdigit()
     return place < draft.early_numbers and not is_exception
 
 
 def is_sequence(numbers: set[str]) -> bool:
-    """1, 2, 3 and so on, or from 0: the mark of shards."""
+    """Whether they count up from 0 or 1, as shards do."""
     return any(numbers == set(map(str, range(first, first + len(numbers)))) for first in (0, 1))
 
 
@@ -91,7 +86,7 @@ def _value(axis: str, draft: Draft, number: str) -> str | None:
 
 
 def _restated_axis(column: Column) -> str | None:
-    """The axis whose value the names also give with a label."""
+    """The axis that these numbers repeat, as in `C++17 (17)`."""
     for axis in ("std", "cuda", "compiler_version", "python", "rocm"):
         stated = [draft.axes[axis] == number for draft, number in column if axis in draft.axes]
         if stated and all(stated):
@@ -117,8 +112,8 @@ def _axis_of(title: str, column: Column, std_follows: bool, before_compiler: boo
     if _OTHER_SUBJECT.search(title):
         return None
     # Of two possible standards the first is a compiler's version, or the standard of C.
-    yields = std_follows and not before_compiler
-    if fits("std") and not yields and not (versions_compiler and _favours_versions(column)):
+    is_first_of_two = std_follows and not before_compiler
+    if fits("std") and not is_first_of_two and not (versions_compiler and _favours_versions(column)):
         return "std"
     old_clang = versions_compiler and _all_match(_CLANG_3, numbers)
     if _all_match(_PYTHON_RELEASE, numbers) and fits("python") and not old_clang and "cmake" not in title:
@@ -131,28 +126,24 @@ def _axis_of(title: str, column: Column, std_follows: bool, before_compiler: boo
 
 
 def _are_releases(column: Column) -> bool:
-    """There is no gcc 20 and no clang 12.4."""
-    return all(
-        release.fullmatch(number)
-        for draft, number in column
-        if _lacks(draft, "compiler_version") and (release := _COMPILER_RELEASES.get(draft.axes["compiler"]))
-    )
+    unversioned = (cell for cell in column if _lacks(cell[0], "compiler_version"))
+    return all(is_release(draft.axes["compiler"], number) for draft, number in unversioned)
 
 
 def _favours_versions(column: Column) -> bool:
-    """11, 14, 17 and 20 are both standards and versions of compilers."""
+    """Whether numbers such as 11, 14, 17 and 20 are more likely a compiler's versions than standards."""
     if len({draft.axes.get("compiler") for draft, _ in column}) > 1:
         return not _shared_by_compilers(column)
     draft = column[0][0]
     compiler = draft.axes.get("compiler")
     if compiler == "msvc" or (compiler, draft.axes.get("os")) == ("clang", "macos"):
-        return False  # These come with the runner.
+        return False  # The runner's image decides their version.
     numbers = {number for _, number in column}
     return len(numbers) == 1 or numbers == {"11", "14"}
 
 
 def _shared_by_compilers(column: Column) -> bool:
-    """Several compilers come with the very same numbers."""
+    """Whether several compilers have the same numbers, which are then unlikely to be their versions."""
     by_compiler: defaultdict[str | None, set[str]] = defaultdict(set)
     for draft, number in column:
         by_compiler[draft.axes.get("compiler")].add(number)

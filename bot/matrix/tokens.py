@@ -6,17 +6,21 @@ from functools import lru_cache
 from msgspec import Struct
 
 from bot.matrix import vocabulary
-from bot.matrix.versions import compiler_version, version_of
-from bot.matrix.vocabulary import MAIN_AXES, SHARD_WORDS, SWITCHES, VERSIONED, WORDS
+from bot.matrix.vocabulary import SHARD_WORDS, VERSIONED, WORDS, compiler_version, version_of
+from bot.model.axes import MAIN_AXES, SWITCHES
 
 _GLUED_PREFIX = re.compile(r"\b(Build|Test|Debug|Release)(?=[A-Z])(?!With|Info|Opt)")
 _PHRASE = re.compile(
     "(?<![a-z0-9])(?:{})(?![a-z])".format("|".join(f"(?:{phrase})()" for phrase in vocabulary.PHRASES))
 )
 _PHRASE_WORDS = ("", *vocabulary.PHRASES.values())
-_WRITTEN_FOR_DOT = re.compile(  # A job's id cannot hold a dot.
-    r"((?:cuda|py|python|rocm|linux|ubuntu|xcode)[-_]?\d\d?(?=_\d)|(?:cuda[-_]?1\d|gcc[-_]?4)(?=[-_]\d(?!\d)))."
+# A job's id cannot hold a dot, so it says `cuda_12_2` or `gcc-4-8`. But `gcc_9_17` is gcc 9.
+_VERSION_WITHOUT_DOTS = re.compile(
+    r"(?:py|python|linux|ubuntu|msvc)[-_]?\d\d?_\d\d?(?!\d)"
+    r"|(?:cuda|ctk|nvcc|rocm|hip|xcode|gcc|g\+\+|clang|llvm)[-_]?\d\d?(?:_\d(?![\d.])){1,2}"
+    r"|(?:cuda[-_]?1\d|gcc[-_]?4)-\d(?!\d)"
 )
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)[-_](?=\d)")
 # `no-asan` is not asan and `Intel GPU` is no compiler, so each becomes one word.
 _COMPOUND = re.compile(
     r"(?<![a-z])(?:(?:non?|without|w/o)|(intel)(?=.(?:[cgx]pu|arc|mkl|mpi|opencl|sde|tbb)))[-_ ](?=[a-z])"
@@ -62,11 +66,11 @@ def read_field(text: str) -> Reading:
         text = _take_settings(reading, text)
     text = _PHRASE.sub(lambda found: _PHRASE_WORDS[found.lastindex or 0], text)
     text = _COMPOUND.sub(lambda found: found[1] or "no", text)
-    text = _WRITTEN_FOR_DOT.sub(r"\1.", text)
+    text = _VERSION_WITHOUT_DOTS.sub(lambda found: _BETWEEN_DIGITS.sub(".", found[0]), text)
     for word, gap, number, bare in _ATOM.findall(_NOT_A_VALUE.sub(" ", text)):
         if left := bare or _take_word(reading, word, gap, number):
             (reading.numbers if _BARE.fullmatch(left) else reading.words).append(left)
-    if reading.words and reading.tokens:  # `GPU l4` labels its value.
+    if reading.words and reading.tokens:  # In `GPU l4`, the word `GPU` only names the axis.
         labels = {token.axis for token in reading.tokens}
         reading.words = [word for word in reading.words if word not in labels]
     reading.tokens = _without_lists(reading.tokens)
@@ -92,12 +96,16 @@ def _take_setting(reading: Reading, key: str, value: str) -> str:
         if vocabulary.PLAIN_KEYS.fullmatch(key):
             return value
     if value and value != "?" and key not in SHARD_WORDS:
-        reading.tokens.append(Token(f"with_{key}" if key in MAIN_AXES else key, value))
+        # `cuda=ON` gives no version of CUDA, so it is quoted whole.
+        if key in MAIN_AXES:
+            reading.words.append(f"{key}={value}")
+        else:
+            reading.tokens.append(Token(key, value))
     return ""
 
 
 def _take_word(reading: Reading, word: str, gap: str, number: str) -> str:
-    """Handles a word and the number after it, and returns whatever means nothing here."""
+    """Reads a word and the number after it, and returns the part that was not understood."""
     if number and not gap and (meaning := WORDS.get(word + number)):
         reading.tokens.append(Token(meaning.axis, meaning.value, meaning.rank))
     elif (gpu := vocabulary.GPU.match(word + number)) and (not gap or len(word) > 1):

@@ -1,8 +1,10 @@
-"""The words that job names use for each axis, in lower case."""
+"""The words and version numbers that mean a value of one of our axes. All are in lower case."""
 
 import re
 
 from msgspec import Struct
+
+from bot.model.axes import MAIN_AXES
 
 
 class Meaning(Struct, frozen=True):
@@ -20,12 +22,10 @@ def _themselves(axis: str, words: str, rank: int = 1) -> dict[str, Meaning]:
     return {word: Meaning(axis, word, rank) for word in words.split()}
 
 
-VAGUE = -1  # The rank of `intel`, which is a processor too, and of `arm`, which has two widths.
+VAGUE = -1  # The rank of `intel`, which may be a compiler or a processor, and of `arm`: 32 or 64 bits.
 
-# The axes that make a job one of a matrix. Any other is kept only where it varies.
-MAIN_AXES = frozenset(
-    {"compiler", "compiler_version", "std", "cuda", "rocm", "arch", "os", "gpu", "build_type", "python"}
-)
+# Any other axis is kept only where it varies.
+ALWAYS_KEPT = MAIN_AXES | {"project", "stage"}
 
 _LINUX = """linux ubuntu debian centos fedora rhel ubi rocky rockylinux alma almalinux alpine archlinux
     opensuse suse sles gentoo amazonlinux azurelinux oraclelinux manylinux musllinux
@@ -49,7 +49,7 @@ WORDS = {
         rank=2,
     ),
     **_words("os", {"linux": _LINUX, "windows": "windows win", "macos": "macos macosx osx mac darwin"}),
-    # These are built on, or run inside, one of the above.
+    # These outrank the system that they are built on.
     **_themselves("os", "android ios tvos watchos visionos freebsd openbsd netbsd solaris", rank=2),
     **_words(
         "arch",
@@ -118,15 +118,59 @@ PHRASES = {
     r"(?<=linux-)gnu|(?<=windows-)gnu|llvm[-_]cov": "",
 }
 
-# Keys of `key=value` whose value speaks for itself.
+# Keys of `key=value` whose value is read like any other word.
 PLAIN_KEYS = re.compile(
     r"(?:cmake_)?(?:(?:host_|cxx_|c_)?compiler|cxx|cc|toolset|toolchain|build_?type|config(?:uration)?)"
     r"|os|arch|platform|image|container|runner|stdlib|gpu"
 )
-SWITCHES = frozenset({"on", "off", "true", "false", "yes", "no"})
 SHARD_WORDS = frozenset({"shard", "chunk", "part", "partition", "split", "group", "batch", "slice", "job"})
 FILLER = frozenset({"and", "on", "in", "for", "of", "the", "with", "w", "ci", "run", "job", "matrix", "c++"})
-# These may open a name, but say how something is built and not what.
+# Words that may open a name without being the name of a project.
 NOT_PROJECTS = frozenset(
     {"cpu", "gpu", "sycl", "openmp", "mpi", "nvrtc", "unit", "posix", "coverage", "unix", *VERSIONED}
 )
+
+_DRAFTS = {"0x": "11", "1y": "14", "1z": "17", "2a": "20", "2b": "23", "2c": "26"}
+_STANDARDS = {std: std for std in ("98", "03", "11", "14", "17", "20", "23", "26", "29", "latest")} | _DRAFTS
+
+_MORE = r"(?:\.(?:\d+|x)){0,3}"
+_SHAPES = {
+    axis: re.compile(shape)
+    for axis, shape in {
+        "cuda": rf"(?:[7-9]|1\d){_MORE}",
+        "rocm": rf"(?:[4-9]|10){_MORE}",
+        "python": rf"[23]{_MORE}t?",
+        "xcode": rf"\d\d?{_MORE}",
+        "gpu_arch": r"\d{2,4}[a-z]?",
+        "msvc": rf"(?:1[0-9]|20[0-3]\d|14\d|19\d\d){_MORE}",
+        "intel": rf"(?:[12]\d|20[1-3]\d){_MORE}",
+        "emscripten": rf"\d{_MORE}",
+        # 32 and 64 are word sizes.
+        "compiler": rf"(?!32$|64$)(?:[3-9]|\d\d){_MORE}",
+    }.items()
+}
+_RELEASES = {
+    "gcc": re.compile(r"4\.\d(?:\.\d)?|(?:[4-9]|1[0-6])(?:\.[0-5x](?:\.\d)?)?"),
+    "mingw": re.compile(r"(?:[4-9]|1[0-6])(?:\.\d){0,2}"),
+    "clang": re.compile(r"3\.\d(?:\.\d)?|(?:[4-9]|1\d|2[0-4])(?:\.[01x](?:\.\d)?)?"),
+}
+# Package tags leave out the dot: cu121, py310.
+_UNDOTTED = {"cuda": re.compile(r"(1\d)(\d)"), "python": re.compile(r"([23])(\d\d?t?)")}
+
+
+def version_of(axis: str, number: str) -> str | None:
+    """The number as a value of that axis, if it can be one."""
+    if axis == "std":
+        return _STANDARDS.get(number)
+    if axis in _UNDOTTED and (parts := _UNDOTTED[axis].fullmatch(number)):
+        return ".".join(parts.groups())
+    return number if _SHAPES[axis].fullmatch(number) else None
+
+
+def compiler_version(compiler: str, number: str) -> str | None:
+    return version_of(compiler if compiler in _SHAPES else "compiler", number)
+
+
+def is_release(compiler: str, number: str) -> bool:
+    """Whether the compiler has such a release. There is no gcc 20 and no clang 12.4."""
+    return compiler not in _RELEASES or bool(_RELEASES[compiler].fullmatch(number))

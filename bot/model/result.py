@@ -1,5 +1,6 @@
 """A run with its logs: as the parsers leave it, and as `analysis.resolve` settles it."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping
 from enum import StrEnum
@@ -9,8 +10,11 @@ from msgspec import Struct
 
 from bot.model.log import Cause, Counts, Finding, Log, LogState
 from bot.model.run import Job, Run, Status
+from bot.model.spec import JobSpec
 
 Axes = dict[str, str]
+
+_MATRIX_VALUES = re.compile(r" \([^/]*")
 
 
 class File(Struct, frozen=True):
@@ -58,6 +62,12 @@ class JobResult(Struct, frozen=True, eq=False):
     # It failed, was cancelled or was skipped only because another job failed.
     is_consequence: bool = False
     workflow: str | None = None
+    spec: JobSpec | None = None
+
+    @property
+    def family(self) -> str:
+        """Equal for the jobs that one job of the workflow file made. Without the file, it is a guess."""
+        return self.spec.definition if self.spec else _MATRIX_VALUES.sub("", self.job.name)
 
     @property
     def cause(self) -> Cause:

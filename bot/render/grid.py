@@ -6,7 +6,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from bot.matrix.values import value_label, value_order
+from bot.model.axes import UNSET, value_label, value_order
 from bot.model.result import JobResult
 from bot.model.run import Status
 
@@ -131,7 +131,7 @@ def _in_order(axes: list[str], keys: Iterable[Key]) -> list[Key]:
 
 def _label(axes: list[str], key: Key) -> str:
     stated = [(axis, value) for axis, value in zip(axes, key, strict=True) if value]
-    telling = [(axis, value) for axis, value in stated if value != "default"] or stated
+    telling = [(axis, value) for axis, value in stated if value != UNSET] or stated
     return " ".join(value_label(axis, value) for axis, value in telling) or "other"
 
 

@@ -57,9 +57,9 @@ class Workflow:
         owner = run.repository and run.repository.partition("/")[0]
         github = {"event_name": run.event, "repository": run.repository, "repository_owner": owner}
         self._github = Partial({key: value for key, value in github.items() if value}, Unknown())
-        inputs = Unknown() if run.event in _EVENTS_WITH_INPUTS else {}
+        inputs: Any = Unknown() if run.event in _EVENTS_WITH_INPUTS else {}
         document = self._read(self._root) if self._files else None
-        self._names = document and self._expand(self._root, document, inputs)
+        self._names = self._expand(self._root, document, inputs) if document else None
 
     @property
     def notices(self) -> list[str]:
@@ -132,7 +132,8 @@ class Workflow:
         if key not in self._called:
             name = self._called_file(caller.definition)
             document = self._read(name)
-            self._called[key] = document and self._expand(name, document, caller.inputs_for(document, logged))
+            inputs = document and caller.inputs_for(document, logged)
+            self._called[key] = self._expand(name, document, inputs) if document else None
         return self._called[key]
 
     def _called_file(self, caller: Definition) -> str:

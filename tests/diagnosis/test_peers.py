@@ -39,11 +39,11 @@ def test_lint_setup_and_gate_jobs_are_no_evidence():
 
 
 def test_a_job_with_only_filled_in_axes_is_evidence_only_for_its_own_variants():
-    setup = make_job("setup", {"variant": "default"})
-    jobs = [make_job(name_of(axes), axes | {"variant": "default"}, [compile_error()]) for axes in MATRIX]
+    setup = make_job("setup", {"“nvrtc”": "unset"})
+    jobs = [make_job(name_of(axes), axes | {"“nvrtc”": "unset"}, [compile_error()]) for axes in MATRIX]
     assert condition_text([*jobs, setup]) == "every configuration"
     assert "nvrtc" in condition_text(
-        [make_job("setup (nvrtc)", {"variant": "nvrtc"}, [compile_error()]), setup]
+        [make_job("setup (nvrtc)", {"“nvrtc”": "nvrtc"}, [compile_error()]), setup]
     )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from bot.matrix import infer_axes
-from bot.matrix.vocabulary import MAIN_AXES
+from bot.model.axes import MAIN_AXES
 from bot.sources.pages import read_page
 from tests.support import SHARED, needs_shared
 
@@ -78,8 +78,8 @@ def test_the_real_usage_page():
     builds = [axes for axes in jobs if axes.get("stage") == "build"]
     assert Counter(axes.get("stage") for axes in jobs) == {"build": 230, "test": 230, None: 2}
     assert Counter(axes["project"] for axes in builds) == {"cub": 61, "thrust": 61, "libcudacxx": 108}
-    assert Counter(axes["variant"] for axes in builds) == {"default": 183, "nvrtc": 47}
+    assert Counter(axes["“nvrtc”"] for axes in builds) == {"unset": 183, "nvrtc": 47}
     assert len({frozenset(axes.items()) for axes in builds}) == 230
     assert {frozenset(axes) for axes in jobs if axes.get("stage") == "test"} == {
-        frozenset({"project", "stage", "cuda", "arch", "compiler", "variant"})
+        frozenset({"project", "stage", "cuda", "arch", "compiler", "“nvrtc”"})
     }

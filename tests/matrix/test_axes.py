@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bot.matrix import complete_axes, configurations, infer_axes
-from bot.matrix.values import value_label
+from bot.model.axes import value_label
 
 
 def column(axis, *names):
@@ -34,6 +34,9 @@ def column(axis, *names):
         ("Linux.7: clang", {"os": "linux", "compiler": "clang"}),
         ("test V100", {"stage": "test", "gpu": "v100"}),
         ("gcc_4_8-cuda-11-8", {"compiler": "gcc", "compiler_version": "4.8", "cuda": "11.8"}),
+        ("CUDA_12_2_GCC_15_1_1", {"cuda": "12.2", "compiler": "gcc", "compiler_version": "15.1.1"}),
+        ("clang_19_1_7-rocm_6_4_1", {"compiler": "clang", "compiler_version": "19.1.7", "rocm": "6.4.1"}),
+        ("gcc_9_17", {"compiler": "gcc", "compiler_version": "9", "std": "17"}),
         ("tt-train-gcc", {"project": "tt-train", "compiler": "gcc"}),
         ("gcc 32-bit", {"compiler": "gcc"}),
         ("gcc no-debug", {"compiler": "gcc"}),
@@ -65,7 +68,7 @@ def test_a_name_alone(name, axes):
             "compiler_version",
             ["11", "12"] * 2,
         ),
-        (["a (gcc, 4)", "a (gcc, 8)", "a (clang, 4)", "a (clang, 8)"], "number", ["4", "8"] * 2),
+        (["a (gcc, 4)", "a (gcc, 8)", "a (clang, 4)", "a (clang, 8)"], "“4”/“8”", ["4", "8"] * 2),
         (["a (gcc, 11)", "a (clang, 14)", "a (clang, 17)"], "compiler_version", ["11", "14", "17"]),
         (["a (clang, 17)", "a (clang, 20)"], "std", ["17", "20"]),
         (["a (gcc, 12.4)", "a (gcc, 11.8)"], "cuda", ["12.4", "11.8"]),
@@ -83,26 +86,24 @@ def test_siblings_settle_a_bare_number(names, axis, values):
     ("names", "axis", "values"),
     [
         (["a (gcc, shared=ON)", "a (gcc, shared=OFF)"], "shared", ["on", "off"]),
-        (["a (gcc, -DLTO:BOOL=ON)", "a (gcc)"], "lto", ["on", "default"]),
-        (["a (cuda=ON)", "a (cuda=OFF)"], "with_cuda", ["on", "off"]),
-        (["a (gcc, ON)", "a (gcc, OFF)"], "flag", ["on", "off"]),
-        (["a (ON, perf)", "a (OFF, run)"], "flag", [None, None]),
-        (["a (ON, op_model)", "a (OFF, run)"], "option", ["op_model", "run"]),
+        (["a (gcc, -DLTO:BOOL=ON)", "a (gcc)"], "lto", ["on", "unset"]),
+        (["a (cuda=ON)", "a (cuda=OFF)"], "“cuda=off”/“cuda=on”", ["cuda=on", "cuda=off"]),
+        (["a (gcc, ON)", "a (gcc, OFF)"], "“off”/“on”", ["on", "off"]),
+        (["a (ON, perf)", "a (OFF, run)"], "“off”/“on”", [None, None]),
+        (["a (ON, op_model)", "a (OFF, run)"], "“op_model”/“run”", ["op_model", "run"]),
         (
             ["a (n1, run)", "a (n1, perf)", "a (n3, run)", "b (perf)"],
-            "option_2",
+            "“perf”/“run”",
             ["run", "perf", "run", "perf"],
         ),
-        (["lint / check-black", "lint / check-links"], "variant", [None, None]),
-        (["a (n1) / b n1", "a (n3) / b n3"], "variant", [None, None]),
         (["a (ubuntu-latest)", "a (macos-14)"], "os_version", [None, None]),
         (["a (ubuntu-22.04)", "a (ubuntu-24.04)"], "os_version", ["ubuntu-22.04", "ubuntu-24.04"]),
         (["a (arm)", "a (arm64)", "b (arm)"], "arch", ["arm", "arm64", "arm64"]),
         (["check-release", "gcc Debug", "Release"], "build_type", [None, "debug", "release"]),
-        (["a (mpi, avx)", "a (serial, sse)", "a (avx)"], "option_2", ["avx", "sse", "avx"]),
+        (["a (mpi, avx)", "a (serial, sse)", "a (avx)"], "“avx”/“sse”", ["avx", "sse", "avx"]),
         (["gcc-asan+ubsan", "gcc", "gcc-foo-bar-..."], "sanitizer", ["asan+ubsan", "none", None]),
         (["gcc boost-1.80", "gcc boost-1.85"], "boost", ["1.80", "1.85"]),
-        (["cub gcc nvrtc", "cub gcc", "pre-commit"], "variant", ["nvrtc", "default", None]),
+        (["cub gcc nvrtc", "cub gcc", "pre-commit"], "“nvrtc”", ["nvrtc", "unset", None]),
         (["cub gcc / Build", "thrust gcc / TestGPU"], "project", ["cub", "thrust"]),
     ],
 )
@@ -129,19 +130,38 @@ def test_shards_and_ids_are_no_axis(template):
     assert infer_axes(names) == [{"stage": "test", "compiler": "gcc"}] * 11
 
 
+@pytest.mark.parametrize(
+    ("names", "axes"),
+    [
+        (["lint / check-black", "lint / check-links"], {"stage"}),
+        (["a (n1) / b n1", "a (n3) / b n3"], {"project", "“n1”/“n3”"}),
+        (["a (ON, ON)", "a (ON, OFF)", "a (OFF, ON)", "a (OFF, OFF)"], {"project"}),
+    ],
+)
+def test_words_that_would_say_nothing_are_no_axis(names, axes):
+    assert {axis for found in infer_axes(names) for axis in found} == axes
+
+
 def test_a_value_unique_to_each_job_is_no_axis():
     names = [f"build (gcc-{version}, {key})" for version, key in enumerate(["ab", "cd", "ef", "gh"], 9)]
-    assert column("option", *names) == [None] * 4
+    assert {axis for found in infer_axes(names) for axis in found} == {
+        "stage",
+        "compiler",
+        "compiler_version",
+    }
 
 
 @pytest.mark.parametrize(
     ("axis", "value", "label"),
     [
         ("std", "17", "C++17"),
-        ("option", "openmp", "openmp"),
+        ("“mpi”/“openmp”", "openmp", "“openmp”"),
+        ("gen", "Ninja", "gen Ninja"),
+        ("cuda", "OFF", "cuda OFF"),
+        ("cxxflags", "unset", "cxxflags unset"),
         ("shared", "off", "shared off"),
         ("boost", "1.85", "boost 1.85"),
-        ("variant", "default", "default variant"),
+        ("“nvrtc”", "unset", "no “nvrtc”"),
         ("sanitizer", "none", "no sanitizer"),
     ],
 )

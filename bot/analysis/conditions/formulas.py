@@ -13,7 +13,7 @@ from operator import and_, or_
 
 from msgspec import Struct
 
-from bot.matrix.values import value_order
+from bot.model.axes import value_order
 from bot.model.result import Axes
 
 COMPILER = "compiler"

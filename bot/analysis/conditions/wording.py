@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from bot.analysis.conditions.formulas import COMPILER, VERSION, Clause, Dimension, Term, selected
-from bot.matrix.values import value_label
+from bot.model.axes import value_label
 from bot.text import count
 
 _MOST_LISTED = 6
@@ -99,8 +99,6 @@ def _run_texts(dimension: Dimension, values: list[str]) -> list[str]:
 def _label(dimension: Dimension, value: str) -> str:
     if dimension.compiler:
         return f"{dimension.compiler} {value}"
-    if value == "default":
-        return f"the default {dimension.axis}"
     label = value_label(dimension.axis, value)
     return f"{dimension.axis} {value}" if label == value and dimension.ordered else label
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from bot.matrix.values import value_label, value_order
+from bot.model.axes import value_label, value_order
 from bot.model.report import Report
 from bot.render import wording
 from bot.render.grid import axis_value

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import asdict, replace
 
-from bot.matrix.values import value_label
+from bot.model.axes import value_label
 from bot.model.diagnosis import Novelty
 from bot.model.report import Report
 from bot.model.timing import Share

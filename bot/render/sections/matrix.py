@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from bot.matrix.values import value_label, value_order
+from bot.model.axes import value_label, value_order
 from bot.model.result import JobResult
 from bot.model.run import Status
 from bot.render import wording
