@@ -48,6 +48,15 @@ inputs:
   base:
     description: The run to compare with, one of `auto`, a run id, or `off`.
     default: auto
+  history:
+    description: How many of the base branch's runs may be consulted, to know flakes and old breakages. `0` is off.
+    default: "30"
+  rerun:
+    description: With `auto`, re-run a finished run's failed jobs once, if every cause is infrastructure or a known flake.
+    default: "off"
+  require_tests:
+    description: Whether to fail the check when a job's runner found no tests, or no log shows any.
+    default: "false"
   files:
     description: Globs of logs or JUnit XML in the workspace or under `runner.temp`, one a line.
   artifacts:

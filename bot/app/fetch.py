@@ -10,17 +10,24 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.analysis.resolve import resolve
+from bot.analysis.resolve.pairing import Comparison
+from bot.analysis.timing.slower_jobs import is_slowdown_suspected
 from bot.app.scope import has_failure, in_scope, jobs_with_errors, logs_to_read
 from bot.app.settings import Options
 from bot.github.errors import GitHubError
+from bot.github.payloads import RunPayload
 from bot.logs.scanner import scan
 from bot.model.log import Log
-from bot.model.result import File
-from bot.model.run import Job, PullRequest, Run
+from bot.model.result import File, ParsedRun
+from bot.model.run import Job, PullRequest, Run, Status
 from bot.model.source import Fetched, Source
 
 if TYPE_CHECKING:  # Its libraries load only when GitHub is asked.
     from bot.app.plan import Plan
+
+_LOGS_OF_AN_OLDER_RUN = 3
+_RUNS_FOR_TIMES = 10
 
 
 class Subject(Struct, frozen=True):
@@ -30,7 +37,7 @@ class Subject(Struct, frozen=True):
     # The source's run, with whatever the caller knows besides, such as our own job.
     run: Run
     files: tuple[File, ...] = ()
-    # The base, if the user named one or wants none. None lets the plan look for it.
+    # The base and then its history, if the user named them or wants none. None lets the plan look.
     base: Sequence[Source] | None = ()
 
 
@@ -47,6 +54,13 @@ class Evidence(Struct, frozen=True):
     earlier: Sequence[FetchedRun]  # Of the base branch. Each workflow's are newest first.
     pull: PullRequest | None
     notices: Sequence[str]
+
+
+class _Earlier(Struct, frozen=True):
+    """One workflow's runs on the base branch, newest first."""
+
+    sources: Sequence[Source]
+    listed: Sequence[RunPayload] = ()  # Older ones on GitHub, not opened yet.
 
 
 def fetch(
@@ -67,13 +81,12 @@ def fetch(
     heads = [_download_errors(head, plan) for head in heads]
 
     # The base, the changed files and the artifacts.
-    found: list[Sequence[Source]] = []
-    for subject, head in zip(subjects, heads, strict=True):
-        found.append(subject.base or ())
+    earlier = [_Earlier(subject.base or ()) for subject in subjects]
+    for number, (subject, head) in enumerate(zip(subjects, heads, strict=True)):
         if plan and subject.base is None:
             with optional("Nothing was compared with the base."):
-                base, older = plan.open_base(head.run, pull)
-                found[-1] = [base] if base else []
+                opened, older = plan.open_base(head.run, pull)
+                earlier[number] = _Earlier([opened] if opened else [], older.runs)
                 notices += older.notices
     if plan and pull and (failed := next((h.run for h in heads if has_failure(h.run)), None)):
         with optional("The pull request's changed files are unknown."):
@@ -82,19 +95,50 @@ def fetch(
         heads = [_with_artifacts(head, plan) for head in heads]
 
     # The logs that may show the base's errors.
-    bases = [_download_errors(_read(s, s.run, options), plan) for sources in found for s in sources]
+    bases = [
+        _download_errors(_read(each.sources[0], each.sources[0].run, options), plan) if each.sources else None
+        for each in earlier
+    ]
+
+    # The history of the base branch.
+    history: list[FetchedRun] = []
+    for head, base, each in zip(heads, bases, earlier, strict=True):
+        most = max(options.history - 1, 0)  # The base is one of them.
+        history += (_read(s, s.run, options, errors_only=True) for s in each.sources[1 : most + 1])
+        if plan and base and each.listed[:most]:
+            with optional("Not all of the base branch's history was read."), plan.for_history():
+                for run in _fetch_history(head.run, base.run, each.listed[:most], options, plan):
+                    history.append(run)
 
     # All other logs, for their tests and times.
     heads = [_download(head, head.pending, plan) for head in heads]
-    bases = [_download(base, base.pending, plan) for base in bases]
-    notices += [f"On the base: {notice}" for base in bases for notice in base.run.notices]
-    return Evidence(heads, bases, pull, notices)
+    read = [_download(base, base.pending, plan) for base in bases if base]
+    notices += [f"On the base: {notice}" for base in read for notice in base.run.notices]
+    return Evidence(heads, [*read, *history], pull, notices)
 
 
-def _read(source: Source, run: Run, options: Options) -> FetchedRun:
+def _fetch_history(
+    head: Run, base: Run, listed: Sequence[RunPayload], options: Options, plan: "Plan"
+) -> Iterator[FetchedRun]:
+    """Only as far as the head's failures or a suspected slowdown call for."""
+    for_errors = has_failure(head) and options.logs != "none"
+    head_times, base_times = (resolve(ParsedRun(run), options.name_patterns) for run in (head, base))
+    timed = _RUNS_FOR_TIMES if is_slowdown_suspected(Comparison(head_times, (base_times,))) else 0
+    here, on_base = ({job.name for job in run.jobs if job.status is Status.FAILED} for run in (head, base))
+    for number, payload in enumerate(listed if for_errors else listed[:timed]):
+        source = plan.open_older(head.repository or "", payload, for_times=number < timed)
+        run = in_scope(source.run, options)
+        # A flake strikes any configuration, so other jobs' logs count too.
+        failed = [job for job in jobs_with_errors(run) if for_errors and job.status is Status.FAILED]
+        failed.sort(key=lambda job: (job.name not in here, job.name not in on_base))
+        yield _download(FetchedRun(source, run), failed[:_LOGS_OF_AN_OLDER_RUN], plan)
+
+
+def _read(source: Source, run: Run, options: Options, errors_only: bool = False) -> FetchedRun:
     """With the logs that cost no request of their own."""
     run = in_scope(run, options)
-    fetched = source.read_logs(logs_to_read(run, options.logs), _scan)
+    which = "failed" if errors_only and options.logs == "auto" else options.logs
+    fetched = source.read_logs(logs_to_read(run, which), _scan)
     return _with_logs(FetchedRun(source, run), fetched, fetched.pending)
 
 

@@ -12,7 +12,8 @@ from bot.model.result import ParsedRun, RunResult
 def make_report(evidence: Evidence, options: Options) -> Report:
     runs = [resolve_run(each, options) for each in evidence.runs]
     earlier = [resolve_run(each, options) for each in evidence.earlier]
-    return build_report(runs, earlier, evidence.pull, options.runner_prices, evidence.notices)
+    prices, require_tests = options.runner_prices, options.require_tests
+    return build_report(runs, earlier, evidence.pull, prices, evidence.notices, require_tests)
 
 
 def resolve_run(fetched: FetchedRun, options: Options) -> RunResult:

@@ -5,6 +5,7 @@ Each method is one stage, and returns frozen records. `fetch` calls them in orde
 
 import math
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -19,7 +20,7 @@ from bot.github import pulls, runs
 from bot.github.api import Api
 from bot.github.artifacts import download_artifacts
 from bot.github.base import BaseRuns, find_base_runs
-from bot.github.convert import to_status
+from bot.github.convert import to_run, to_status
 from bot.github.errors import GitHubError, OutOfRequests
 from bot.github.jobs import OwnJob
 from bot.github.logs import ARCHIVE_ABOVE, Progress, download_logs
@@ -28,7 +29,7 @@ from bot.github.runs import GitHubRun
 from bot.github.urls import Link
 from bot.model.log import Log
 from bot.model.run import Job, PullRequest, Run, Status
-from bot.model.source import Consume, Fetched
+from bot.model.source import Consume, Fetched, ParsedSource, Source
 from bot.sources.workspace import read_each
 from bot.text import clean_line
 
@@ -39,6 +40,7 @@ _FOR_WAITING = 1 / 4
 _FOR_ANNOTATIONS = 1 / 3
 _FOR_OTHER_RUNS = 1 / 2
 _FOR_CHANGED_FILES = 1 / 4
+_FOR_HISTORY = 1 / 3
 
 _KEPT_FOR_RETRIES = 5
 _FEW_REQUESTS = 10
@@ -145,7 +147,7 @@ class Plan:
                 fix = "Give another run's id, or `auto`."
                 raise UserError(f"`base` is {chosen}, the very run to report on. {fix}")
             return self.open_run(repository, int(chosen)), BaseRuns()
-        found = find_base_runs(self.api, run, pull)
+        found = find_base_runs(self.api, run, pull, self._options.history)
         for number, candidate in enumerate(found.runs[:_MAX_BASES_TRIED], 1):
             base = self.open_listed(repository, candidate)
             if any(job.started for job in base.run.jobs):
@@ -155,6 +157,15 @@ class Plan:
         return None, BaseRuns(
             (), (f"This workflow has no finished run on {pull.base_branch} to compare with.",)
         )
+
+    def for_history(self) -> AbstractContextManager[None]:
+        return self.api.budget.limited(self._share(_FOR_HISTORY))
+
+    def open_older(self, repository: str, payload: RunPayload, for_times: bool) -> Source:
+        """A run that passed at its first attempt holds no failure, so only its times are worth a request."""
+        if payload.conclusion == "success" and payload.run_attempt == 1 and not for_times:
+            return ParsedSource(to_run(payload, ()))
+        return self._list_jobs(repository, payload)
 
     def with_changed_files(self, repository: str, pull: PullRequest) -> PullRequest:
         return pulls.with_changed_files(self.api, repository, pull, self._share(_FOR_CHANGED_FILES))

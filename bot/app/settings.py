@@ -92,6 +92,10 @@ class Options(_Trimmed):
     fail_on: Annotated[FailOn, Choice] = Field(
         default="any", title="WHAT", description="also say how the check would end under: any, new or never"
     )
+    history: int = Field(
+        default=30, ge=0, title="N", description="how many of the base branch's runs may be consulted"
+    )
+    require_tests: bool = Field(default=False, description="with --fail-on: fail where no tests ran")
     max_requests: int = Field(default=300, ge=1, title="N", description="the most API requests to make")
     wait_seconds: Seconds = Field(default=0, title="N", description="how long to wait for unfinished jobs")
     report_dir: Path | None = Field(
@@ -123,6 +127,7 @@ class Inputs(Options, BaseSettings):
     comment_author: str = "github-actions[bot]"
     check: bool = True
     status: bool = False
+    rerun: Annotated[Literal["auto", "off"], Choice] = "off"
     wait_seconds: Seconds = 30
     check_name: Annotated[str, Field(max_length=200)] | None = None
     base: Annotated[str, BeforeValidator(_base)] = "auto"

@@ -5,13 +5,13 @@ from datetime import UTC, timedelta
 
 from msgspec import Struct
 
-from bot.github.api import Api
+from bot.github.api import PAGE_SIZE, Api
 from bot.github.errors import GitHubError
 from bot.github.payloads import RunPayload, RunsPage
-from bot.github.pulls import get_merge_commit
+from bot.github.pulls import get_merge_commit, queue_target
 from bot.model.run import PullRequest, Run
 
-_CANDIDATES = 50
+_FEWEST_LISTED = 50
 _MAX_COMPARISONS = 5
 _START_DELAY = timedelta(minutes=1)  # The base commit's run may be created just after the pull request's.
 _USABLE = ("success", "failure", "timed_out")
@@ -36,31 +36,34 @@ class _Comparison(Struct, frozen=True):
     merge_base_commit: _Sha | None = None
 
 
-def find_base_runs(api: Api, run: Run, pull: PullRequest | None) -> BaseRuns:
+def find_base_runs(api: Api, run: Run, pull: PullRequest | None, wanted: int = 1) -> BaseRuns:
     """This workflow's runs that ran to their end. None is of a later commit, which could hold the change."""
-    branch = pull.base_branch if pull else run.branch
-    if not (run.repository and run.workflow_id and run.head_sha and branch):
+    name = pull.base_branch if pull else run.branch
+    if not (run.repository and run.workflow_id and run.head_sha and name):
         return BaseRuns()
-    runs = _push_runs(api, run, branch)
+    branch = _Branch(api, run, name, size=min(max(_FEWEST_LISTED, wanted * 3 // 2), PAGE_SIZE))
+    runs = branch.runs("push")
     if not pull and run.event == "push":
         return BaseRuns(_usable([r for r in runs if r.id < (run.id or 0) and r.head_sha != run.head_sha]))
+    if not runs:
+        runs = sorted([*branch.runs("schedule"), *branch.runs("merge_group")], key=lambda r: -r.id)
     if pull and run.event == "merge_group":
-        return BaseRuns(_runs_up_to(api, run, branch, pull.base_sha, runs))
+        return BaseRuns(branch.runs_up_to(pull.base_sha, runs))
     if not (pull and (run.event or "").startswith("pull_request")):  # The head was tested as it is.
-        return BaseRuns(_runs_up_to(api, run, branch, run.head_sha, runs))
+        return BaseRuns(branch.runs_up_to(run.head_sha, runs))
     # `base.sha` can lag the tested commit, which lies between it and the branch's newest.
     if not runs or runs[0].head_sha == pull.base_sha:
-        return BaseRuns(_usable(runs))
+        return BaseRuns(_usable(runs, pull.base_sha))
     reason = ""
     try:
         if commit := _merged_into(api, run, pull):
-            return BaseRuns(_runs_up_to(api, run, branch, commit, runs))
+            return BaseRuns(branch.runs_up_to(commit, runs))
     except GitHubError as error:
         reason = f" {error}"
     # A run that is too old would excuse an error that the branch has fixed since. The newest cannot.
     begun = [r for r in runs if not (r.created_at and run.created_at and r.created_at > run.created_at)]
-    notice = f"The tested commit of {branch} is unknown, so the base is its newest run before this one."
-    return BaseRuns(_usable(begun), (notice + reason,))
+    notice = f"The tested commit of {name} is unknown, so the base is its newest run before this one."
+    return BaseRuns(_usable(begun, pull.base_sha), (notice + reason,))
 
 
 def _merged_into(api: Api, run: Run, pull: PullRequest) -> str | None:
@@ -74,51 +77,63 @@ def _merged_into(api: Api, run: Run, pull: PullRequest) -> str | None:
     return parents[0].sha if len(parents) == 2 and parents[1].sha == run.head_sha else None
 
 
-def _runs_up_to(api: Api, run: Run, branch: str, commit: str, runs: list[RunPayload]) -> list[RunPayload]:
-    """The usable runs from that of the commit, or of its newest ancestor, backwards."""
-    shas = [each.head_sha for each in runs]
-    if commit in shas:
-        return _usable(runs[shas.index(commit) :])
-    runs = _usable(runs)
-    for _ in range(_MAX_COMPARISONS):
-        if not runs:
-            break
-        path = f"/repos/{run.repository}/compare/{commit}...{runs[0].head_sha}"
-        comparison = api.get(path, _Comparison)
-        if comparison.status in ("behind", "identical"):
-            return runs
-        commit = comparison.merge_base_commit.sha if comparison.merge_base_commit else commit
-        later = {each.sha for each in comparison.commits}
-        runs = [each for each in runs[1:] if each.head_sha not in later]
-    # The commit is older than every run that was listed.
-    return _usable(_push_runs(api, run, branch, commit)) if len(shas) >= _CANDIDATES else []
+class _Branch(Struct, frozen=True):
+    """The runs of `run`'s workflow on a branch, up to the time when `run` began."""
+
+    api: Api
+    run: Run
+    name: str
+    size: int  # Of a list of runs.
+
+    def runs(self, event: str, commit: str | None = None) -> list[RunPayload]:
+        """Newest first. GitHub's filters use an index that can be stale, so each is applied again here."""
+        run, queued = self.run, event == "merge_group"
+        params = {"event": event, "per_page": str(self.size), "exclude_pull_requests": "true"}
+        latest = run.created_at + _START_DELAY if run.created_at else None
+        if not queued:
+            params["branch"] = self.name
+        if commit:
+            params["head_sha"] = commit
+        elif latest:
+            params["created"] = f"<={latest.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+        path = f"/repos/{run.repository}/actions/workflows/{run.workflow_id}/runs"
+        return [
+            each
+            for each in self.api.get(path, RunsPage, params).workflow_runs
+            if each.id != run.id
+            and each.event == event
+            and self.name == (queue_target(each) if queued else each.head_branch)
+            and commit in (None, each.head_sha)
+            and each.workflow_id in (None, run.workflow_id)
+            and (each.head_repository is None or each.head_repository.full_name in (None, run.repository))
+            and not (latest and each.created_at and each.created_at > latest)
+        ]
+
+    def runs_up_to(self, commit: str, runs: list[RunPayload]) -> list[RunPayload]:
+        """Of these, the usable runs from that of the commit, or of its newest ancestor, backwards."""
+        shas = [each.head_sha for each in runs]
+        if commit in shas:
+            return _usable(runs[shas.index(commit) :], commit)
+        left = [each for each in runs if each.conclusion in _USABLE]
+        for _ in range(_MAX_COMPARISONS):
+            if not left:
+                break
+            path = f"/repos/{self.run.repository}/compare/{commit}...{left[0].head_sha}"
+            comparison = self.api.get(path, _Comparison)
+            if comparison.status in ("behind", "identical"):
+                return _usable(left, left[0].head_sha)
+            commit = comparison.merge_base_commit.sha if comparison.merge_base_commit else commit
+            later = {each.sha for each in comparison.commits}
+            left = [each for each in left[1:] if each.head_sha not in later]
+        # The commit may be older than every run that was listed.
+        return _usable(self.runs("push", commit)) if len(runs) >= self.size else []
 
 
-def _push_runs(api: Api, run: Run, branch: str, commit: str | None = None) -> list[RunPayload]:
-    """Newest first. GitHub's filters use an index that can be stale, so each is applied again here."""
-    params = {
-        "branch": branch,
-        "event": "push",
-        "per_page": str(_CANDIDATES),
-        "exclude_pull_requests": "true",
-    }
-    latest = run.created_at + _START_DELAY if run.created_at else None
-    if commit:
-        params["head_sha"] = commit
-    elif latest:
-        params["created"] = f"<={latest.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
-    page = api.get(f"/repos/{run.repository}/actions/workflows/{run.workflow_id}/runs", RunsPage, params)
+def _usable(runs: Sequence[RunPayload], merged: str | None = None) -> list[RunPayload]:
+    """A commit that failed in the merge queue never reached the branch, unless it is known to be `merged`."""
     return [
-        each
-        for each in page.workflow_runs
-        if each.id != run.id
-        and (each.event, each.head_branch) == ("push", branch)
-        and commit in (None, each.head_sha)
-        and each.workflow_id in (None, run.workflow_id)
-        and (each.head_repository is None or each.head_repository.full_name in (None, run.repository))
-        and not (latest and each.created_at and each.created_at > latest)
+        run
+        for run in runs
+        if run.conclusion in _USABLE
+        and (run.event != "merge_group" or run.conclusion == "success" or run.head_sha == merged)
     ]
-
-
-def _usable(runs: Sequence[RunPayload]) -> list[RunPayload]:
-    return [run for run in runs if run.conclusion in _USABLE]

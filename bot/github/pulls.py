@@ -66,6 +66,12 @@ def with_changed_files(api: Api, repository: str, pull: PullRequest, max_request
     )
 
 
+def queue_target(run: RunPayload) -> str | None:
+    """The branch that a run of the merge queue would merge into."""
+    queued = _queued(run)
+    return queued.base_branch if queued else None
+
+
 def _get(api: Api, repository: str, number: int) -> PullPayload:
     return api.get(f"/repos/{repository}/pulls/{number}", PullPayload, essential=True)
 

@@ -211,6 +211,24 @@ def other_runs_of_commit(api: Api, run: Run) -> list[RunPayload]:
     ]
 
 
+def is_newest(live: GitHubRun) -> bool:
+    """Whether the workflow has no later run or attempt for this branch and event."""
+    run = live.payload
+    params = {"branch": run.head_branch or "", "event": run.event or "", "exclude_pull_requests": "true"}
+    path = f"{live.actions_path}/workflows/{run.workflow_id}/runs"
+    return not any(
+        (each.id, each.run_attempt) > (run.id, run.run_attempt)
+        and (each.head_branch, each.event) == (run.head_branch, run.event)
+        and _head_repository(each) == _head_repository(run)
+        and each.conclusion != "skipped"
+        for each in live.api.get(path, RunsPage, params, essential=True).workflow_runs
+    )
+
+
+def _head_repository(run: RunPayload) -> str | None:
+    return run.head_repository.full_name if run.head_repository else None
+
+
 def _get_attempt(api: Api, path: str, attempt: int | None, own: OwnJob | None) -> tuple[Raw, RunPayload]:
     raw, newest = _get_run(api, path)
     attempt = attempt or max(newest.run_attempt, own.attempt if own else 1)

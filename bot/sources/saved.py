@@ -77,6 +77,29 @@ class SavedRun:
         return Fetched({job.id: read[job.id] for job in jobs if job.id in read}, missing, notices=notices)
 
 
+def is_saved_run(folder: Path | str) -> bool:
+    return any(Path(folder, part).exists() for part in ("jobs.json", "run.json"))
+
+
+def saved_runs_in(folder: Path | str) -> list[Path]:
+    """The folders of the saved runs in this one, newest first by `created_at`."""
+    with _file_errors("read"):
+        found = [each for each in Path(folder).iterdir() if is_saved_run(each)]
+    return sorted(found, key=lambda each: (_created_at(each), each.name), reverse=True)
+
+
+def _created_at(folder: Path) -> float:
+    """Without run.json, that of its first job. 0 where it cannot be read."""
+    with suppress(UserError):
+        if (folder / "run.json").exists() and (created := _read(folder / "run.json", RunPayload).created_at):
+            return created.timestamp()
+        times = (
+            job.created_at or job.started_at for job in _read_listing(folder / "jobs.json").jobs.values()
+        )
+        return min((time.timestamp() for time in times if time), default=0)
+    return 0
+
+
 def save_payloads(live: "GitHubRun", folder: Path) -> None:
     """All but the logs. Into a new or empty folder, or over an earlier copy of the same run."""
 

@@ -137,3 +137,14 @@ def create_status(github, request, sha):
 
 def list_statuses(github, request, sha):
     return page_reply(github, request, [each for each in github.statuses[::-1] if each["url"].endswith(sha)])
+
+
+def rerun_failed_jobs(github, request, run_id):
+    run = found(github.runs.get(int(run_id)))
+    if run.outcome(run.attempt)[0] != "completed":
+        raise Refusal(403, "This workflow is already running")
+    again = [job for job in run.jobs_of(run.attempt) if job.state in ("failure", "cancelled")]
+    run.rerun(*again)
+    for job in again:
+        run.add_job(job.name, "queued")
+    return json_reply({}, 201)

@@ -47,7 +47,10 @@ def run_action() -> int:
         loading.join()
 
         from bot.app.action.posting import post
+        from bot.app.action.rerun import rerun_failed_jobs
 
+        if inputs.rerun == "auto":
+            report = replace(report, notices=(*rerun_failed_jobs([live], report), *report.notices))
         triggering = None if inputs.run_id else event.workflow_name
         posted = post(live, report, inputs, workflow.workflow if live.from_inside else triggering, comments)
     deliver(replace(report, notices=(*posted.notices, *report.notices)), inputs, workflow, posted)

@@ -17,15 +17,10 @@ if TYPE_CHECKING:
     from bot.app.plan import Plan
 
 _PUBLIC_API = "api.github.com"
-_SAVED_RUN_PARTS = ("jobs.json", "run.json")
 
 
 def is_url(source: str) -> bool:
     return "://" in source or (parse_url(source) is not None and not Path(source).exists())
-
-
-def is_saved_run(source: str) -> bool:
-    return any(Path(source, part).exists() for part in _SAVED_RUN_PARTS)
 
 
 def expand_folders(sources: Sequence[str]) -> list[str]:

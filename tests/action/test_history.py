@@ -1,0 +1,127 @@
+"""The base branch's earlier runs: what they cost, what they show, and when failed jobs are re-run."""
+
+import pytest
+
+from tests.scenes import assertion, compile_error, ctest, green_run, red_run
+
+NAMES = ("test (gcc)", "test (clang)")
+FLAKE = ctest(["a"], {"b": assertion()})
+LOST = "The self-hosted runner: gpu-3 lost communication with the server."
+
+
+def add_tests(run, flaky=None, seconds=600):
+    for name in NAMES:
+        state, output = ("failure", FLAKE) if name == flaky else ("success", ctest(["a", "b"]))
+        run.add_job(name, state, output=output, seconds=seconds)
+    return run
+
+
+def flaky_main(github, runs=30):
+    flakes = {3: NAMES[0], 9: NAMES[1], 15: NAMES[0]}
+    return [add_tests(github.add_run(), flakes.get(number)) for number in range(runs)]
+
+
+def lose_runner(run, name="gpu"):
+    return run.add_job(name, "failure", log_status=404, annotations=[LOST], steps=[("Test", "cancelled")])
+
+
+def requests_about(github, runs):
+    ids = {str(each.id) for run in runs for each in (run, *run.jobs)}
+    return [request for request in github.api_requests if ids & set(request.path.split("/"))]
+
+
+@pytest.mark.parametrize(("flaky", "inputs"), [(None, {}), (NAMES[0], {"history": 0})])
+def test_a_green_run_or_history_0_costs_no_request(github, act, flaky, inputs):
+    older = flaky_main(github)[:-1]
+    act(add_tests(github.add_run(github.add_pull()), flaky), **inputs)
+    assert not requests_about(github, older)
+
+
+def test_a_suspected_slowdown_lists_earlier_jobs_and_reads_no_log(github, act):
+    runs = [github.add_run() for _ in range(15)] + [github.add_run(github.add_pull())]
+    for run in runs:
+        for number in range(8):
+            run.add_job(f"build (gcc-{number + 7})", seconds=1800 if run is runs[-1] else 600)
+    act(runs[-1])
+    assert [request.path.rpartition("/")[2] for request in requests_about(github, runs[:14])] == ["jobs"] * 10
+
+
+def test_a_long_red_history_leaves_requests_for_the_rest(github, act):
+    for _ in range(30):
+        red_run(github)
+    step = act(red_run(github, github.add_pull()), max_requests=50)
+    assert "Not all of the base branch's history" in step.notices
+    assert [job["log"] for job in step.report["jobs"]] == ["read", "read"] and github.comments
+
+
+def test_without_push_runs_scheduled_runs_serve(github, act):
+    red_run(github, event="schedule")
+    assert act(red_run(github, github.add_pull())).report["failures"][0]["novelty"] == "on-base"
+
+
+def test_of_the_merge_queue_only_commits_that_were_merged_serve(github, act):
+    merged = green_run(github, github.add_pull(1), event="merge_group")
+    github.branches["main"] = merged.head_sha
+    red_run(github, github.add_pull(2), event="merge_group")
+    assert act(red_run(github, github.add_pull(3))).report["failures"][0]["novelty"] == "new"
+
+
+@pytest.mark.parametrize(("output", "conclusion"), [("", "failure"), (ctest(["a"]), "success")])
+def test_require_tests(github, act, output, conclusion):
+    run = github.add_run(github.add_pull())
+    run.add_job("test", output=output)
+    act(run, require_tests="true")
+    assert github.check_runs[0]["conclusion"] == conclusion
+
+
+@pytest.fixture
+def rerun(github, act):
+    github.permissions["actions"] = "write"
+    return lambda run, event="workflow_run", **inputs: act(run, event=event, **{"rerun": "auto"} | inputs)
+
+
+def test_a_known_flake_and_a_lost_runner_are_rerun_once(github, rerun):
+    flaky_main(github, 12)
+    run = add_tests(github.add_run(github.add_pull()), NAMES[0])
+    lose_runner(run)
+    rerun(run)
+    assert run.attempt == 2 and "Re-running 2 jobs" in github.comments[0]["body"]
+    assert github.check_runs[0]["conclusion"] == "failure"
+    flaky, gpu = run.jobs[-2:]
+    flaky.state, flaky.started, flaky.log = "failure", True, run.jobs[0].log
+    gpu.state = "success"
+    assert "re-run before" in rerun(run).notices and run.attempt == 2
+
+
+@pytest.mark.parametrize(
+    ("change", "inputs", "words"),
+    [
+        (lambda github, run: None, {"rerun": "off"}, ""),
+        (lambda github, run: run.add_job("build", "failure", output=compile_error()), {}, ""),
+        (lambda github, run: run.add_job("build", "cancelled", output=compile_error()), {}, ""),
+        (lambda github, run: run.add_job("test", "failure", output=FLAKE), {}, ""),
+        (lambda github, run: run.add_job("test", "failure", log_status=410), {}, ""),
+        (lambda github, run: github.push_to(run.pull), {}, "newer commit"),
+        (lambda github, run: github.add_run(run.pull, status="queued"), {}, "newer commit"),
+        (lambda github, run: [run.add_job(f"j{n}", "cancelled") for n in range(10)], {}, "more than 10"),
+        (lambda github, run: github.permissions.update(actions="read"), {}, "`actions: write`"),
+        (lambda github, run: None, {"event": None}, "`on: workflow_run`"),
+    ],
+    ids=[
+        "off",
+        "real",
+        "cancelled",
+        "unknown-flake",
+        "unread",
+        "new-commit",
+        "new-run",
+        "many",
+        "denied",
+        "inside",
+    ],
+)
+def test_when_nothing_is_rerun(github, rerun, change, inputs, words):
+    run = github.add_run(github.add_pull())
+    lose_runner(run)
+    change(github, run)
+    assert words in rerun(run, **inputs).notices and run.attempt == 1
