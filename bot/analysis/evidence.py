@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import compress
 
 from bot.analysis.causes.meaning import stops_the_compiler
-from bot.analysis.fingerprints import Fingerprint, fingerprint, is_specific
+from bot.analysis.fingerprints import Fingerprint, fingerprint, is_specific, stable_name
 from bot.model.log import Cause, Finding, LogState, Outcome, TestRun
 from bot.model.paths import is_in_repository, same_file
 from bot.model.result import JobResult, RunResult
@@ -31,7 +31,9 @@ class Evidence:
 
     def __init__(self, runs: Iterable[RunResult]) -> None:
         jobs = (job for run in runs for job in (*run.jobs, *run.files, *run.earlier_jobs))
-        self._tests = frozenset(e.test for job in jobs for e in (*job.errors, *job.retried) if e.test)
+        tests = {e.test for job in jobs for e in (*job.errors, *job.retried) if e.test}
+        self._tests = frozenset(map(stable_name, tests))
+        self._names_vary = self._tests != tests
         self._by_column: dict[tuple[tuple[str, ...], bytes], frozenset[str]] = {}
         self._progress: dict[JobResult, _Progress] = {}
 
@@ -44,7 +46,7 @@ class Evidence:
             if not is_in_repository(error.file or ""):
                 return Reach.UNKNOWN  # It may be the same file in another checkout.
         if error.test:
-            return progress.to_test(error.test, self._of(source))
+            return progress.to_test(stable_name(error.test), self._of(source))
         return progress.to_error(error, source)
 
     def matches(self, job: JobResult, error: Finding) -> list[Finding]:
@@ -53,12 +55,12 @@ class Evidence:
         return [other for other in alike if same_file(error.file, other.file)]
 
     def passed_tests(self, job: JobResult) -> frozenset[str]:
-        """Of the tests that failed anywhere, those that this job's log shows passing and never failing."""
+        """The stable names of the tests that failed somewhere, and that this job shows only passing."""
         return self._of(job).passed
 
     def failed_invocations(self, job: JobResult, test: str) -> set[int]:
         """Positions among the job's test runs."""
-        return self._of(job).failed.get(test, set())
+        return self._of(job).failed.get(stable_name(test), set())
 
     def _of(self, job: JobResult) -> "_Progress":
         if job not in self._progress:
@@ -72,8 +74,9 @@ class Evidence:
         """Most jobs have equal results, which are read once."""
         column = (run.names, run.outcomes)
         if column not in self._by_column:
+            names = names_where(run, Outcome.PASSED, Outcome.FLAKY)
             self._by_column[column] = self._tests.intersection(
-                names_where(run, Outcome.PASSED, Outcome.FLAKY)
+                map(stable_name, names) if self._names_vary else names
             )
         return self._by_column[column]
 
@@ -83,7 +86,9 @@ class _Progress:
 
     def __init__(self, result: JobResult, passed: frozenset[str]) -> None:
         self.result = result
-        self.passed = passed.difference(result.failed_tests) if result.failed_tests else passed
+        self.passed = (
+            passed.difference(map(stable_name, result.failed_tests)) if result.failed_tests else passed
+        )
 
     @cached_property
     def errors(self) -> Mapping[Fingerprint, list[Finding]]:
@@ -95,23 +100,23 @@ class _Progress:
 
     @cached_property
     def failed(self) -> Mapping[str, set[int]]:
-        found: dict[str, set[int]] = {test: set() for test in self.result.failed_tests}
+        found: dict[str, set[int]] = {stable_name(test): set() for test in self.result.failed_tests}
         for index, run in enumerate(self.result.log.test_runs):
             for test in run.names_with(Outcome.FAILED):
-                found.setdefault(test, set()).add(index)
+                found.setdefault(stable_name(test), set()).add(index)
         return found
 
     @cached_property
     def _skipped(self) -> frozenset[str]:
         return frozenset(
-            test for run in self.result.log.test_runs for test in run.names_with(Outcome.SKIPPED)
+            stable_name(test) for run in self.result.log.test_runs for test in run.names_with(Outcome.SKIPPED)
         )
 
     @cached_property
     def _by_test(self) -> Mapping[str | None, list[Finding]]:
         found = defaultdict(list)
         for error in self.result.errors:
-            found[error.test].append(error)
+            found[error.test and stable_name(error.test)].append(error)
         return found
 
     @cached_property
@@ -164,6 +169,8 @@ class _Progress:
         if not self.result.has_whole_log or not is_specific(error) or self._never_began(source):
             return self._stopped
         if error.cause in BUILD_PHASES and self._built_everything:
+            return Reach.PAST
+        if error.cause is Cause.COMPILE and error.target in self.result.log.built:
             return Reach.PAST
         phase = next((phase for phase in BUILD_PHASES if phase in self._causes), None)
         if phase and error.cause in BUILD_PHASES[: BUILD_PHASES.index(phase)]:

@@ -8,9 +8,9 @@ from bot.model.log import Cause, Finding
 Fingerprint = tuple[Cause, str | None, str | None, str | None, str]
 
 _QUOTES = str.maketrans('‘’“”`"', "''''''")
+_ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{9,16}\b|\b0000[0-9A-F]{12}\b")  # Shorter numbers may be values.
 _NOISE = re.compile(
-    r"\b0x[0-9a-fA-F]{9,16}\b|\b0000[0-9A-F]{12}\b"  # Addresses. Shorter numbers may be values.
-    r"|==\d{1,9}==|\b(?:pid|PID|tid)[= :]{1,2}\d++|\bthread T\d++"
+    _ADDRESS.pattern + r"|==\d{1,9}==|\b(?:pid|PID|tid)[= :]{1,2}\d++|\bthread T\d++"
     r"|/(?:tmp|var/folders)/[^\s:'\"]++"
     r"|(?<=\.)(?P<suffix>[ch](?:pp|xx|c|h)?|cuh?|py|txt|cmake)(?::\d++(?::\d++)?|\(\d++(?:,\d++)?\))"
 )
@@ -20,6 +20,12 @@ _ARGUMENTS = re.compile(r"(?<=\w)<[^<>]*+>| ?\[with [^\[\]]*+\]| ?\{aka [^{}]*+\
 _NUMBER = re.compile(r"-?\b(?:0x[0-9a-fA-F]++|[0-9a-f]{12,}+|\d++(?>(?:\.\d++)*)(?:e[+-]?\d++)?)")
 # In a parameterised test's name: a pointer, or the bytes of an object that may hold one.
 _PRINTED_ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{6,16}\b|\b0000[0-9A-F]{12}\b|(?<=-byte object <)[^>]*+")
+# The server answered, so these are not the network's fault. The file may still be back tomorrow.
+_FAILED_DOWNLOAD = re.compile(
+    r"(?i)(?:returned error ?:|HTTP error|HTTP response:|status[_ ]code:?|^ERROR) 4\d\d\b"
+    r"|\b40[34]\W{1,3}(?:Not Found|Forbidden|Client Error)"
+    r"|(?:failed|unable) to (?:fetch|download)|download(?:ing)? (?:\S+ )?failed"
+)
 _LONGEST = 2_000
 _DEEPEST = 12
 # Where test frameworks print the values, and compilers the source line, below the message.
@@ -36,7 +42,13 @@ _PLAIN_ASSERTION = re.compile(
 def fingerprint(error: Finding) -> Fingerprint:
     """It survives a move of the error's line or of the checkout."""
     name = error.file and error.file.rpartition("/")[2]
-    return error.cause, error.test, error.case, name, without_noise(error.message)
+    test, case = (each and stable_name(each) for each in (error.test, error.case))
+    return error.cause, test, case, name, without_noise(error.message)
+
+
+def stable_name(test: str) -> str:
+    """A parameter that is a pointer prints differently in every job."""
+    return _ADDRESS.sub("#", test)
 
 
 def loose_fingerprint(error: Finding) -> Fingerprint:
@@ -50,6 +62,12 @@ def is_specific(error: Finding) -> bool:
     if error.cause in (Cause.INFRA, Cause.TIMEOUT):
         return False
     return not error.generic or bool(_PLAIN_ASSERTION.match(error.message))
+
+
+def is_environmental(error: Finding) -> bool:
+    """Whether it can come and go with no change to the code: a fault of the machine, or a failed download."""
+    downloading = error.cause in (Cause.OTHER, Cause.CONFIGURE) and _FAILED_DOWNLOAD.search(error.message)
+    return error.cause is Cause.INFRA or bool(downloading)
 
 
 def same_details(one: Finding, other: Finding) -> bool:

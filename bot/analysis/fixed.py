@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from bot.analysis.causes.folding import RootCause, fold
 from bot.analysis.causes.merging import merge
 from bot.analysis.evidence import Evidence, Reach
-from bot.analysis.fingerprints import fingerprint, is_specific
+from bot.analysis.fingerprints import fingerprint, is_environmental, is_specific
 from bot.analysis.history import can_flake, is_steady
 from bot.analysis.novelty import Judge, Occurrence
 from bot.analysis.resolve.pairing import counterpart
@@ -42,7 +42,8 @@ def _failures_of(base: RunResult) -> Iterator[Occurrence]:
             result.findings and result.is_consequence
         ):
             for position, error in enumerate(result.errors):
-                if error.cause not in (Cause.INFRA, Cause.TIMEOUT) and (error.test or is_specific(error)):
+                of_the_code = error.cause is not Cause.TIMEOUT and not is_environmental(error)
+                if of_the_code and (error.test or is_specific(error)):
                     yield Occurrence(base.run, result, error, position)
 
 

@@ -1,16 +1,18 @@
 """What the base branch's runs show of an error: whether it comes and goes, and since when it fails."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 
 from msgspec import Struct
 
+from bot.analysis.causes.meaning import agree, meaning_of
 from bot.analysis.evidence import Evidence, Reach
-from bot.analysis.fingerprints import Fingerprint, fingerprint, loose_fingerprint, same_details
+from bot.analysis.fingerprints import fingerprint, loose_fingerprint, same_details, without_values
 from bot.analysis.resolve.pairing import namesakes
 from bot.model.diagnosis import History, Pattern
 from bot.model.log import Cause, Finding
+from bot.model.paths import same_file
 from bot.model.result import JobResult, Role, RunResult
 from bot.model.run import Status
 
@@ -43,26 +45,28 @@ class Timeline:
         self._erratic: dict[Finding, bool] = {}
 
     @cached_property
-    def _by_error(self) -> dict[Fingerprint, list[Sighting]]:
+    def _by_error(self) -> dict[Hashable, list[Sighting]]:
         found = defaultdict(list)
         for number, run in enumerate(self.runs):
             for jobs, replaced in ((run.earlier_jobs, True), (run.jobs, False)):
                 for job in (job for job in jobs if job.role is not Role.GATE):
                     for error in (*job.errors, *job.retried):
                         sighting = Sighting(number, job, error, replaced or error in job.retried)
-                        found[loose_fingerprint(error)].append(sighting)
+                        found[_index_key(error)].append(sighting)
         return found
 
     def sightings(self, error: Finding) -> list[Sighting]:
         """Of this very error, or of the same assertion where its values differ every time."""
         similar = self._similar(error)
-        varies = not all(_is_same(similar[0].error, each.error) for each in similar)
-        return similar if varies else [each for each in similar if _is_same(error, each.error)]
+        varies = not all(is_same_error(similar[0].error, each.error) for each in similar)
+        return similar if varies else [each for each in similar if is_same_error(error, each.error)]
 
     def comes_and_goes(self, error: Finding) -> bool:
         """Whether a pass proves nothing about it. A breakage that main had once and fixed does not count."""
         if error not in self._erratic:
             similar = self._similar(error)
+            if len({each.run for each in similar}) > 1:  # Enough to tell whether its values vary.
+                similar = self.sightings(error)
             episodes = self.count_episodes(similar)
             isolated = can_flake(error) and not is_steady(similar)
             self._erratic[error] = episodes > 1 or (episodes == 1 and isolated)
@@ -85,15 +89,20 @@ class Timeline:
             kind, since = Pattern.BROKEN, self.runs[first].run.head_sha
         elif can_flake(error) and self.count_episodes(sightings) > 1:
             standing = [each for each in sightings if not self._episode(each)]
-            kind = None if _persists(standing) else Pattern.FLAKY
+            most_at_once = max(Counter(each.run for each in sightings).values())
+            # A flake that now fails far more jobs than it ever did has become a real fault.
+            worsened = len(jobs) > 2 * most_at_once + 2
+            kind = None if worsened or _persists(standing) else Pattern.FLAKY
         by_run = {each.run: each.job.job.url for each in sightings}
         urls = [url for url in reversed(by_run.values()) if url]
         return History(kind, len(self.runs), len(by_run), since, (*urls[:-1][: _MOST_LINKS - 1], *urls[-1:]))
 
     def _similar(self, error: Finding) -> list[Sighting]:
         """The same error, or other values at the same line."""
-        candidates = self._by_error.get(loose_fingerprint(error), ())
-        return [each for each in candidates if each.error.line == error.line or _is_same(error, each.error)]
+        candidates = self._by_error.get(_index_key(error), ())
+        return [
+            each for each in candidates if each.error.line == error.line or is_same_error(error, each.error)
+        ]
 
     def _episode(self, sighting: Sighting) -> Episode | None:
         """None while no pass has followed."""
@@ -148,5 +157,25 @@ def _persists(sightings: Sequence[Sighting]) -> bool:
     return any((run + 1, configuration) in seen for run, configuration in seen)
 
 
-def _is_same(one: Finding, other: Finding) -> bool:
-    return fingerprint(one) == fingerprint(other) and same_details(one, other)
+def is_same_error(one: Finding, other: Finding) -> bool:
+    """Also where two compilers or linkers word it differently."""
+    if fingerprint(one) != fingerprint(other):
+        if not (_is_build_error(one) and _is_build_error(other)) or _index_key(one) != _index_key(other):
+            return False
+        ours, theirs = meaning_of(one.message), meaning_of(other.message)
+        if not agree(ours, theirs, same_tool=False) or not (ours.subject or one.line == other.line):
+            return False
+    return same_file(one.file, other.file) and same_details(one, other)
+
+
+def _index_key(error: Finding) -> Hashable:
+    """Equal for errors that may be the same."""
+    if not _is_build_error(error):
+        return loose_fingerprint(error)
+    meaning = meaning_of(error.message)
+    gist = meaning.subject or meaning.warning or meaning.kind or without_values(error.message)
+    return error.cause, error.file and error.file.rpartition("/")[2], gist
+
+
+def _is_build_error(error: Finding) -> bool:
+    return error.cause in (Cause.COMPILE, Cause.LINK) and not error.generic

@@ -9,11 +9,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.analysis.evidence import Evidence, Reach
-from bot.analysis.fingerprints import is_specific, loose_fingerprint, same_details
-from bot.analysis.history import Timeline, can_flake
+from bot.analysis.fingerprints import is_environmental, is_specific, loose_fingerprint, same_details
+from bot.analysis.history import Timeline, can_flake, is_same_error
 from bot.analysis.resolve.pairing import Comparison, counterpart, namesakes
 from bot.model.diagnosis import Novelty
-from bot.model.log import Cause, Finding
+from bot.model.log import Finding
 from bot.model.result import JobResult, Role, RunResult
 from bot.model.run import Run, Status
 
@@ -96,7 +96,7 @@ class Judge:
 
     def _may_be_chance(self, base: RunResult, error: Finding) -> bool:
         """Whether the base may have passed by luck."""
-        if error.cause is Cause.INFRA or self.timeline.comes_and_goes(error):
+        if is_environmental(error) or self.timeline.comes_and_goes(error):
             return True
         return can_flake(error) and (
             loose_fingerprint(error) in self._flaky_here or self._has_moved(base, error)
@@ -116,7 +116,7 @@ class Judge:
     def _elsewhere_on(self, base: RunResult, error: Finding) -> JobResult | None:
         newest = len(self.timeline.runs) - 1
         standing = (s for s in self.timeline.sightings(error) if s.run == newest and not s.replaced)
-        return next((s.job for s in standing if self._is_known(error, s.job) and s.job.errors), None)
+        return next((s.job for s in standing if is_same_error(error, s.error)), None)
 
     def _against_its_match(self, occurrence: Occurrence, base: JobResult) -> Occurrence:
         """The same job of the base has this message. Its line may have moved, but it may not have spread."""

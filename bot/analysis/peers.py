@@ -11,6 +11,7 @@ from bot.analysis.causes.folding import RootCause
 from bot.analysis.conditions import EVERYWHERE, Matrix, Nature
 from bot.analysis.conditions.formulas import union
 from bot.analysis.evidence import BUILD_PHASES, Evidence, Reach, may_hide_tests
+from bot.analysis.fingerprints import is_environmental, stable_name
 from bot.analysis.history import can_flake
 from bot.model.axes import NO_SANITIZER, UNSET
 from bot.model.diagnosis import Condition, History, Novelty, Pattern
@@ -51,7 +52,7 @@ def _logged_axes(result: JobResult) -> set[str]:
 
 def _nature(cause: RootCause, history: History | None) -> Nature:
     flaky = cause.novelty is Novelty.FLAKY or (history and history.kind is Pattern.FLAKY)
-    if flaky or cause.finding.cause in (Cause.INFRA, Cause.TIMEOUT):
+    if flaky or is_environmental(cause.finding) or cause.finding.cause is Cause.TIMEOUT:
         return Nature.RANDOM
     if not can_flake(cause.finding):
         return Nature.REPEATABLE
@@ -107,7 +108,8 @@ class Peers:
         lacking = alike & (self._green | self._built_past(cause, alike & ~having))
         passing = self._green
         if kind is Cause.TEST and tests:
-            shown = union(jobs for passed, jobs in self._passed_tests.items() if not passed.isdisjoint(tests))
+            names = set(map(stable_name, tests))
+            shown = union(jobs for passed, jobs in self._passed_tests.items() if not passed.isdisjoint(names))
             passing = (shown | alike & self._green_unseen) & ~having
             lacking = passing or lacking  # Where no log shows the test pass, green jobs are all there is.
         lacking &= ~having & ~self._mask(cause.elsewhere)

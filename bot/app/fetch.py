@@ -17,6 +17,7 @@ from bot.app.scope import has_failure, in_scope, jobs_with_errors, logs_to_read
 from bot.app.settings import Options
 from bot.github.errors import GitHubError
 from bot.github.payloads import RunPayload
+from bot.logs.progress import with_built_objects
 from bot.logs.scanner import scan
 from bot.model.log import Log
 from bot.model.result import File, ParsedRun
@@ -166,5 +167,5 @@ def _with_artifacts(head: FetchedRun, plan: "Plan") -> FetchedRun:
     return replace(head, run=head.run.with_notices(*notices), files=(*head.files, *files))
 
 
-def _scan(_: Job, chunks: Iterator[bytes]) -> Log:
-    return scan(chunks)
+def _scan(job: Job, chunks: Iterator[bytes]) -> Log:
+    return scan(chunks) if job.status is Status.PASSED else with_built_objects(scan, chunks)

@@ -201,6 +201,8 @@ class Log(Struct, frozen=True):
     selection: Selection | None = None
     # Axes that the log states: compiler, compiler_version, cuda.
     toolchain: dict[str, str] = field(default_factory=dict)
+    # In a job that did not pass: the objects that Ninja finished, named as in `Finding.target`.
+    built: frozenset[str] = frozenset()
     cache: CacheUse | None = None
     notices: tuple[str, ...] = ()
     unexplained: Unexplained | None = None

@@ -34,7 +34,9 @@ class Job:
 
     def got_past(self, fault):
         if fault.kind == "machine":
-            return self.conclusion == "success"
+            step = output.MACHINE_ERRORS[fault.symbol][0]
+            steps = [event.step for event in self.events]
+            return self.conclusion == "success" or (step in steps and steps[-1] != step)
         return any(event.passed == fault.place for event in self.events)
 
 

@@ -198,7 +198,8 @@ class Scorer:
     def _fixed(self):
         told = [self._fault_of(failure) for failure in self.report["fixed"]]
         for fault in told:
-            right = fault is not None and fault.fixed == self.project.history and bool(self.head.past(fault))
+            right = fault is not None and fault.fixed == self.project.history
+            right = right and (fault.kind != "test" or bool(self.head.past(fault)))
             seen = f"seen in {len(self._runs_showing(fault))}/{len(self.main)} of main"
             yield Mark(CLAIM, "fixed", right, f"{fault}, {seen}")
         for fault in self.project.faults:
