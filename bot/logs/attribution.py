@@ -9,8 +9,9 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
+from bot.logs.guess import likeliest_reason
 from bot.logs.invocation import OPEN, FailureOutput, Invocation, Span
-from bot.logs.ranking import most_telling_line, strongest
+from bot.logs.ranking import strongest
 from bot.logs.state import ANNOTATION, LoggedError, Rank, one_line, quote
 from bot.model.framework import TEST_PROGRAM
 from bot.model.log import Cause, Finding, Outcome
@@ -193,7 +194,7 @@ def _as_test_failure(error: LoggedError, case: str | None) -> LoggedError:
 
 def _unexplained(run: Invocation, outputs: Sequence[FailureOutput]) -> LoggedError:
     output = max(outputs, key=lambda output: bool(output.lines))
-    telling = most_telling_line(output.lines)
+    telling = likeliest_reason(output.lines) or next(filter(str.strip, reversed(output.lines)), None)
     message = one_line(f"{output.status}: {telling}" if telling else output.status)
     cause, rank = (Cause.COMPILE, Rank.HINT) if output.unbuilt else (Cause.TEST, Rank.ERROR)
     finding = Finding(cause, message, excerpt=quote(output.lines), tool=run.framework.name, generic=True)

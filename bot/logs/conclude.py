@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from bot.logs.attribution import Attribution
 from bot.logs.commands import build_command
-from bot.logs.guess import explain, only_wraps
+from bot.logs.guess import only_wraps, rerank_with
 from bot.logs.output import telling_lines
 from bot.logs.paths import repository_path
 from bot.logs.ranking import strongest
@@ -16,32 +16,32 @@ from bot.model.log import MAX_FINDINGS, Cause, Ending, Finding, Log, LogState, U
 
 _FINDINGS_WITH_EXCERPTS = 50
 _NEAR_EXIT_BYTES = 3_000
+_CHORE_BYTES, _WORK_BYTES = 1_000, 10_000  # Of output.
 
 
 def conclude(state: ScanState) -> Log:
     attribution = Attribution(state.invocations, [error for step in state.steps for error in step.errors])
     failed_steps = _failed_steps(state.steps)
     findings, all_explained = _findings(state, attribution, failed_steps)
-    if unexplained := _unexplained(state, failed_steps, findings):
-        findings = list(explain(unexplained))
-        all_explained &= not (findings and findings[0].guess)
     ending = _ending(state, failed_steps)
-    return Log(
+    kept = tuple(
+        finding if index < _FINDINGS_WITH_EXCERPTS else replace(finding, excerpt="")
+        for index, finding in enumerate(findings[:MAX_FINDINGS])
+    )
+    log = Log(
         LogState.PARTIAL if ending is Ending.ABRUPT else LogState.READ,
         ending,
         tuple(run.to_record() for run in attribution.outermost),
-        tuple(
-            finding if index < _FINDINGS_WITH_EXCERPTS else replace(finding, excerpt="")
-            for index, finding in enumerate(findings[:MAX_FINDINGS])
-        ),
+        kept,
         findings_cut=not all_explained or len(findings) > MAX_FINDINGS,
         tail=(failed_steps or state.steps[-1:])[0].tail,
         targets=tuple(state.targets),
         selection=state.selection,
         toolchain=state.toolchain,
         cache=state.cache,
-        unexplained=unexplained,
+        unexplained=_unexplained(state, failed_steps, kept),
     )
+    return rerank_with(log, None)
 
 
 def _failed_steps(steps: Sequence[StepState]) -> list[StepState]:
@@ -130,12 +130,23 @@ def _unexplained(
     root = findings[0] if findings else None
     sources = ((s, e) for s in state.steps for e in s.errors if root and e.finding.message == root.message)
     step, error = next(sources, (steps[0], None))
+    if not root or (_is_bare_status(root) and not root.target):
+        step = _decisive(steps)
     if root and (root.test or step not in steps or (error and _is_certain(error, step))):
         return None
     messages = {error.finding.message for error in step.errors} | {root and root.message}
     own = tuple(finding for finding in findings if finding.message in messages and not finding.test)
     later = tuple(finding for finding in findings if finding.message not in messages or finding.test)
     return Unexplained(telling_lines(step.output), own, later, tuple(state.checkouts))
+
+
+def _decisive(failed: Sequence[StepState]) -> StepState:
+    """The first, unless it was a chore that the job could do without: real work went on, and failed."""
+    sizes = [sum(piece.end for piece in step.output) for step in failed]
+    work = (
+        step for step, size in zip(failed, sizes, strict=True) if size > _WORK_BYTES and not step.is_action
+    )
+    return next(work, failed[0]) if sizes[0] < _CHORE_BYTES else failed[0]
 
 
 def _is_certain(error: LoggedError, step: StepState) -> bool:

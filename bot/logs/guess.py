@@ -39,7 +39,7 @@ from bot.model.log import Cause, Finding, Log, Unexplained
 _LEAST_SCORE = 1
 _FEW_LINES = 3
 _DISTANCES = {Kind.PLAIN: 1, Kind.PROGRESS: 4, Kind.SUCCESS: 1}  # What a line of each kind adds.
-_INDENTED = 0.25
+_LISTED = 0.1  # An indented line or a path, which belongs to the line above.
 _IN_PARALLEL = 0.1  # Other work goes on long after one part has failed, so that distance counts less.
 _DOUBLING = 0.6  # The penalty for twice the distance,
 _SURVIVED = 5  # for a line that a success follows,
@@ -73,10 +73,6 @@ def rerank(log: Log, passing: Iterable[bytes]) -> Log:
     return rerank_with(log, usual_lines([log], passing))
 
 
-def rerank_with(log: Log, usual: Collection[str]) -> Log:
-    return replace(log, findings=explain(log.unexplained, usual)) if log.unexplained else log
-
-
 def usual_lines(logs: Iterable[Log], passing: Iterable[bytes]) -> frozenset[str]:
     """The shapes of those lines of the unexplained steps that the passing log prints too."""
     sought: dict[bytes, set[str]] = defaultdict(set)
@@ -98,42 +94,53 @@ def usual_lines(logs: Iterable[Log], passing: Iterable[bytes]) -> frozenset[str]
     return frozenset(usual)
 
 
-def explain(step: Unexplained, usual: Collection[str] | None = None) -> tuple[Finding, ...]:
-    """The log's findings, with the step's best line first if that beats what the readers found.
+def rerank_with(log: Log, usual: Collection[str] | None) -> Log:
+    """Puts the unexplained step's best line first, if that beats what the readers found.
 
-    `usual` holds the shapes of a passing log's lines, and is None without one.
+    `usual` holds the shapes of a passing log's lines, and is None without one. The step is kept only
+    while a passing log might change the outcome.
     """
+    if not (step := log.unexplained):
+        return log
     lines = _rank(step.lines, usual)
     best = _best(lines)
     known = [(finding, _line_of(finding, lines)) for finding in step.findings if not finding.generic]
     standing = [finding for finding, line in known if not _is_outranked(finding, line, best, usual)]
+    if best and any(line is best and f.cause is known[0][0].cause for f, line in known[1:]):
+        standing = [finding for finding, _ in known]  # One tool went on from error to error.
+    dropped = {id(finding) for finding, _ in known} - set(map(id, standing))
     if standing:
-        return (*standing, *step.later)
-    if best is None:
-        return (*step.findings, *step.later)
+        findings = [finding for finding in step.findings if id(finding) not in dropped]
+        doubtful = any(line and line.distance > _FEW_LINES for _, line in known[:1])
+    else:
+        findings, doubtful = _guess(step, lines, best) if best else list(step.findings), bool(lines)
+    return replace(
+        log,
+        findings=(*findings, *step.later),
+        findings_cut=log.findings_cut or bool(dropped),
+        unexplained=step if doubtful else None,
+    )
+
+
+def likeliest_reason(output: Sequence[str]) -> str | None:
+    """The reason that a few lines of a failed program give, if any does."""
+    best = _best(_rank(tuple(enumerate(output)), None))
+    return best.wording.text if best and best.wording.strength else None
+
+
+def _guess(step: Unexplained, lines: Sequence[_Ranked], best: _Ranked) -> list[Finding]:
     # A reader may know what was being built, though not why that failed.
-    frame = next((f for f in step.findings if f.generic or only_wraps(f)), Finding(Cause.OTHER, ""))
+    frames = [finding for finding in step.findings if finding.generic or only_wraps(finding)]
+    frame, *others = frames or [Finding(Cause.OTHER, "")]
     if frame.tool not in ("", ANNOTATION) and frame.message in best.raw:
-        return (*step.findings, *step.later)
+        return frames
     file, number, message = place_and_message(_message(lines, best))
     if path := file and repository_path(file, step.checkouts):
         frame = replace(frame, file=path, line=max(number or 0, 1))
     elif frame.cause is Cause.OTHER:  # Or else the place is that of the call that failed.
         frame = replace(frame, file=None, line=None)
-    guess = replace(
-        frame,
-        message=one_line(message),
-        excerpt=_excerpt(lines, best),
-        generic=True,
-        guess=True,
-    )
-    return (guess, *step.later)
-
-
-def likeliest_reason(output: Sequence[str]) -> str | None:
-    """The reason that a few lines of a failed program give, if any does."""
-    lines = _rank(tuple(enumerate(output)), None)
-    return best.wording.text if (best := _best(lines)) else None
+    guess = replace(frame, message=one_line(message), excerpt=_excerpt(lines, best), generic=True, guess=True)
+    return [guess, *(other for other in others if other.target and other.target != frame.target)]
 
 
 def _rank(numbered: Sequence[tuple[int, str]], usual: Collection[str] | None) -> list[_Ranked]:
@@ -184,8 +191,8 @@ def _measure(lines: Sequence[_Ranked]) -> None:
             distance, survived = distance * _IN_PARALLEL, False
         line.distance, line.survived = distance * (_IN_PARALLEL if line.marked else 1), survived
         survived |= kind is Kind.SUCCESS
-        indented = kind is Kind.PLAIN and line.raw[0].isspace()
-        distance += _INDENTED if indented else _DISTANCES.get(kind, 0)
+        listed = kind is Kind.PLAIN and (line.raw[0].isspace() or re.match(r"[./]|\w:\\", line.raw))
+        distance += _LISTED if listed else _DISTANCES.get(kind, 0)
         distance += max(line.number - lines[index - 1].number - _REACH, 0) / 2 if index else 0
     for index, name in enumerate(lines):
         if name.wording.kind is Kind.FAILED_ITEM:

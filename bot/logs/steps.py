@@ -4,7 +4,6 @@ import re
 from itertools import takewhile
 
 from bot.logs.lines import Line
-from bot.logs.ranking import gives_reason, last_complaint
 from bot.logs.state import ANNOTATION, Rank, ScanState, StepState, one_line, quote
 from bot.model.log import Cause
 
@@ -72,10 +71,7 @@ def _note_annotation(line: Line, state: ScanState, step: StepState) -> None:
     """A step that reports test results from XML prints a failure's place, and its message below."""
     if not (place := re.fullmatch(_PLACE_ALONE, line.text)):
         if not step.exit_message:  # Or else the runner is tidying up.
-            reason = None if gives_reason(line.text) else last_complaint(step.tail.split("\n"))
-            state.add_error(
-                line, Cause.OTHER, reason or line.text, tool=ANNOTATION, rank=Rank.HINT, generic=True
-            )
+            state.add_error(line, Cause.OTHER, line.text, tool=ANNOTATION, rank=Rank.HINT, generic=True)
         return
     below = takewhile(lambda later: not (later.marked or ends_step(later)), line.following(_MESSAGE_LINES))
     message = [later.text for later in below]

@@ -8,10 +8,11 @@ from itertools import takewhile
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.logs.guess import likeliest_reason
 from bot.logs.invocation import OPEN
 from bot.logs.lines import Line
 from bot.logs.paths import is_absolute, normalised
-from bot.logs.ranking import last_complaint, most_telling_line, strongest
+from bot.logs.ranking import strongest
 from bot.logs.reader import Reader
 from bot.logs.state import LoggedError, Rank, ScanState
 from bot.logs.tools.facts import learn_from_object
@@ -119,7 +120,7 @@ class Builders(Reader):
             folder, nests = None, bool(re.search(_NESTED_BUILD, command)) and not re.search(_OBJECT, target)
         self._failures.append(_Failure(line.offset, builder, target, folder, nests))
         compiling = re.search(_OBJECT, target) or ": Compiling " in line.text
-        telling = last_complaint(output) if builder == "make" else most_telling_line(output)
+        telling = likeliest_reason(output)
         self.state.add_error(
             line,
             Cause.COMPILE if compiling else Cause.OTHER,

@@ -2,8 +2,8 @@
 
 import re
 
+from bot.logs.guess import likeliest_reason
 from bot.logs.lines import Line
-from bot.logs.ranking import last_complaint
 from bot.logs.reader import Reader
 from bot.logs.state import Rank
 from bot.logs.tools.places import msbuild_project, own_place, places_in, quotes_source, unwrapped
@@ -31,7 +31,7 @@ class Linkers(Reader):
             return
         if status := re.search(rf"(?:{'|'.join(_STATUSES)})(?!(?<=returned )\D).*", text):
             excerpt = [*reversed(list(line.before(3))), line.text]
-            reason = last_complaint(excerpt[-2:-1])
+            reason = likeliest_reason(excerpt[-2:-1])
             message = f"{status[0]}: {reason}" if reason else status[0]
             self.state.add_error(
                 line, Cause.LINK, message, tool=self.name, excerpt=excerpt, rank=Rank.HINT, generic=True
