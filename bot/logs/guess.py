@@ -191,7 +191,7 @@ def _measure(lines: Sequence[_Ranked]) -> None:
             distance, survived = distance * _IN_PARALLEL, False
         line.distance, line.survived = distance * (_IN_PARALLEL if line.marked else 1), survived
         survived |= kind is Kind.SUCCESS
-        listed = kind is Kind.PLAIN and (line.raw[0].isspace() or re.match(r"[./]|\w:\\", line.raw))
+        listed = kind is Kind.PLAIN and re.match(r"\s|\S*[/\\]", line.raw)
         distance += _LISTED if listed else _DISTANCES.get(kind, 0)
         distance += max(line.number - lines[index - 1].number - _REACH, 0) / 2 if index else 0
     for index, name in enumerate(lines):
