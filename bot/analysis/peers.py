@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bot.analysis.causes.folding import RootCause
 from bot.analysis.conditions import EVERYWHERE, Matrix, Nature
-from bot.analysis.conditions.formulas import union
+from bot.analysis.conditions.formulas import members, union
 from bot.analysis.evidence import BUILD_PHASES, Evidence, Reach, may_hide_tests
 from bot.analysis.fingerprints import is_environmental, stable_name
 from bot.analysis.history import can_flake
@@ -20,7 +20,7 @@ from bot.model.result import JobResult, Role
 from bot.model.run import Status
 
 # Any job has these, also one that builds nothing.
-_COMMON_AXES = frozenset({"os", "arch", "stage"})
+_COMMON_AXES = frozenset({"os", "arch", "stage", "job"})
 # GitHub gives these names to one new machine after another.
 _HOSTED_RUNNER = re.compile(r"GitHub Actions \d+|Hosted Agent")
 _LONG_HISTORY = 10  # Runs
@@ -71,6 +71,8 @@ class Peers:
         self._matrix = Matrix([result.axes for result in jobs])
         self._by_id = {result.job.id: index for index, result in enumerate(jobs)}
         self._by_configuration = {result.configuration: index for index, result in enumerate(jobs)}
+        self._jobs = jobs
+        self._families: dict[tuple[str | None, str] | None, int] = defaultdict(int)
         self._kinds: dict[_Kind, int] = defaultdict(int)
         self._machines: dict[str | None, int] = defaultdict(int)
         self._passed_tests: dict[frozenset[str], int] = defaultdict(int)
@@ -93,6 +95,7 @@ class Peers:
             role = result.axes.get("stage") if result.role is Role.WORK else result.role
             kind = _Kind(role, axes, result.axes.get("os"), bare)
             self._kinds[kind] |= bit
+            self._families[(result.workflow, result.family) if result.spec else None] |= bit
             self._machines[result.job.runner_name] |= bit
             if result.job.status in (Status.PASSED, Status.FAILED):
                 self._passed_tests[evidence.passed_tests(result)] |= bit
@@ -103,14 +106,27 @@ class Peers:
 
     def condition(self, cause: RootCause, tests: Sequence[str], history: History | None) -> Condition | None:
         """Jobs that have the error elsewhere, such as green ones that retried it, are no evidence."""
+        having = self._mask(cause.results)
+        alike, family = self._alike(having), self._family(having)
+        if family & ~having:
+            found = self._condition(cause, tests, history, family, among=family)
+            return found and self._confined(found, having, alike & ~family & self._green)
+        # The other jobs of the file say something of an error only if they do the same work.
+        if family and cause.finding.cause not in (*BUILD_PHASES, Cause.TEST):
+            return self._condition(cause, tests, history, family, among=family)
+        return self._condition(cause, tests, history, alike | family, among=-1)
+
+    def _condition(
+        self, cause: RootCause, tests: Sequence[str], history: History | None, alike: int, among: int
+    ) -> Condition | None:
+        """`among` are the jobs whose passing of the same test counts, alike or not."""
         kind, having = cause.finding.cause, self._mask(cause.results)
-        alike = self._alike(having)
         lacking = alike & (self._green | self._built_past(cause, alike & ~having))
         passing = self._green
         if kind is Cause.TEST and tests:
             names = set(map(stable_name, tests))
             shown = union(jobs for passed, jobs in self._passed_tests.items() if not passed.isdisjoint(names))
-            passing = (shown | alike & self._green_unseen) & ~having
+            passing = (shown & among | alike & self._green_unseen) & ~having
             lacking = passing or lacking  # Where no log shows the test pass, green jobs are all there is.
         lacking &= ~having & ~self._mask(cause.elsewhere)
         # Failed jobs' logs are read first, so a compiler known only from them would seem to be at fault.
@@ -129,6 +145,19 @@ class Peers:
             text=f"{EVERYWHERE} that got this far" if not lacking and untold else condition.text,
             others_pass=not lacking & ~passing,
             cancelled=(untold & self._cancelled).bit_count(),
+        )
+
+    def _confined(self, condition: Condition, having: int, outsiders: int) -> Condition:
+        """Names the jobs of the file that it was found in, if it also fits passing jobs outside them."""
+        others = (self._jobs[job.bit_length() - 1].axes for job in members(outsiders))
+        if not any(all(axes.get(a) in term[a] for a in term) for axes in others for term in condition.any_of):
+            return condition
+        specs = (self._jobs[job.bit_length() - 1].spec for job in members(having))
+        keys = tuple(dict.fromkeys(spec.key for spec in specs if spec))
+        return replace(
+            condition,
+            text=f"{condition.text}, in {'jobs' if keys[1:] else 'job'} {', '.join(keys)}",
+            any_of=tuple({"job": keys} | term for term in condition.any_of),
         )
 
     def suspect_machines(self, causes: Iterable[RootCause]) -> set[str]:
@@ -158,6 +187,12 @@ class Peers:
     def _mask(self, results: Iterable[JobResult]) -> int:
         """An earlier attempt of a job stands where the job does."""
         return union(1 << self._by_id.get(r.job.id, self._by_configuration[r.configuration]) for r in results)
+
+    def _family(self, having: int) -> int:
+        """All that the same jobs of the workflow file made. None if that is unknown for any of these."""
+        if having & self._families[None]:
+            return 0
+        return union(jobs for jobs in self._families.values() if jobs & having)
 
     def _alike(self, having: int) -> int:
         failing = [kind for kind, jobs in self._kinds.items() if jobs & having]

@@ -38,6 +38,8 @@ def conclude(state: ScanState) -> Log:
         targets=tuple(state.targets),
         selection=state.selection,
         toolchain=state.toolchain,
+        inputs=state.inputs,
+        configure=_last_configure(state.steps, (failed_steps or state.steps[-1:])[0]),
         cache=state.cache,
         unexplained=_unexplained(state, failed_steps, kept),
     )
@@ -47,6 +49,10 @@ def conclude(state: ScanState) -> Log:
 def _failed_steps(steps: Sequence[StepState]) -> list[StepState]:
     # A problem matcher marks lines in scripts that pass, so those count only where nothing else failed.
     return [step for step in steps if _failed(step)] or [step for step in steps if step.marked]
+
+
+def _last_configure(steps: Sequence[StepState], failed: StepState) -> str | None:
+    return next((s.configure for s in reversed(steps) if s.configure and s.start <= failed.start), None)
 
 
 def _failed(step: StepState) -> bool:

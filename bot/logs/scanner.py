@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from bot.logs import output, steps
+from bot.logs import echoes, output, steps
 from bot.logs.conclude import conclude
 from bot.logs.cues import Cue, CueFinder
 from bot.logs.lines import Line
@@ -176,6 +176,9 @@ class _Scan:
             self._end_step(line.offset)
             if line.offset:  # Otherwise it is the step that every log opens with.
                 self._state.steps.append(StepState(line.offset))
+            echo = window.data[line.offset - window.base : output_start - window.base]
+            if any(cue in echo for cue in echoes.CONFIGURE_CUES):
+                self._state.steps[-1].configure = echoes.read_configure(line)
             self._echo_end = output_start
             self._recorder.begin_step(output_start)
         steps.read_runner_line(line, self._state)

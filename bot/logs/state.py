@@ -54,6 +54,7 @@ class StepState(Struct):
     exit_message: str | None = None
     exit_offset: int = 0
     tail: str = ""
+    configure: str | None = None  # Its commands that configure the build.
     output: list[Window] = []  # Kept only if it may have failed.
     marked: bool = False
     stopped: bool = False  # By the runner, which says so in a FATAL error.
@@ -72,6 +73,7 @@ class ScanState:
         self.targets: list[Target] = []
         self.selection: Selection | None = None
         self.toolchain: dict[str, str] = {}
+        self.inputs: dict[str, str] = {}
         self.cache: CacheUse | None = None
         self.checkouts: list[str] = []  # Folders that the log names as the repository's root.
         self.opened = self.closed = self.cancelled = False  # What the runner said of the job.

@@ -3,6 +3,7 @@
 import re
 from itertools import takewhile
 
+from bot.logs.echoes import INPUTS, read_inputs
 from bot.logs.lines import Line
 from bot.logs.state import ANNOTATION, Rank, ScanState, StepState, one_line, quote
 from bot.model.log import Cause
@@ -12,7 +13,7 @@ _CLOSING = "Cleaning up orphan processes"
 _POST_STEP = "Post job cleanup."
 _HEADER = "##[group]Run "
 
-CUES = tuple(cue.encode() for cue in (*_OPENINGS, _CLOSING, _POST_STEP, _HEADER, "##[error]"))
+CUES = tuple(cue.encode() for cue in (*_OPENINGS, _CLOSING, _POST_STEP, _HEADER, INPUTS, "##[error]"))
 
 # With a colon in it, the line is a tool's own error that a problem matcher marked.
 _EXIT = re.compile(r"(?:The process '.*'|[^:]{1,60}) (?:(?:completed|failed) with exit|exited with) code")
@@ -54,6 +55,8 @@ def read_runner_line(line: Line, state: ScanState) -> None:
         state.opened = state.steps[-1].is_action = True  # Setting up the job fails as an action does.
     elif line.text == _CLOSING:
         state.closed = True
+    elif line.text == INPUTS and len(state.steps) == 1:  # Later on, a script could have printed it.
+        state.inputs = read_inputs(line)
 
 
 def tail_before(line: Line) -> list[str]:

@@ -51,7 +51,7 @@ def infer_axes(
         _drop_only_os_versions(drafts.values())
     for members in families.values():
         add_keys(members, named)
-    for draft, key in keys.items() if len(set(keys.values())) > 1 else ():
+    for draft, key in keys.items():
         draft.axes.setdefault("job", key)
     _drop_constants(drafts.values(), kept=ALWAYS_KEPT | named)
     return [dict(draft.axes) for draft in by_job]

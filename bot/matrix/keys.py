@@ -180,10 +180,10 @@ def _is_serial(cells: Cells, members: Sequence[Member]) -> bool:
 
 def _drop_guesses(members: Sequence[Member], kept: Mapping[str, Cells], named: set[str]) -> None:
     """Removes the other axes that names gave, where the keys say the same."""
-    all_known = all(member.complete for member in members)
+    is_static = any(member.complete for member in members)
     uses = Counter(axis for member in members for axis in member.draft.axes)
     for axis in uses.keys() - _FROM_VALUES - named:
         cells = [member.draft.axes.get(axis) for member in members]
-        if axis in kept or (len(set(cells)) > 1 and all_known) or _has_twin(cells, kept.values()):
+        if axis in kept or (len(set(cells)) > 1 and is_static) or _has_twin(cells, kept.values()):
             for member in members:
                 member.draft.axes.pop(axis, None)

@@ -203,6 +203,10 @@ class Log(Struct, frozen=True):
     toolchain: dict[str, str] = field(default_factory=dict)
     # In a job that did not pass: the objects that Ninja finished, named as in `Finding.target`.
     built: frozenset[str] = frozenset()
+    # The inputs of the reusable workflow that the job is in.
+    inputs: dict[str, str] = field(default_factory=dict)
+    # The commands that last configured the build before the job failed, with their variables.
+    configure: str | None = None
     cache: CacheUse | None = None
     notices: tuple[str, ...] = ()
     unexplained: Unexplained | None = None

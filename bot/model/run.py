@@ -6,6 +6,10 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
+# GitHub's own limits.
+MAX_WORKFLOW_FILES = 51
+MAX_WORKFLOW_BYTES = 1 << 20
+
 
 class Status(StrEnum):
     PASSED = "passed"

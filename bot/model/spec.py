@@ -20,6 +20,8 @@ class JobSpec(Struct, frozen=True):
     include: str | None = None
     # The keys of the jobs that it and its callers wait for. A caller's key stands for all that it calls.
     needs: tuple[str, ...] = ()
+    # Its `if`, or a caller's, is false for this run whatever other jobs do.
+    is_switched_off: bool = False
     # Its `if` lets it run after a job that it needs has failed.
     runs_after_failure: bool = False
     # It runs after failures and does nothing but look at the results of the jobs that it needs.

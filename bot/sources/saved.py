@@ -4,6 +4,7 @@ run.json                     the run; without it, the jobs say what they can
 jobs.json                    a list-jobs response, or an array of its pages
 logs/<job id>.log
 annotations/<job id>.json    optional
+workflows/<file name>        optional: the workflow file that ran, and those that it calls
 """
 
 import os
@@ -29,7 +30,7 @@ from bot.github.payloads import (
     merge_pages,
 )
 from bot.model.log import LogState
-from bot.model.run import Job, Status
+from bot.model.run import MAX_WORKFLOW_BYTES, Job, Status
 from bot.model.source import Consume, Fetched
 from bot.sources.redaction import redact_json, redact_log
 from bot.text import clean_line, count
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_JSON_BYTES = 256 * 1024 * 1024
+_MOST_WORKFLOWS = 200  # A run has at most 51, but a user may copy a whole folder in.
 _CHUNK_BYTES = 1024 * 1024
 _THREADS = min(os.cpu_count() or 1, 4)
 _SAVE_AGAIN = "Save the run again with `ci-verdict save URL DIR`."
@@ -57,7 +59,7 @@ class SavedRun:
             if file.stem.isdecimal()
         }
         run = with_annotations(to_run(payload, listing.jobs.values(), listing.unlisted), annotations)
-        self.run = msgspec.structs.replace(run, id=run.id or None)
+        self.run = msgspec.structs.replace(run, id=run.id or None, workflow_files=_read_workflows(folder))
 
     def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
         read: dict[int, T] = {}
@@ -127,6 +129,17 @@ def _why_absent(job: Job) -> LogState:
     if not job.started:
         return LogState.NONE
     return LogState.UNREAD if job.status is Status.RUNNING else LogState.UNAVAILABLE
+
+
+def _read_workflows(folder: Path) -> dict[str, str]:
+    """A file that is too large is cut just past the limit, and one that cannot be read is left out."""
+    root, files = folder / "workflows", {}
+    for file in sorted(filter(Path.is_file, root.rglob("*.y*ml")))[:_MOST_WORKFLOWS]:
+        with suppress(OSError), file.open("rb") as opened:
+            files[file.relative_to(root).as_posix()] = opened.read(MAX_WORKFLOW_BYTES + 1).decode(
+                errors="replace"
+            )
+    return files
 
 
 def _read_listing(file: Path) -> Listing:

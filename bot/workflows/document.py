@@ -11,7 +11,8 @@ from typing import Any
 
 import yaml
 
-LARGEST_FILE = 1 << 20  # GitHub's own limit.
+from bot.model.run import MAX_WORKFLOW_BYTES
+
 # With aliases expanded. A value counts once, and once more for every 50 characters.
 _MOST_VALUES = 100_000
 _DEEPEST = 50
@@ -35,7 +36,7 @@ class WorkflowError(Exception):
 def parse_workflow(text: str) -> dict[str, Any]:
     """The result is shared between callers, which must not change it."""
     data = text.encode(errors="replace")
-    if len(data) > LARGEST_FILE:
+    if len(data) > MAX_WORKFLOW_BYTES:
         raise WorkflowError("is larger than 1 MiB")
     try:
         document = _Builder(yaml.parse(data, Loader=yaml.CBaseLoader)).document()

@@ -14,9 +14,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from bot.workflows.document import LARGEST_FILE, parse_number
+from bot.workflows.document import parse_number
 
 _LONGEST_EXPRESSION = 21_000  # GitHub's own limit.
+_LONGEST_RESULT = 1 << 20
 _STRING = r"'(?:[^']|'')*+'"
 _EMBEDDED = re.compile(r"\$\{\{((?:'[^']*+'|[^'}]|\}(?!\}))*+)(\}\})?")
 _TOKEN = re.compile(
@@ -137,7 +138,7 @@ def concatenate(values: Iterable[Any]) -> str | Unknown:
     for value in values:
         for piece in pieces_of(value):
             size += len(piece) if isinstance(piece, str) else 100
-            if size > LARGEST_FILE:
+            if size > _LONGEST_RESULT:
                 raise ExpressionError("the result is too long")
             if piece:
                 pieces.append(piece)

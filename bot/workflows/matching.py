@@ -222,6 +222,7 @@ def _spec(chain: _Chain, job: Job) -> JobSpec:
             for depth, planned in enumerate(jobs)
             for need in planned.definition.needs
         ),
+        is_switched_off=any(planned.is_switched_off for planned in jobs),
         runs_after_failure=any(planned.definition.runs_after_failure for planned in jobs),
         is_gate=any(planned.definition.is_gate for planned in jobs),
         continue_on_error=last.continue_on_error if is_whole else None,

@@ -86,6 +86,10 @@ class PlannedJob:
         return None if isinstance(value, Unknown) else value is True
 
     @cached_property
+    def is_switched_off(self) -> bool:
+        return self._runs(self.definition.body) is False
+
+    @cached_property
     def container(self) -> str | None:
         container = self.setting("container")
         image = container.get("image") if isinstance(container, dict) else container
@@ -176,9 +180,9 @@ class PlannedJob:
                 steps.setdefault(name.strip(), set()).add(self._runs(step))
         return steps
 
-    def _runs(self, step: dict[str, Any]) -> bool | None:
-        """Whether its `if` lets the step run. None if that is unknown."""
-        condition = step.get("if", True)
+    def _runs(self, entry: dict[str, Any]) -> bool | None:
+        """Whether its `if` lets a step or job run. None if that is unknown."""
+        condition = entry.get("if", True)
         if isinstance(condition, str):
             condition = fill_in(condition if "${{" in condition else f"${{{{{condition}}}}}", self.contexts)
         return None if isinstance(condition, Unknown) else is_truthy(condition)

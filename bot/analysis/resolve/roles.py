@@ -54,12 +54,14 @@ def with_roles(run: RunResult) -> RunResult:
 
 
 def _role(result: JobResult, is_consequence: bool) -> Role:
-    return Role.GATE if is_consequence and result.job.status is Status.FAILED else _role_by_name(result)
+    return Role.GATE if is_consequence and result.job.status is Status.FAILED else _stated_role(result)
 
 
-def _role_by_name(result: JobResult) -> Role:
+def _stated_role(result: JobResult) -> Role:
     if "compiler" in result.axes or result.log.test_runs:
         return Role.WORK
+    if result.spec and result.spec.is_gate:
+        return Role.GATE
     words = _WORD.findall(result.job.name.rpartition(" / ")[2].lower())
     keywords = [word for word in words if not _FILLER_WORD.fullmatch(word)]
     if keywords and all(map(_GATE_WORD.fullmatch, keywords)) and not _NAMES_WORK.fullmatch(" ".join(words)):
@@ -75,10 +77,34 @@ def _consequences(results: Sequence[JobResult], run_was_cancelled: bool) -> list
         return []
     first_end = min(filter(None, (result.job.completed_at for result in causes)), default=None)
     stopped = (Status.SKIPPED,) if run_was_cancelled else (Status.SKIPPED, Status.CANCELLED)
-    return [
+    later = [
         *(gate for gate in gates if not _is_before(gate.job.started_at or gate.job.completed_at, first_end)),
         *(r for r in results if r.job.status in stopped and not _is_before(r.job.completed_at, first_end)),
     ]
+    if not all(cause.spec for cause in causes):
+        return later
+    reached = _reached_from(causes, later)
+    return [result for result in later if result in reached or not result.spec]
+
+
+def _reached_from(causes: Sequence[JobResult], later: Sequence[JobResult]) -> set[JobResult]:
+    """Those of the later jobs that the workflow file ties to a cause, through `fail-fast` and `needs`."""
+    specs = {result: result.spec for result in later if result.spec and not result.spec.is_switched_off}
+    failed = {
+        cause.spec.key: cause.spec for cause in causes if cause.spec and not cause.spec.continue_on_error
+    }
+    sources, reached = list(failed.values()), set()
+    for source in sources:  # It grows, since a skipped job skips those that need it.
+        for result, spec in specs.items():
+            if result.job.status is Status.CANCELLED:
+                is_tied = spec.is_cancelled_by(source)
+            else:  # A gate without `needs` asks GitHub for the other jobs' results.
+                is_tied = spec.waits_for(source) or (result.job.status is Status.FAILED and not spec.needs)
+            if is_tied and result not in reached:
+                reached.add(result)
+                if failed.setdefault(spec.key, spec) is spec:
+                    sources.append(spec)
+    return reached
 
 
 def _looks_like_gate(result: JobResult) -> bool:
@@ -89,11 +115,13 @@ def _looks_like_gate(result: JobResult) -> bool:
         return False
     if (result.job.seconds or 0) > _LONGEST_GATE_SECONDS and not _ONLY_EXITS.fullmatch(result.log.tail):
         return False
+    if result.spec and result.spec.needs and (result.spec.is_gate or not result.spec.runs_after_failure):
+        return result.spec.is_gate
     said = [*result.log.tail.splitlines(), *(finding.message for finding in result.findings)]
     if any(map(_REPORTS_OTHER_JOBS.search, said)):
         return True
     commands = {step.name.removeprefix("Run ") for step in result.job.steps}
-    return _role_by_name(result) is Role.GATE and all(
+    return _stated_role(result) is Role.GATE and all(
         _GATE_LINE.search(line) or line in commands for line in said
     )
 
