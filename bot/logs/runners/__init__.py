@@ -4,6 +4,7 @@ from bot.logs.reader import Reader
 from bot.logs.runners.base import Runner
 from bot.logs.runners.bazel import Bazel
 from bot.logs.runners.boost import Boost
+from bot.logs.runners.cargo import Cargo
 from bot.logs.runners.catch2 import Catch2
 from bot.logs.runners.ctest import CTest
 from bot.logs.runners.doctest import Doctest
@@ -31,6 +32,7 @@ RUNNERS: tuple[type[Reader], ...] = (
     Meson,
     Pytest,
     Unittest,
+    Cargo,
 )
 
 FRAMEWORKS: dict[str, Framework] = {JUNIT.name: JUNIT} | {
