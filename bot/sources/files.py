@@ -1,57 +1,57 @@
-"""Local files: each log or XML report is one job, and a pasted page is the jobs that it lists."""
+"""Local files as one run. A log or XML report is a job. A page, an archive or gh's output has many."""
 
-import codecs
-import json
 import re
 import sys
-from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from io import BufferedReader
 from itertools import chain
 from pathlib import Path
+from typing import cast
 
 from msgspec.structs import replace
 
 from bot.errors import UserError
 from bot.logs.junit import read_junit
 from bot.logs.scanner import scan
-from bot.model.log import Cause, Ending, Log, LogState, Outcome
+from bot.model.log import Cause, Ending, Finding, Log, LogState, Outcome
 from bot.model.run import Job, Run, Status
 from bot.model.source import ParsedSource
+from bot.sources import unpack
 from bot.sources.pages import read_page
+from bot.sources.unpack import Chunks, Opener
 from bot.text import clean_line
 
 STDIN = "-"
 
-_CHUNK_BYTES = 512 * 1024
-_MAX_PASTE_BYTES = 2 * 1024**2
 _XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?:\?xml|!--|!DOCTYPE (?!html)|testsuites?\b)")
-_PACKED = (b"PK\x03\x04", b"\x1f\x8b")
+# Build tools keep these for themselves: configure probes that may fail, and single tests' output.
+_TOOLS_OWN_LOG = re.compile(
+    r"(?:^|/)(?:CMakeFiles/|Testing/Temporary/|meson-logs/|test_attempts/|(?:config|test)\.log$)"
+)
 
 
 def read_files(paths: Sequence[str]) -> ParsedSource:
-    """Several files as one run, its jobs numbered from 1."""
+    """Takes files, folders and zips."""
+    return _joined(chain.from_iterable(map(_read_path, paths)))
+
+
+def _joined(parts: Iterable[ParsedSource]) -> ParsedSource:
+    """One run, its jobs numbered from 1."""
     jobs: list[Job] = []
     logs: dict[int, Log] = {}
     notices: list[str] = []
-    for path in paths:
-        page = _as_page(path)
-        notices += page.run.notices
-        for job in page.run.jobs:
+    for part in parts:
+        notices += part.run.notices
+        for job in part.run.jobs:
             jobs.append(replace(job, id=len(jobs) + 1))
-            logs[len(jobs)] = page.logs.get(job.id) or Log(LogState.NONE)
+            logs[len(jobs)] = part.logs.get(job.id) or Log(LogState.NONE)
     return ParsedSource(Run(tuple(jobs), notices=tuple(notices)), logs)
 
 
 def read_file(path: str, name: str) -> Log | ParsedSource:
-    try:
-        with nullcontext(sys.stdin.buffer) if path == STDIN else Path(path).open("rb") as file:
-            head = file.read(_MAX_PASTE_BYTES)
-            return _read(head, iter(partial(file.read, _CHUNK_BYTES), b""), name)
-    except FileNotFoundError:
-        raise UserError(f"There is no file {name}. Give a file, a saved run, or a run's URL.") from None
-    except OSError as error:
-        raise UserError(f"Cannot read {name}: {error.strerror}.") from None
+    with _file_errors(name):
+        return _parse(_chunks_of(path), name)
 
 
 def status_of(log: Log) -> Status:
@@ -74,9 +74,46 @@ def status_of(log: Log) -> Status:
     return Status.PASSED if tested and not log.findings and log.ending is Ending.BARE else Status.UNKNOWN
 
 
-def _as_page(path: str) -> ParsedSource:
+def _read_path(path: str) -> list[ParsedSource]:
     name = "standard input" if path == STDIN else clean_line(path)
-    content = read_file(path, name)
+    with _file_errors(name):
+        if path == STDIN or not (Path(path).is_dir() or unpack.is_zip(Path(path))):
+            return [_as_source(name, _parse(_chunks_of(path), name))]
+        with unpack.files_in(Path(path)) as files:
+            if found := _scan_jobs(unpack.archived_jobs(files)) or _read_folder(files, Path(name)):
+                return found
+    problem = f"{name} holds no saved run (jobs.json), no log archive and no .xml or .log file."
+    raise UserError(f"{problem} Save a run with `ci-verdict save URL DIR`.")
+
+
+def _read_folder(files: Mapping[str, Opener], folder: Path) -> list[ParsedSource]:
+    """Its XML reports, with the logs that show a failure that they lack. Without reports, all its logs."""
+
+    def read(path: str) -> ParsedSource:
+        name = clean_line(str(folder / path))
+        return _as_source(name, _parse(files[path](), name))
+
+    reports = [read(path) for path in files if path.endswith((".xml", ".xml.gz"))]
+    logs = [path for path in files if path.endswith((".log", ".log.gz")) and next(files[path](), b"").strip()]
+    if not reports:
+        return [read(path) for path in logs]
+    failed = [log for path in logs if not _TOOLS_OWN_LOG.search(path) and _failures(log := read(path))]
+    tests = {name for report in reports for f in _failures(report) for name in (f.test, f.case) if name}
+    return reports + [
+        log for log in failed if any(tests.isdisjoint((f.test, f.case)) for f in _failures(log))
+    ]
+
+
+def _failures(source: ParsedSource) -> list[Finding]:
+    failed = (source.logs.get(job.id) for job in source.run.jobs if job.status is Status.FAILED)
+    return [finding for log in failed if log for finding in log.findings]
+
+
+def _scan_jobs(jobs: Iterable[tuple[str, Chunks]]) -> list[ParsedSource]:
+    return [_as_source(clean_line(name), scan(chunks)) for name, chunks in jobs]
+
+
+def _as_source(name: str, content: Log | ParsedSource) -> ParsedSource:
     if isinstance(content, ParsedSource):
         return content
     job = Job(1, name, status_of(content))
@@ -86,20 +123,38 @@ def _as_page(path: str) -> ParsedSource:
     return ParsedSource(Run((job,), notices=notices), {1: content})
 
 
-def _read(head: bytes, rest: Iterator[bytes], name: str) -> Log | ParsedSource:
+def _chunks_of(path: str) -> Chunks:
+    if path == STDIN:
+        return unpack.read_chunks(cast(BufferedReader, sys.stdin.buffer))
+    return unpack.file_chunks(Path(path))
+
+
+def _parse(saved: Chunks, name: str) -> Log | ParsedSource:
+    chunks = unpack.as_utf8(saved)
+    head = next(chunks, b"")
+    second = next(chunks, b"")
+    whole = chain([head, second], chunks)
     if not head.strip():
         raise UserError(f"{name} is empty. Give a log, a JUnit XML report, or a pasted page.")
-    if head.startswith(_PACKED):
+    if head.startswith(unpack.ZIP_MAGIC):
         raise UserError(f"{name} is an archive. Unpack it and give the files inside.")
-    encoding = json.detect_encoding(head)  # PowerShell's `>` writes UTF-16.
-    text = head.decode(encoding, errors="replace")
-    chunks = chain([head], rest)
-    if name.lower().endswith(".xml") or _XML.match(text[:1000].encode()):
-        return read_junit(chunks, name)
-    if len(head) < _MAX_PASTE_BYTES:
-        # Copying from a terminal or a browser pads lines, and turns spaces into non-breaking ones.
-        text = "\n".join(line.rstrip(" \r") for line in text.replace("\xa0", " ").split("\n"))
-        return read_page(text) or scan([text.encode()])
-    if encoding.startswith("utf-8"):
-        return scan(chunks)
-    return scan(map(str.encode, codecs.iterdecode(chunks, encoding, errors="replace")))
+    if name.lower().endswith((".xml", ".xml.gz")) or _XML.match(head[:1000]):
+        return read_junit(whole, name)
+    if unpack.is_gh_output(head):
+        return _joined(_scan_jobs(unpack.gh_jobs(whole)))
+    if second:  # Too long to be a paste.
+        return scan(whole)
+    # Copying from a terminal or a browser pads lines, and turns spaces into non-breaking ones.
+    text = head.decode("utf-8-sig", errors="replace").replace("\xa0", " ")
+    text = "\n".join(line.rstrip(" \r") for line in text.split("\n"))
+    return read_page(text) or scan([text.encode()])
+
+
+@contextmanager
+def _file_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise UserError(f"There is no file {name}. Give a file, a saved run, or a run's URL.") from None
+    except OSError as error:
+        raise UserError(f"Cannot read {name}: {error.strerror}.") from None

@@ -1,17 +1,18 @@
 """A run kept in a folder as GitHub's own payloads.
 
 run.json                     the run; without it, the jobs say what they can
-jobs.json                    a list-jobs response, or an array of its pages
-logs/<job id>.log
+jobs.json                    a list-jobs response, or its pages in an array or one after another
+logs/<job id>.log            or .log.gz
 annotations/<job id>.json    optional
 workflows/<file name>        optional: the workflow file that ran, and those that it calls
 """
 
+import codecs
 import os
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -33,6 +34,7 @@ from bot.model.log import LogState
 from bot.model.run import MAX_WORKFLOW_BYTES, Job, Status
 from bot.model.source import Consume, Fetched
 from bot.sources.redaction import redact_json, redact_log
+from bot.sources.unpack import as_utf8, file_chunks
 from bot.text import clean_line, count
 
 if TYPE_CHECKING:
@@ -42,7 +44,6 @@ T = TypeVar("T")
 
 MAX_JSON_BYTES = 256 * 1024 * 1024
 _MOST_WORKFLOWS = 200  # A run has at most 51, but a user may copy a whole folder in.
-_CHUNK_BYTES = 1024 * 1024
 _THREADS = min(os.cpu_count() or 1, 4)
 _SAVE_AGAIN = "Save the run again with `ci-verdict save URL DIR`."
 
@@ -65,10 +66,11 @@ class SavedRun:
         read: dict[int, T] = {}
 
         def read_one(job: Job) -> None:
-            files = (_log_file(self._folder, job_id) for job_id in (job.id, job.original_id) if job_id)
+            plain = [_log_file(self._folder, job_id) for job_id in (job.id, job.original_id) if job_id]
+            files = (each for file in plain for each in (file, file.with_suffix(".log.gz")))
             if found := next(filter(Path.is_file, files), None):
-                with _file_errors("read"), found.open("rb") as file:
-                    read[job.id] = consume(job, iter(partial(file.read, _CHUNK_BYTES), b""))
+                with _file_errors("read"):
+                    read[job.id] = consume(job, as_utf8(file_chunks(found)))
 
         with ThreadPoolExecutor(_THREADS) as pool:
             list(pool.map(read_one, jobs))
@@ -176,7 +178,14 @@ def _read(file: Path, into: type[T]) -> T:
     with _file_errors("read"), _json_errors(file):
         if not file.is_file() or file.stat().st_size > MAX_JSON_BYTES:
             raise UserError(f"`{file}` is not a file of at most {MAX_JSON_BYTES >> 20} MiB. {_SAVE_AGAIN}")
-        return decode(file.read_bytes(), into)
+        return decode(_as_one_document(b"".join(as_utf8(iter([file.read_bytes()])))), into)
+
+
+def _as_one_document(data: bytes) -> bytes:
+    """`gh api --paginate` prints one page after another. Neither seam can occur inside a JSON string."""
+    data = re.sub(rb'\]\s*+\[(?=\s*+\{\s*+"\w)', b",", data.removeprefix(codecs.BOM_UTF8))
+    pages, seams = re.subn(rb'\}\s*+\{(?=\s*+"(?:total_count|jobs)")', b"},{", data)
+    return b"[%b]" % pages if seams else data
 
 
 def _refuse_other_content(folder: Path, run_id: int) -> None:

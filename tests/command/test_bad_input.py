@@ -18,7 +18,8 @@ def refusal(done):
     [
         ({}, ["absent.log"], "no file absent.log"),
         ({"a.log": b""}, ["a.log"], "a.log is empty"),
-        ({"a.zip": b"PK\x03\x04rest"}, ["a.zip"], "Unpack it"),
+        ({"a.zip": b"PK\x03\x04rest"}, ["a.zip"], "damaged zip"),
+        ({"a.log.gz": b"\x1f\x8b\x08rest"}, ["a.log.gz"], "damaged gzip"),
         ({"a.xml": b"<coverage/>"}, ["a.xml"], "not JUnit"),
         ({"a.xml": b"<testsuite><a></b></testsuite>"}, ["a.xml"], "line 1"),
         ({"jobs.json": b"{"}, ["."], "jobs.json"),

@@ -24,7 +24,7 @@ def is_url(source: str) -> bool:
 
 
 def expand_folders(sources: Sequence[str]) -> list[str]:
-    """A folder stands for its XML reports or, where it has none, its logs."""
+    """Beside a run, a folder stands for its XML reports or, where it has none, its logs."""
     paths = []
     for source in sources:
         folder = Path(source)

@@ -47,7 +47,7 @@ def run_report(sources: Sequence[str], form: str | None, output: Path | None, op
 
 def _report(github: Connection, sources: Sequence[str], options: Options) -> Report:
     runs = [source for source in sources if is_url(source) or is_saved_run(source)]
-    files = expand_folders([source for source in sources if source not in runs])
+    files = [source for source in sources if source not in runs]
     if len(runs) > 1:
         raise UserError("Give one run at a time. To compare two, pass the older one as --base.")
     live = bool(runs) and is_url(runs[0])
@@ -57,7 +57,7 @@ def _report(github: Connection, sources: Sequence[str], options: Options) -> Rep
     paths, notices = find_files(Folders(Path.cwd()), options.files)
     found, unread = read_each(paths)
     # Beside a run, the user's own files must be readable.
-    given, problems = read_each({file: Path(file) for file in files} if runs else {})
+    given, problems = read_each({file: Path(file) for file in expand_folders(files)} if runs else {})
     if problems:
         raise UserError(problems[0])
 
@@ -93,7 +93,7 @@ def _open_base(
         return [SavedRun(base)], []
     if Path(base).is_dir() and (folders := saved_runs_in(base)):
         return _usable_runs(folders, head, max(options.history, 1))
-    return [read_files(expand_folders([base]))], []
+    return [read_files([base])], []
 
 
 def _usable_runs(folders: Sequence[Path], head: Run, wanted: int) -> tuple[list[SavedRun], list[str]]:

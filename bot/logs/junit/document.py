@@ -4,6 +4,8 @@ from array import array
 from math import nan
 from xml.parsers import expat
 
+from msgspec.structs import replace
+
 from bot.errors import UserError
 from bot.logs.junit.failures import FailedCase, explain
 from bot.logs.junit.writers import UNKNOWN_WRITER, writer_of
@@ -71,6 +73,11 @@ class Document:
             if name in merged and merged[name][0] == _FAILED:
                 continue
             merged[name] = _FLAKY if name in merged and outcome == _PASSED else outcome, seconds
+        first: dict[str | None, Finding] = {}
+        for finding in self.findings:
+            known = first.get(finding.test)
+            first[finding.test] = replace(known, others=(*known.others, finding)) if known else finding
+        self.findings = list(first.values())
         self.names, self.parameters = list(merged), {}
         self.outcomes = bytearray(outcome for outcome, _ in merged.values())
         self.seconds = array("f", (seconds for _, seconds in merged.values()))
