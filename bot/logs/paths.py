@@ -4,9 +4,11 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from bot.model.paths import RUNNER_WORKSPACE
+
 # Where runners, Bazel, pip and conda put the sources.
 _WORKSPACE = (
-    r"(?:.*?/(?:work|_work|__w|a)/([^/]++)/\1|/github/workspace|.*?/execroot/[^/]++|/proc/self/cwd"
+    rf"(?:{RUNNER_WORKSPACE}|/github/workspace|.*?/execroot/[^/]++|/proc/self/cwd"
     r"|.*?/pip-req-build-[^/]++|.*?/conda-bld/[^/]++/work|\$SRC_DIR)/"
 )
 # Where containers usually mount them, for a log that says no better.

@@ -143,7 +143,7 @@ class Finding(Struct, frozen=True):
 
 class Case(Struct, frozen=True):
     name: str
-    outcome: Outcome
+    outcome: Outcome | None  # None where a pasted page does not say.
     seconds: float | None = None
     shard: int | None = None
     parameters: str | None = None

@@ -2,6 +2,8 @@
 
 import re
 
+# Where a runner checks a repository out. The name comes twice, as in `/home/runner/work/fmt/fmt`.
+RUNNER_WORKSPACE = r".*?/(?:work|_work|__w|a)/([^/]++)/\1"
 # Absolute, or relative to some build folder: the log did not show where the repository starts.
 _UNROOTED = re.compile(r"[/~<]|[A-Za-z]:|\.\./")
 

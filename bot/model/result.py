@@ -76,7 +76,7 @@ class JobResult(Struct, frozen=True, eq=False):
     @property
     def cut_short(self) -> bool:
         """Its time is not that of its configuration. A failed job counts too: it stops at the error."""
-        return self.job.status not in (Status.PASSED, Status.UNKNOWN)
+        return self.job.status not in (Status.PASSED, Status.UNKNOWN) or not self.job.started
 
     @property
     def has_whole_log(self) -> bool:

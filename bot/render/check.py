@@ -1,6 +1,6 @@
 """The check run: a title, the full report, and one annotation for each cause."""
 
-from bot.model.diagnosis import Failure, Novelty
+from bot.model.diagnosis import Failure
 from bot.model.paths import is_in_repository
 from bot.model.report import Annotation, Check, Conclusion, Report
 from bot.model.run import Status
@@ -9,7 +9,7 @@ from bot.render.document import Block, Code, Line, Strong, link, sentence
 from bot.render.excerpt import excerpt
 from bot.render.full import render_full
 from bot.render.markdown import write_markdown
-from bot.render.view import Room, View
+from bot.render.view import Limits, View
 from bot.text import count, shorten
 
 MOST_SUMMARY_BYTES = 65_535
@@ -17,11 +17,11 @@ MOST_ANNOTATIONS = 50  # What one request takes. A second request could add them
 _LONGEST_TITLE = 255
 _LONGEST_MESSAGE = 4000
 _LAST_LINE = 2**31 - 1
-_ROOM = Room(items=5, excerpt_lines=12, grid_rows=0, characters=200)
+_LIMITS = Limits(items=5, excerpt_lines=12, grid_rows=0, characters=200)
 
 
 def render_check(report: Report, conclusion: Conclusion) -> Check:
-    advice = write_markdown(_advice(View(report, _ROOM), conclusion), _ROOM.characters)
+    advice = write_markdown(_advice(View(report, _LIMITS), conclusion), _LIMITS.characters)
     advice += "\n\n" if advice else ""
     located = (
         annotation for failure in report.diagnosis.failures if (annotation := _annotate(report, failure))
@@ -54,7 +54,7 @@ def _next_step(view: View) -> Line:
     if unfinished := _jobs_with(view, Status.RUNNING):
         return [
             f"{count(len(unfinished), 'job')} had not finished (",
-            *view.some(unfinished, view.job_link),
+            *view.listed(unfinished, view.job_link),
             "). List every job in the reporting job's ",
             Code("needs"),
             ", or raise ",
@@ -73,7 +73,7 @@ def _next_step(view: View) -> Line:
         return [
             f"every failure is already on {wording.base_name(view.report)} or flaky, but "
             f"{count(len(untested), 'job')} did not run to the end (",
-            *view.some(untested, view.job_link),
+            *view.listed(untested, view.job_link),
             "), so this change is untested there. Fix the failure, or set ",
             Code("fail-fast: false"),
             ", and run again.",
@@ -85,7 +85,7 @@ def _untested(view: View) -> list[Block]:
     """A job that fails, however old the reason, says nothing about this change."""
     jobs = _jobs_with(view, Status.FAILED, Status.CANCELLED, Status.SKIPPED)
     opening = f" {count(len(jobs), 'job')} did not run to a pass, so this change is unproven there: "
-    return [sentence(Strong("Untested:"), opening, *view.some(jobs, view.job_link), ".")] if jobs else []
+    return [sentence(Strong("Untested:"), opening, *view.listed(jobs, view.job_link), ".")] if jobs else []
 
 
 def _annotate(report: Report, failure: Failure) -> Annotation | None:
@@ -94,17 +94,16 @@ def _annotate(report: Report, failure: Failure) -> Annotation | None:
         return None
     where = count(len(failure.jobs), "job")
     if failure.condition:
-        where += f", {'on' if failure.condition.exact else 'mostly on'} {failure.condition.text}"
+        where += f", {wording.where(failure.condition)} {failure.condition.text}"
     paragraphs = [
-        excerpt(failure.finding, _ROOM.excerpt_lines),
+        excerpt(failure.finding, _LIMITS.excerpt_lines),
         f"Fails in {where}. {wording.novelty_label(report, failure)}.",
         failure.reproduce and f"Reproduce: {failure.reproduce}",
     ]
-    ours = failure.blocking and failure.novelty in (Novelty.NEW, Novelty.UNKNOWN)
     return Annotation(
         path,
         line if line and 1 <= line <= _LAST_LINE else 1,
-        level="failure" if ours else "warning",
+        level="failure" if wording.is_urgent(failure) else "warning",
         title=shorten(str(failure.title), _LONGEST_TITLE),
         message=shorten("\n\n".join(filter(None, paragraphs)), _LONGEST_MESSAGE),
     )

@@ -1,12 +1,14 @@
-"""A small neutral document. Sections build one; only the writers know Markdown or the terminal.
+"""A small neutral document. Sections build one; only the writers know Markdown, HTML or the terminal.
 
 A `str` is always plain text, so nothing that a section quotes can become markup.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
+
+from bot.text import count
 
 _WEB_ADDRESS = re.compile(r"https?://[!-~]{1,600}")
 
@@ -57,9 +59,30 @@ class Table(Struct, frozen=True):
     numbers: int = 0
     # Starts closed, where the medium can do that.
     folded: bool = False
+    noun: str = "row"  # What one row is. It must be our own words, since writers do not escape it.
+
+    @property
+    def summary(self) -> str:
+        """What stands for it while it is folded."""
+        return count(len(self.rows), self.noun)
 
 
-Block = Heading | Paragraph | Bullets | CodeBlock | Table
+SimpleBlock = Heading | Paragraph | Bullets | CodeBlock | Table
+
+
+class Card(Struct, frozen=True):
+    """The blocks of one cause. The explorer frames them, and a report that is cut drops them together."""
+
+    blocks: list["Block"]
+    urgent: bool
+
+
+Block = SimpleBlock | Card
+
+
+def flatten(blocks: Iterable[Block]) -> Iterator[SimpleBlock]:
+    for block in blocks:
+        yield from flatten(block.blocks) if isinstance(block, Card) else [block]
 
 
 def link(label: str | Code, url: str | None, is_pointer: bool = False) -> Span:
@@ -76,6 +99,10 @@ def join(parts: Iterable[Line], separator: str = " · ") -> Line:
     return [span for part in parts if part for span in (separator, *part)][1:]
 
 
-def titled(title: str, blocks: list[Block]) -> list[Block]:
+def bullets(lines: list[Line]) -> list[Block]:
+    return [Bullets(lines)] if lines else []
+
+
+def titled(title: str, blocks: list[Block], level: int = 3) -> list[Block]:
     """A section, or nothing when there is nothing to say."""
-    return [Heading(3, [title]), *blocks] if blocks else []
+    return [Heading(level, [title]), *blocks] if blocks else []

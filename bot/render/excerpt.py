@@ -5,9 +5,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
-from bot.logs.paths import repository_path, workspace_name
 from bot.model.log import Finding
-from bot.model.paths import is_in_repository
+from bot.model.paths import RUNNER_WORKSPACE, is_in_repository
 from bot.text import shorten
 
 _EXCERPT_WIDTH = 300
@@ -19,7 +18,7 @@ def excerpt(finding: Finding, most_lines: int) -> str:
     """The lines around the error. However few they are, the error itself is among them."""
     lines = [line.rstrip() for line in finding.excerpt.split("\n") if line.strip()]
     place = _lines_of(finding.message, lines)
-    if finding.generic and lines:
+    if finding.generic and not finding.guess and lines:
         lines = lines[-most_lines:]  # The end of the failed step says more than its exit code.
     elif not place:
         lines = [finding.message, *lines][:most_lines]
@@ -51,8 +50,8 @@ def _without_checkout(line: str, file: str | None) -> str:
 
 
 def _relative(path: str) -> str:
-    found = repository_path(path) if workspace_name(path) else None
-    return found if found and is_in_repository(found) else path
+    workspace = re.match(f"{RUNNER_WORKSPACE}/(?=.)", path[:_EXCERPT_WIDTH].replace("\\", "/"))
+    return path[workspace.end() :] if workspace else path
 
 
 def _narrow(line: str, message: str) -> str:

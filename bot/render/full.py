@@ -1,46 +1,68 @@
 """The full report in Markdown, for the check run, the job summary and the command line."""
 
+from collections.abc import Iterator
+
+from msgspec import Struct
+
 from bot.model.report import Report
-from bot.render.document import sentence, titled
+from bot.render.document import Block, Card, sentence, titled
 from bot.render.markdown import write_markdown
-from bot.render.outline import CAUSE, Section, outline
-from bot.render.sections import matrix, opening
-from bot.render.view import Room, View
+from bot.render.sections import SECTIONS
+from bot.render.sections.opening import opening, provenance
+from bot.render.view import Limits, View
 from bot.text import count
 
 # Lists are shortened before any section is dropped.
-_ROOMS = (
-    Room(items=1000, jobs=5000, excerpt_lines=60, grid_rows=100, characters=4000),
-    Room(items=60, jobs=500, excerpt_lines=30, grid_rows=40),
-    Room(items=60, jobs=60, excerpt_lines=30, grid_rows=40),
-    Room(items=12, excerpt_lines=15, grid_rows=24),
+_LIMITS = (
+    Limits(items=1000, jobs=5000, excerpt_lines=60, grid_rows=100, characters=4000),
+    Limits(items=60, jobs=500, excerpt_lines=30, grid_rows=40),
+    Limits(items=60, jobs=60, excerpt_lines=30, grid_rows=40),
+    Limits(items=12, excerpt_lines=15, grid_rows=24),
 )
 _SEPARATOR = "\n\n"
-_APOLOGY_BYTES = 400
+_NOTE_BYTES = 400  # For the note on what was left out.
+_LEADING_CARDS = 5
+_LEADING_PRIORITY, _LATER_PRIORITY = 1, 6  # Of cards, among the priorities of sections.
+
+
+class _Part(Struct, frozen=True):
+    """What is kept or dropped as a whole: a section, or one cause's card."""
+
+    title: str | None  # None for a card.
+    priority: int
+    text: str
 
 
 def render_full(report: Report, max_bytes: int) -> str:
-    """Drops whole sections to fit, least important first, and names them. The opening always stays."""
-    top = write_markdown([*opening.opening(report, level=2), *opening.provenance(report)])
-    for room in _ROOMS:
-        view = View(report, room)
-        sections = outline(view)
-        if len(report.jobs) > 1:
-            sections.append(Section("All jobs", 13, titled("All jobs", matrix.every_job(view))))
-        if (texts := _write_within(sections, room, max_bytes - _size(top))) is not None:
+    """Drops whole parts to fit, least important first, and names them. The opening always stays."""
+    top = write_markdown([*opening(report, level=2), *provenance(report)])
+    free_bytes = max_bytes - _size(top)
+    for limits in _LIMITS:
+        if (texts := _all_within(_parts(View(report, limits)), free_bytes)) is not None:
             return _SEPARATOR.join([top, *texts]) + "\n"
-    texts = [write_markdown(section.blocks, room.characters) for section in sections]
-    kept = _most_important(sections, texts, max_bytes - _size(top) - _APOLOGY_BYTES)
-    dropped = [section.name for index, section in enumerate(sections) if index not in kept]
-    return _SEPARATOR.join([top, *(texts[index] for index in sorted(kept)), _apology(dropped)]) + "\n"
+    parts = list(_parts(View(report, limits)))
+    kept = _most_important(parts, free_bytes - _NOTE_BYTES)
+    note = _note_on([part for index, part in enumerate(parts) if index not in kept])
+    return _SEPARATOR.join([top, *(parts[index].text for index in sorted(kept)), note]) + "\n"
 
 
-def _write_within(sections: list[Section], room: Room, free_bytes: int) -> list[str] | None:
+def _parts(view: View) -> Iterator[_Part]:
+    def part(title: str | None, priority: int, blocks: list[Block]) -> _Part:
+        return _Part(title, priority, write_markdown(blocks, view.limits.characters))
+
+    for section in SECTIONS:
+        if blocks := titled(section.title, section.blocks(view)):
+            yield part(section.title, section.priority, [b for b in blocks if not isinstance(b, Card)])
+        for index, card in enumerate(block for block in blocks if isinstance(block, Card)):
+            yield part(None, _LEADING_PRIORITY if index < _LEADING_CARDS else _LATER_PRIORITY, [card])
+
+
+def _all_within(parts: Iterator[_Part], free_bytes: int) -> list[str] | None:
     """None as soon as it is clear that they do not all fit."""
     texts = []
-    for section in sections:
-        texts.append(write_markdown(section.blocks, room.characters))
-        if (free_bytes := free_bytes - _size(texts[-1])) < 0:
+    for part in parts:
+        texts.append(part.text)
+        if (free_bytes := free_bytes - _size(part.text)) < 0:
             return None
     return texts
 
@@ -49,18 +71,18 @@ def _size(text: str) -> int:
     return len(text.encode()) + len(_SEPARATOR)
 
 
-def _most_important(sections: list[Section], texts: list[str], free_bytes: int) -> set[int]:
+def _most_important(parts: list[_Part], free_bytes: int) -> set[int]:
     kept = set()
-    for index in sorted(range(len(sections)), key=lambda index: sections[index].rank):
-        if (size := _size(texts[index])) <= free_bytes:
+    for index in sorted(range(len(parts)), key=lambda index: parts[index].priority):
+        if (size := _size(parts[index].text)) <= free_bytes:
             kept.add(index)
             free_bytes -= size
     return kept
 
 
-def _apology(dropped: list[str]) -> str:
-    names = [name for name in dropped if name != CAUSE]
-    if causes := dropped.count(CAUSE):
-        names.insert(0, f"the details of {count(causes, 'cause')}")
+def _note_on(dropped: list[_Part]) -> str:
+    names = [part.title for part in dropped if part.title]
+    if cards := len(dropped) - len(names):
+        names.insert(0, f"the details of {count(cards, 'cause')}")
     text = f"Left out to fit the size limit: {', '.join(names)}. The JSON and HTML reports have no limit."
     return write_markdown([sentence(text)])

@@ -1,169 +1,178 @@
-"""Lays jobs out in rows and columns, by the axes that vary."""
+"""Lays jobs out in rows and columns. In a failed run, the grid shows where the top cause strikes."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from msgspec import Struct
 
-from bot.model.axes import UNSET, value_label, value_order
+from bot.model.axes import UNSET, axis_title, value_label
+from bot.model.diagnosis import Failure
+from bot.model.log import Cause
+from bot.model.report import Report
 from bot.model.result import JobResult
 from bot.model.run import Status
+from bot.render.axes import Axis, blamed_axes, choose_layout, varying_axes
+from bot.render.view import has_placeholders
 
-# Earlier axes are likelier to get a place, and stand further out.
-_PREFERRED = ("compiler", "cuda", "rocm", "os", "arch", "std", "build_type", "gpu", "python", "project")
 _FEW_ROWS = 12
-_MOST_AXES_A_SIDE = 2
-_DENSITY = 0.4
-_WORST_FIRST = (Status.FAILED, Status.RUNNING, Status.CANCELLED, Status.UNKNOWN, Status.SKIPPED)
+_CAUSES_TRIED = 3
+_WORST_FIRST = (
+    Status.FAILED,
+    Status.RUNNING,
+    Status.CANCELLED,
+    Status.UNKNOWN,
+    Status.SKIPPED,
+    Status.PASSED,
+)
+# Ways to sort jobs into kinds, the finest first.
+_KINDS: tuple[Callable[[JobResult], object], ...] = (
+    lambda result: (result.workflow, result.family, result.axes.get("stage")),
+    lambda result: (result.role, result.axes.get("stage")),
+    lambda result: result.role,
+)
 
-Key = tuple[str, ...]  # A value for each axis of the rows, or of the columns; empty where a job has none.
+# For each axis of the rows, or of the columns, the position of a value. None where a job has none.
+Place = tuple[int | None, ...]
 
 
 class Row(Struct, frozen=True):
     label: str
     cells: list[list[JobResult]]
 
+    @property
+    def jobs(self) -> list[JobResult]:
+        return [job for cell in self.cells for job in cell]
+
 
 class Grid(Struct, frozen=True):
-    row_axes: list[str]
+    corner: str  # What the rows are.
     columns: list[str]
     rows: list[Row]
-    outside: list[JobResult]
 
+    @property
+    def cells(self) -> list[list[JobResult]]:
+        return [cell for row in self.rows for cell in row.cells]
 
-class _Shape(Struct, frozen=True):
-    rows: int
-    columns: int
-    filled: int
+    def outside(self, jobs: Iterable[JobResult]) -> list[JobResult]:
+        placed = {job for row in self.rows for job in row.jobs}
+        return [job for job in jobs if job not in placed]
 
 
 def severity(status: Status) -> int:
     """A sort key that puts failures first and passes last."""
-    return _WORST_FIRST.index(status) if status in _WORST_FIRST else len(_WORST_FIRST)
+    return _WORST_FIRST.index(status)
 
 
-def is_unexpanded(result: JobResult) -> bool:
-    """A job that never started keeps the placeholders in its name, so its place is not known."""
-    return "${{" in result.job.name
+def grid_of_top_cause(report: Report, most_rows: int, most_columns: int) -> Grid | None:
+    """For the first cause whose jobs a grid sets apart from others like them."""
+    for failure in report.diagnosis.failures[:_CAUSES_TRIED]:
+        struck = set(failure.jobs)
+        for jobs in _jobs_to_compare(report, failure) if failure.finding.cause is not Cause.INFRA else ():
+            grid = lay_out(jobs, blamed_axes(failure), most_rows, most_columns, struck)
+            if grid and _sets_apart(grid, struck):
+                return grid
+    return None
 
 
-def lay_out(jobs: Sequence[JobResult], blamed: set[str], most_rows: int, most_columns: int) -> Grid | None:
-    """None when no axis varies. `blamed` axes, those that explain a failure, get a place first."""
-    outside = [job for job in jobs if is_unexpanded(job)]
-    jobs = [job for job in jobs if not is_unexpanded(job)]
-    values = _varying_values(jobs)
-    if not values:
+def _jobs_to_compare(report: Report, failure: Failure) -> Iterator[list[JobResult]]:
+    """Ever wider circles around the failing jobs, to keep builds, wheels and tests apart if possible."""
+    struck, blamed = set(failure.jobs), blamed_axes(failure)
+    for kind_of in _KINDS:
+        kinds = {kind_of(result) for result in report.jobs if result.job.id in struck}
+        jobs = [result for result in report.jobs if kind_of(result) in kinds]
+        if blamed <= {axis.name for axis in varying_axes(jobs)}:
+            yield jobs
+
+
+def _sets_apart(grid: Grid, struck: Collection[int]) -> bool:
+    """Some jobs passed, and the cause is not lost among the passing jobs of its own cells."""
+    everywhere = [job for cell in grid.cells for job in cell]
+    beside = [job for cell in grid.cells if any(job.job.id in struck for job in cell) for job in cell]
+    shown = sum(job.job.id in struck for job in beside)
+    return shown > 0 and _passes(beside) < _passes(everywhere) and _passes(beside) <= 3 * shown
+
+
+def _passes(jobs: Iterable[JobResult]) -> int:
+    return sum(result.job.status is Status.PASSED for result in jobs)
+
+
+def lay_out(
+    jobs: Sequence[JobResult],
+    blamed: Collection[str],
+    most_rows: int,
+    most_columns: int,
+    struck: Collection[int] = (),
+) -> Grid | None:
+    """None unless it has two rows and two columns. The `blamed` axes and `struck` jobs get a place first."""
+
+    def has_result(result: JobResult) -> bool:
+        return result.job.status not in (Status.CANCELLED, Status.SKIPPED) or result.job.id in struck
+
+    jobs = [job for job in jobs if not has_placeholders(job)]
+    if not (axes := varying_axes(jobs)):
         return None
-    row_axes, column_axes = _choose_axes(values, blamed, min(most_rows, _FEW_ROWS), most_columns)
-    cells: dict[Key, dict[Key, list[JobResult]]] = defaultdict(lambda: defaultdict(list))
+    layout = choose_layout(axes, blamed, min(most_rows, _FEW_ROWS), most_columns)
+    cells: dict[tuple[Place, Place], list[JobResult]] = defaultdict(list)
     for index, job in enumerate(jobs):
-        row, column = (tuple(values[axis][index] for axis in axes) for axes in (row_axes, column_axes))
-        if any(row + column):
-            cells[row][column].append(job)
-        else:
-            outside.append(job)
-    columns = _in_order(column_axes, {column for row in cells.values() for column in row})
-    rows = [
-        Row(_label(row_axes, row), [cells[row][column] for column in columns])
-        for row in _in_order(row_axes, cells)
-    ]
-    if len(rows) > most_rows and row_axes == ["compiler"]:
-        rows = _merge_like_versions(rows)
-    return Grid(row_axes, _column_labels(column_axes, columns), _fold(rows, most_rows), outside)
+        row, column = (tuple(axis.of_jobs[index] for axis in side) for side in (layout.rows, layout.columns))
+        if any(value is not None for value in row + column):
+            cells[row, column].append(job)
+
+    telling = [place for place, cell in cells.items() if any(map(has_result, cell))]
+    down, across = (sorted({place[side] for place in telling}, key=_order) for side in (0, 1))
+    if len(down) < 2 or len(across) < 2:
+        return None
+    rows = [Row(_label(layout.rows, row), [cells[row, column] for column in across]) for row in down]
+    if len(rows) > min(most_rows, _FEW_ROWS) and [axis.name for axis in layout.rows] == ["compiler"]:
+        rows = _merge_like_versions(rows, struck)
+    corner = ", ".join(filter(None, (axis_title(axis.name) for axis in layout.rows)))
+    return Grid(corner, [_label(layout.columns, column) for column in across], _fold(rows, most_rows, struck))
 
 
-def axis_value(job: JobResult, axis: str) -> str:
-    """A version means something only with its compiler, so the two are one value."""
-    if axis == "compiler":
-        return f"{job.axes.get(axis, '')} {job.axes.get('compiler_version', '')}".strip()
-    return job.axes.get(axis, "")
+def _order(place: Place) -> list[tuple[bool, int]]:
+    return [(value is None, value or 0) for value in place]
 
 
-def _varying_values(jobs: Sequence[JobResult]) -> dict[str, list[str]]:
-    """Each job's value on the commonest axes that vary, the most telling axis first."""
-    coverage = Counter(axis for job in jobs for axis in job.axes if axis != "compiler_version")
-    values = {axis: [axis_value(job, axis) for job in jobs] for axis, _ in coverage.most_common(20)}
-    varying = [axis for axis in values if len(set(values[axis]) - {""}) > 1]
-    widest = max((coverage[axis] for axis in varying), default=0)
-    # An axis that many jobs lack would leave them in a row of "other".
-    varying.sort(key=lambda axis: (coverage[axis] * 3 < widest * 2, preference(axis)))
-    return {axis: values[axis] for axis in varying if coverage[axis] * 3 >= widest}
+def _label(axes: Sequence[Axis], place: Place) -> str:
+    stated = [(axis, axis.values[at]) for axis, at in zip(axes, place, strict=True) if at is not None]
+    telling = [label for axis, label in stated if label != value_label(axis.name, UNSET)]
+    return " ".join(telling or [label for _, label in stated]) or "other"
 
 
-def preference(axis: str) -> tuple[int, str]:
-    """A sort key for axes."""
-    return _PREFERRED.index(axis) if axis in _PREFERRED else len(_PREFERRED), axis
+def _merge_like_versions(rows: list[Row], struck: Collection[int]) -> list[Row]:
+    """Neighbouring versions of one compiler that fail in the same columns become `gcc 9–12`."""
 
-
-def _choose_axes(
-    values: dict[str, list[str]], blamed: set[str], most_rows: int, most_columns: int
-) -> tuple[list[str], list[str]]:
-    """Adds axes while they tell more jobs apart, and the grid stays small and well filled."""
-
-    def shape(rows: list[str], columns: list[str]) -> _Shape:
-        keys = {key for key in zip(*(values[axis] for axis in rows + columns), strict=True) if any(key)}
-        split = len(rows)
-        return _Shape(len({key[:split] for key in keys}), len({key[split:] for key in keys}), len(keys))
-
-    def improves(before: _Shape, after: _Shape, row_limit: int) -> bool:
-        fits = after.rows <= row_limit and after.columns <= most_columns
-        return fits and after.filled > before.filled and after.filled >= after.rows * after.columns * _DENSITY
-
-    first, *others = values
-    rows, columns = [first], list[str]()
-    for axis in sorted(others, key=lambda axis: axis not in blamed):
-        now = shape(rows, columns)
-        # A column can bring one row with it, for jobs that have none of the rows' axes.
-        if len(columns) < _MOST_AXES_A_SIDE and improves(now, shape(rows, [*columns, axis]), now.rows + 1):
-            columns.append(axis)
-        elif len(rows) < _MOST_AXES_A_SIDE and improves(now, shape([*rows, axis], columns), most_rows):
-            rows.append(axis)
-    return rows, sorted(columns, key=preference)
-
-
-def _in_order(axes: list[str], keys: Iterable[Key]) -> list[Key]:
-    def order(key: Key) -> list[tuple[bool, tuple[tuple[int, str], ...], str]]:
-        return [(not value, value_order(axis, value), value) for axis, value in zip(axes, key, strict=True)]
-
-    return sorted(keys, key=order)
-
-
-def _label(axes: list[str], key: Key) -> str:
-    stated = [(axis, value) for axis, value in zip(axes, key, strict=True) if value]
-    telling = [(axis, value) for axis, value in stated if value != UNSET] or stated
-    return " ".join(value_label(axis, value) for axis, value in telling) or "other"
-
-
-def _column_labels(axes: list[str], columns: list[Key]) -> list[str]:
-    return [_label(axes, column) for column in columns] if axes else ["Result"]
-
-
-def _merge_like_versions(rows: list[Row]) -> list[Row]:
-    """Neighbouring versions of one compiler that fared alike become `gcc 9–12`."""
-
-    def likeness(row: Row) -> tuple[str, set[Status]]:
-        return row.label.partition(" ")[0], {job.job.status for cell in row.cells for job in cell}
+    def likeness(row: Row) -> tuple[object, ...]:
+        compiler, _, version = row.label.partition(" ")
+        failures = [{job.job.id in struck for job in cell if _has_failed(job, struck)} for cell in row.cells]
+        return compiler, bool(version), failures, _passes(row.jobs) > 0
 
     merged = []
     for _, group in groupby(rows, likeness):
         first, *rest = group
-        if rest and " " in first.label:
-            merged.append(_merge(f"{first.label}–{rest[-1].label.partition(' ')[2]}", [first, *rest]))
-        else:
-            merged += [first, *rest]
+        merged.append(
+            _merge(f"{first.label}–{rest[-1].label.partition(' ')[2]}", [first, *rest]) if rest else first
+        )
     return merged
 
 
-def _fold(rows: list[Row], most_rows: int) -> list[Row]:
-    """The worst rows stay. The rest share the last row, which still shows their failures."""
+def _has_failed(result: JobResult, struck: Collection[int]) -> bool:
+    return result.job.status is Status.FAILED or result.job.id in struck
+
+
+def _fold(rows: list[Row], most_rows: int, struck: Collection[int]) -> list[Row]:
+    """Keeps the rows on both sides of where the failure ends, then the worst. The rest share a row."""
     if len(rows) <= most_rows:
         return rows
+    hit = [any(job.job.id in struck for job in row.jobs) for row in rows]
+    worst = [min(severity(job.job.status) for job in row.jobs) for row in rows]
 
-    def worst(index: int) -> int:
-        return min(severity(job.job.status) for cell in rows[index].cells for job in cell)
+    def importance(index: int) -> tuple[bool, bool, int]:
+        on_boundary = len(set(hit[max(index - 1, 0) : index + 2])) > 1
+        return not on_boundary, not hit[index], worst[index]
 
-    ranked = sorted(range(len(rows)), key=worst)
+    ranked = sorted(range(len(rows)), key=importance)
     kept, rest = sorted(ranked[: most_rows - 1]), ranked[most_rows - 1 :]
     return [*(rows[i] for i in kept), _merge(f"{len(rest):,} others", [rows[i] for i in rest])]
 

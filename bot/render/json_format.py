@@ -73,6 +73,7 @@ class Error(Struct):
     file: str | None
     line: int | None
     message: str
+    guess: bool
 
 
 class Job(Struct):
@@ -92,6 +93,7 @@ class Job(Struct):
     attempt: int
     queued_seconds: float | None
     allowed_to_fail: bool
+    workflow: str | None
 
 
 class Condition(Struct):
@@ -103,6 +105,15 @@ class Condition(Struct):
     failing: int
     matching: int
     cancelled: int
+
+
+class History(Struct):
+    """What the base branch's earlier runs show of a failure. Since is the commit that broke it."""
+
+    kind: Literal["flaky", "broken"] | None
+    runs: int
+    failures: int
+    since: str | None
 
 
 class Failure(Struct):
@@ -123,6 +134,7 @@ class Failure(Struct):
     source_url: str | None
     reproduce: str | None
     rerun: str | None
+    history: History | None
 
 
 class SkippedSuite(Struct):

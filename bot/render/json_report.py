@@ -104,11 +104,12 @@ def _job(result: JobResult) -> public.Job:
         attempt=job.attempt,
         queued_seconds=job.queued_seconds,
         allowed_to_fail=job.allowed_to_fail,
+        workflow=result.workflow,
     )
 
 
 def _error(finding: Finding) -> public.Error:
-    return public.Error(finding.file, finding.line, finding.message)
+    return public.Error(finding.file, finding.line, finding.message, finding.guess)
 
 
 def _condition(condition: Condition | None) -> public.Condition | None:
@@ -132,6 +133,7 @@ def _failure(failure: Failure) -> public.Failure:
         source_url=failure.source_url,
         reproduce=failure.reproduce,
         rerun=failure.rerun,
+        history=_same_fields(failure.history, public.History) if failure.history else None,
     )
 
 

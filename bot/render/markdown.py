@@ -18,9 +18,11 @@ from bot.render.document import (
     Line,
     Link,
     Paragraph,
+    SimpleBlock,
     Span,
     Strong,
     Table,
+    flatten,
 )
 from bot.text import shorten
 
@@ -42,7 +44,7 @@ def write_markdown(blocks: Iterable[Block], span_limit: int = 1000) -> str:
     writer = _Writer(span_limit)
     parts: list[str] = []
     previous: Block | None = None
-    for block in blocks:
+    for block in flatten(blocks):
         # A comment has few lines to spend, so blank ones go only where they help.
         hugs = isinstance(block, CodeBlock) and isinstance(previous, Paragraph)
         hugs |= isinstance(block, Paragraph) and isinstance(previous, Heading | CodeBlock)
@@ -55,7 +57,7 @@ class _Writer:
     def __init__(self, span_limit: int) -> None:
         self._span_limit = span_limit
 
-    def block(self, block: Block) -> str:
+    def block(self, block: SimpleBlock) -> str:
         match block:
             case Heading(level, line):
                 return f"{'#' * level} {self._inline(line)}"
@@ -73,8 +75,7 @@ class _Writer:
         rule = "|" + "---|" * (len(table.header) - table.numbers) + "--:|" * table.numbers
         text = "\n".join([self._row(table.header), rule, *map(self._row, table.rows)])
         if table.folded:
-            title = re.sub("[^A-Za-z ]", "", table.header[0])  # Markdown is not read in a summary.
-            return f"<details><summary>{title} ({len(table.rows):,})</summary>\n\n{text}\n\n</details>"
+            return f"<details><summary>{table.summary}</summary>\n\n{text}\n\n</details>"
         return text
 
     def _row(self, cells: Iterable[Span]) -> str:

@@ -12,7 +12,6 @@ from rich.text import Text
 from bot.model.report import Report
 from bot.render.commands import defuse
 from bot.render.document import (
-    Block,
     Bullets,
     Code,
     CodeBlock,
@@ -20,13 +19,16 @@ from bot.render.document import (
     Line,
     Link,
     Paragraph,
+    SimpleBlock,
     Span,
     Strong,
     Table,
+    flatten,
+    titled,
 )
-from bot.render.outline import outline
+from bot.render.sections import SECTIONS
 from bot.render.sections.opening import opening, provenance
-from bot.render.view import Room, View
+from bot.render.view import Limits, View
 from bot.text import shorten
 
 _LABEL_WIDTH = 10
@@ -37,9 +39,9 @@ _BLOCKS_ON_A_SCREEN = 12
 
 def render_terminal(report: Report, width: int, colour: bool) -> str:
     columns = max(1, min(10, (width - _LABEL_WIDTH) // _CELL_WIDTH))
-    view = View(report, Room(items=50, excerpt_lines=20, grid_rows=30, grid_columns=columns))
-    blocks = [*opening(report, level=2), *provenance(report)]
-    blocks += [block for section in outline(view) for block in section.blocks]
+    view = View(report, Limits(items=50, jobs=20, excerpt_lines=20, grid_rows=30, grid_columns=columns))
+    body = [block for section in SECTIONS for block in titled(section.title, section.blocks(view))]
+    blocks = list(flatten([*opening(report, level=2), *provenance(report), *body]))
     if len(blocks) > _BLOCKS_ON_A_SCREEN:
         blocks.append(blocks[0])  # By then the verdict has scrolled away.
     output = io.StringIO()
@@ -58,7 +60,7 @@ def render_terminal(report: Report, width: int, colour: bool) -> str:
     return defuse("".join(line.rstrip() + "\n" for line in output.getvalue().splitlines()))
 
 
-def _print(console: Console, block: Block) -> None:
+def _print(console: Console, block: SimpleBlock) -> None:
     match block:
         case Heading(level, line):
             console.print(_text(line, "bold underline" if level == 3 else "bold"))

@@ -4,18 +4,19 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from math import isfinite
 
-from bot.model.diagnosis import Failure, Novelty
+from bot.model.diagnosis import Condition, Failure, Novelty, Pattern
 from bot.model.log import CacheUse, Cause, Counts, Finding
 from bot.model.report import Report, Verdict
 from bot.model.run import Status
 from bot.text import count, shorten
 
-_AXIS_TITLES = {"std": "C++ standard", "cuda": "CUDA", "rocm": "ROCm", "os": "OS", "gpu": "GPU"}
 _NOT_COMPARED = "not compared"
 STATUS_WORDS = {status: str(status) for status in Status} | {
     Status.RUNNING: "unfinished",
     Status.UNKNOWN: "of unknown outcome",
 }
+# For a job's status or a run's verdict. Each is two cells wide in any terminal, and has its own shape.
+ICONS = {"passed": "✅", "failed": "❌", "cancelled": "🚫", "skipped": "⏩", "running": "⏳", "unknown": "❔"}
 
 
 def headline(report: Report) -> str:
@@ -61,9 +62,22 @@ def _causes(report: Report) -> str:
 
 
 def _kind(report: Report, failure: Failure) -> str:
+    if is_known_flake(failure):
+        return "known to flake"
     if failure.novelty is Novelty.UNKNOWN:
         return "infrastructure" if failure.finding.cause is Cause.INFRA else _NOT_COMPARED
     return f"already on {base_name(report)}" if failure.novelty is Novelty.ON_BASE else failure.novelty
+
+
+def is_known_flake(failure: Failure) -> bool:
+    """A failure that passed on a retry is plainly flaky, whatever its history."""
+    known = failure.history is not None and failure.history.kind is Pattern.FLAKY
+    return known and failure.novelty is Novelty.UNKNOWN
+
+
+def is_urgent(failure: Failure) -> bool:
+    """It fails the run, and may be this change's doing."""
+    return failure.blocking and failure.novelty in (Novelty.NEW, Novelty.UNKNOWN)
 
 
 def base_name(report: Report) -> str:
@@ -81,6 +95,8 @@ def commit(report: Report) -> str | None:
 
 def novelty_label(report: Report, failure: Failure) -> str:
     """`New`, `Already on main`, `Flaky`, or why it is unknown."""
+    if is_known_flake(failure):
+        return f"Known flake on {base_name(report)}"
     if failure.novelty is Novelty.UNKNOWN and failure.finding.cause is Cause.INFRA:
         return "Infrastructure failure"
     if failure.novelty is Novelty.UNKNOWN:
@@ -88,6 +104,12 @@ def novelty_label(report: Report, failure: Failure) -> str:
     if failure.novelty is Novelty.ON_BASE:
         return f"Already on {base_name(report)}"
     return failure.novelty.capitalize()
+
+
+def where(condition: Condition) -> str:
+    """What comes before a condition's text: `on` gcc 12, `in` every configuration."""
+    names_values = any(condition.any_of) or not condition.any_of
+    return ("" if condition.exact else "mostly ") + ("on" if names_values else "in")
 
 
 def duration(seconds: float | None) -> str:
@@ -150,10 +172,6 @@ def test_counts(tests: Counts) -> str:
 def hit_rate(cache: CacheUse) -> str:
     requests = cache.hits + cache.misses
     return f"{cache.hits / requests:.0%}" if requests else "no"
-
-
-def axis_title(axis: str) -> str:
-    return _AXIS_TITLES.get(axis) or axis.replace("_", " ").capitalize()
 
 
 def joined(phrases: Iterable[str | None]) -> str:

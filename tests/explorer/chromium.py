@@ -26,3 +26,12 @@ def load(page, path):
     """Returns once the page's script has filled every section."""
     page.goto(path.as_uri())
     page.wait_for_selector("#waiting", state="detached")
+
+
+def rows(section):
+    cells = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
+    return section.locator(".paged tbody tr").evaluate_all(cells)
+
+
+def cells(section, kind="button"):
+    return section.locator(f".heat {kind}").evaluate_all("cells => cells.map(cell => cell.ariaLabel)")

@@ -4,58 +4,12 @@ from bot.analysis.report import build_report
 from bot.model.log import Case, Cause, Finding, Log, LogState, Outcome, Selection, Target
 from bot.model.run import Status
 from bot.render.html import render_html
-from tests.explorer.chromium import CHROMIUM, launch, load
+from tests.explorer.chromium import cells, load, rows
 from tests.explorer.runs import matrix_run, name_of_test
 from tests.support import make_job, make_run, make_test_run
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="chromium is not on PATH")
-
 HOSTILE = "</script><img src=x onerror=alert(1)>\"'><!-- $script vector<int> &amp;"
 MATRIX = matrix_run(jobs=104)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with launch() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    return browser.new_page()
-
-
-@pytest.fixture
-def explore(tab, tmp_path):
-    """Opens a run's page. The test fails on any script error, policy violation or other request."""
-    path, faults = tmp_path / "report.html", []
-    listeners = {
-        "pageerror": lambda error: faults.append(error),
-        "console": lambda message: faults.append(message.text),
-        "request": lambda request: request.url == path.as_uri() or faults.append(request.url),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-
-    def show(run, width=1280):
-        path.write_text(render_html(build_report([run])), encoding="utf-8")
-        tab.set_viewport_size({"width": width, "height": 800})
-        load(tab, path)
-        return tab
-
-    yield show
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert faults == []
-
-
-def rows(section):
-    cells = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
-    return section.locator(".paged tbody tr").evaluate_all(cells)
-
-
-def cells(section, kind="button"):
-    return section.locator(f".heat {kind}").evaluate_all("cells => cells.map(cell => cell.ariaLabel)")
 
 
 def test_the_verdict_and_causes_need_no_script(browser):
@@ -88,7 +42,8 @@ def test_the_heat_map_times_only_jobs_that_ran_to_the_end(explore):
     matrix = explore(make_run(jobs)).locator("#matrix")
     matrix.get_by_label("Show").select_option("time")
     assert matrix.locator(".heat th").all_inner_texts() == ["C++98", "C++17"]
-    assert matrix.locator(".heat button").all_inner_texts() == ["–", "2 min"]
+    assert matrix.locator(".heat button").all_inner_texts() == ["", "2 min"]
+    assert cells(matrix, ".failed") == ["C++98: failed"]
 
 
 def test_a_failure_without_axes_shows_beside_the_heat_map(explore):
@@ -127,7 +82,10 @@ def test_tests_are_searched_filtered_sorted_and_paged(explore):
 def test_a_chosen_test_shows_across_the_matrix(explore):
     tests = explore(MATRIX).locator("#tests")
     tests.get_by_role("button", name=name_of_test(0), exact=True).press("Enter")
-    assert len(cells(tests)) == 98
+    assert len(cells(tests)) == 104
+    assert [label.split(",")[0] for label in cells(tests, ".not-run")] == ["gcc 6"] * 2 + ["gcc 7"] * 2 + [
+        "gcc 8"
+    ] * 2
     assert [label.partition(",")[0] for label in cells(tests, ".failed")] == ["clang 14"] * 8
 
 

@@ -60,7 +60,7 @@ def test_a_check_that_needs_action_says_which(status, run, advice):
 
 def test_a_neutral_check_names_what_went_untested():
     jobs = [make_job("build", findings=[ERROR]), make_job("test", status=Status.SKIPPED), make_job("docs")]
-    assert "unproven there: build, test." in render_check(make_report(jobs), Conclusion.NEUTRAL).summary
+    assert "unproven there: build and test." in render_check(make_report(jobs), Conclusion.NEUTRAL).summary
 
 
 def test_no_text_forges_a_property_or_another_command():

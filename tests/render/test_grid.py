@@ -1,3 +1,4 @@
+import itertools
 import random
 
 import pytest
@@ -6,9 +7,9 @@ from bot.analysis.report import build_report
 from bot.model.run import Status
 from bot.render.comment import render_comment
 from bot.render.grid import lay_out
-from bot.render.sections.matrix import by_axis
-from bot.render.view import Room, View
-from tests.render.reports import make_report, matrix_jobs
+from bot.render.sections.jobs import by_axis
+from bot.render.view import Limits, View
+from tests.render.reports import ERROR, make_report, matrix_jobs
 from tests.support import make_job, make_run
 
 
@@ -16,8 +17,35 @@ def grid_of(jobs, blamed=(), rows=20, columns=10):
     return lay_out(jobs, set(blamed), rows, columns)
 
 
+def built(compiler, version, status=Status.PASSED, **axes):
+    axes = {"compiler": compiler, "compiler_version": str(version), "std": "17"} | axes
+    return make_job(f"{compiler}{version}", axes, status=status)
+
+
 def gcc(version, status=Status.PASSED):
-    return make_job(f"gcc{version}", {"compiler": "gcc", "compiler_version": str(version)}, status=status)
+    """Its job for C++17 has the status, and one for C++20 passes."""
+    return [built("gcc", version, status), built("gcc", version, std="20")]
+
+
+def comment_on(jobs):
+    return render_comment(build_report([make_run(jobs)]))
+
+
+def table_in(comment):
+    """Its rows, with only the sign of each cell."""
+    rows = [line[2:-2].split(" | ") for line in comment.splitlines() if line.startswith("| ")]
+    return rows[:1] + [[label, *(cell[:1] for cell in cells)] for label, *cells in rows[1:]]
+
+
+def matrix_of(fails, **values):
+    """A job for each combination. A compiler is a name and a version."""
+    jobs = []
+    for combination in itertools.product(*values.values()):
+        axes = dict(zip(values, combination, strict=True))
+        if "compiler" in axes:
+            axes["compiler"], axes["compiler_version"] = axes["compiler"].split()
+        jobs.append(make_job(" ".join(combination), axes, [ERROR] if fails(axes) else []))
+    return jobs
 
 
 def test_rows_are_compilers_in_order_of_version():
@@ -32,13 +60,13 @@ def test_an_axis_that_explains_a_failure_gets_the_columns_when_not_all_fit():
 
 
 def test_a_constant_axis_gets_no_place():
-    jobs = [make_job(os, {"os": os, "compiler": "gcc"}) for os in ("linux", "macos")]
+    jobs = [built("gcc", 9, os=os, std=std) for os in ("linux", "macos") for std in ("17", "20")]
     grid = grid_of(jobs)
-    assert ([row.label for row in grid.rows], grid.columns) == (["linux", "macos"], ["Result"])
+    assert ([row.label for row in grid.rows], grid.columns) == (["linux", "macos"], ["C++17", "C++20"])
 
 
 def test_versions_that_fared_alike_share_a_row_when_room_is_short():
-    jobs = [gcc(version, Status.FAILED if version == 9 else Status.PASSED) for version in range(6, 13)]
+    jobs = [job for n in range(6, 13) for job in gcc(n, Status.FAILED if n == 9 else Status.PASSED)]
     assert [row.label for row in grid_of(jobs, rows=4).rows] == ["gcc 6–8", "gcc 9", "gcc 10–12"]
 
 
@@ -55,26 +83,31 @@ def test_every_job_is_in_one_cell_or_outside_and_failures_keep_their_rows(seed):
         for number in range(200)
     ]
     grid = grid_of(jobs, rows=8)
+    if not grid:  # No second axis fits beside the first.
+        assert sorted(sizes.values())[1] >= 10
+        return
 
     assert len(grid.rows) <= 8
     assert len(grid.columns) <= 10
     placed = [job for row in grid.rows for cell in row.cells for job in cell]
-    assert sorted(job.job.id for job in placed + grid.outside) == [job.job.id for job in jobs]
+    assert sorted(job.job.id for job in placed + grid.outside(jobs)) == [job.job.id for job in jobs]
     folded = [job for row in grid.rows if "others" in row.label for cell in row.cells for job in cell]
     assert all(job.job.status is Status.PASSED for job in folded)
 
 
 @pytest.mark.parametrize("status", [Status.CANCELLED, Status.SKIPPED, Status.RUNNING, Status.UNKNOWN])
 def test_a_job_that_did_not_pass_is_never_drawn_as_a_pass(status):
-    comment = render_comment(make_report([gcc(8, status), gcc(9), gcc(10), gcc(10, status)]))
-    cells = dict(line.strip("| ").split(" | ") for line in comment.splitlines() if line.startswith("| gcc"))
+    comment = render_comment(make_report([*gcc(8, status), *gcc(9), *gcc(10), built("gcc", 10, status)]))
+    cells = dict(
+        line.strip("| ").split(" | ")[:2] for line in comment.splitlines() if line.startswith("| gcc")
+    )
     icon = cells["gcc 8"][0]
     assert icon != "✅"
     assert cells["gcc 10"] == f"✅ 1 {icon} 1"
 
 
 def test_jobs_outside_the_grid_are_counted_and_their_failures_named():
-    jobs = [gcc(8), gcc(9), make_job("docs"), make_job("lint", status=Status.FAILED)]
+    jobs = [*gcc(8), *gcc(9), make_job("docs"), make_job("lint", status=Status.FAILED)]
     assert "Outside the grid: 1 passed, 1 failed (❌ lint)." in render_comment(make_report(jobs))
 
 
@@ -87,14 +120,85 @@ def test_without_varying_axes_jobs_are_listed_worst_first():
 
 def test_a_name_with_placeholders_gets_no_row_of_its_own():
     unstarted = make_job("gcc${{ inputs.version }}", {"compiler": "gcc"}, status=Status.SKIPPED)
-    grid = grid_of([gcc(8), gcc(9), unstarted])
-    assert ([row.label for row in grid.rows], grid.outside) == (["gcc 8", "gcc 9"], [unstarted])
+    grid = grid_of([*gcc(8), *gcc(9), unstarted])
+    assert ([row.label for row in grid.rows], grid.outside([unstarted])) == (["gcc 8", "gcc 9"], [unstarted])
 
 
 def test_time_by_axis_is_the_same_in_every_format():
     fates = [("14", Status.PASSED), ("14", Status.FAILED), ("17", Status.PASSED), ("17", Status.CANCELLED)]
     jobs = [make_job(f"{std} {status}", {"std": std}, status=status) for std, status in fates]
     report = build_report([make_run(jobs)])
-    table, _ = by_axis(View(report, Room(items=5, excerpt_lines=1, grid_rows=5)))
+    table, _ = by_axis(View(report, Limits(items=5, excerpt_lines=1, grid_rows=5)))
     assert [row[-1] for row in table.rows] == ["1 min", "1 min"]
     assert [share.seconds for share in dict(report.timing.by_axis)["std"]] == [60, 60]
+
+
+COMPILERS = [f"clang {n}" for n in range(3, 23)] + [f"gcc {n}" for n in range(5, 15)]
+
+
+def old_gcc(axes):
+    return axes["compiler"] == "gcc" and int(axes["compiler_version"]) <= 6
+
+
+def test_the_boundary_of_the_failure_has_its_rows_and_passing_compilers_share_one():
+    table = table_in(comment_on(matrix_of(old_gcc, compiler=COMPILERS, std=["11", "14"])))
+    assert table[1:] == [["clang 3–22", "✅", "✅"], ["gcc 5–6", "❌", "❌"], ["gcc 7–14", "✅", "✅"]]
+
+
+def test_rows_that_cannot_be_merged_are_kept_near_the_boundary():
+    jobs = matrix_of(lambda axes: int(axes["cuda"]) > 37, cuda=list(map(str, range(40))), std=["11", "14"])
+    labels = [row[0] for row in table_in(comment_on(jobs))]
+    assert labels[-4:-1] == ["CUDA 37", "CUDA 38", "CUDA 39"]
+
+
+def test_the_conditions_axis_has_columns_even_where_other_axes_would_fill_the_grid():
+    values = {"cuda": ["11", "12"], "os": ["linux", "windows"], "arch": ["arm64", "x64"]}
+    jobs = matrix_of(lambda axes: axes["std"] == "20", compiler=COMPILERS[:3], std=["17", "20"], **values)
+    header, *rows = table_in(comment_on(jobs))
+    assert {
+        (title.split()[-1], cell) for row in rows for title, cell in zip(header[1:], row[1:], strict=True)
+    } == {
+        ("C++17", "✅"),
+        ("C++20", "❌"),
+    }
+
+
+def test_jobs_of_other_kinds_stay_out_of_the_cells():
+    def fails(axes):
+        return axes["stage"] == "test" and axes["cuda"] == "11"
+
+    jobs = matrix_of(
+        fails, stage=["build", "wheel", "test"], cuda=["11", "12"], python=["3.9", "3.10", "3.11"]
+    )
+    comment = comment_on(jobs)
+    assert table_in(comment)[1:] == [["CUDA 11", *"❌❌❌"], ["CUDA 12", *"✅✅✅"]]
+    assert "Outside the grid: 12 passed." in comment and "3/" not in comment
+
+
+@pytest.mark.parametrize(
+    "jobs",
+    [
+        matrix_of(old_gcc, compiler=COMPILERS),
+        matrix_of(lambda axes: True, compiler=COMPILERS[:3], std=["11", "14"]),
+        [
+            *matrix_of(lambda axes: True, compiler=["gcc 5"], std=["11"]),
+            *(built("gcc", n, Status.CANCELLED, std=std) for n in range(6, 12) for std in ("11", "14", "17")),
+        ],
+        [
+            *matrix_of(lambda axes: False, compiler=COMPILERS[:3], std=["11", "14"]),
+            make_job("lint", {}, [ERROR]),
+        ],
+    ],
+    ids=["one column", "all failed", "all others cancelled", "no failure in it"],
+)
+def test_a_grid_that_says_nothing_is_left_out(jobs):
+    comment = comment_on(jobs)
+    assert "remove_cvref_t" in comment and not table_in(comment)
+
+
+def test_rows_in_which_nothing_finished_are_only_counted():
+    jobs = matrix_of(old_gcc, compiler=["gcc 6", "gcc 7"], std=["11", "14"])
+    jobs += [built("clang", n, Status.CANCELLED, std=std) for n in range(9) for std in ("11", "14")]
+    comment = comment_on(jobs)
+    assert [row[0] for row in table_in(comment)[1:]] == ["gcc 6", "gcc 7"]
+    assert "Outside the grid: 18 cancelled." in comment

@@ -77,7 +77,7 @@ def test_the_least_important_sections_go_first_and_are_named():
     assert len(cut.encode()) <= 20_000
     assert all(kept in cut for kept in ("#### 1. ", "### Notices", "### Not tested"))
     assert "#### 40. " not in cut
-    dropped = 40 - cut.count("\n#### ") + cut.count("### Bazel")
+    dropped = 40 - cut.count("\n#### ") + cut.count("### Tests")
     assert f"Left out to fit the size limit: the details of {dropped} causes" in cut
 
 

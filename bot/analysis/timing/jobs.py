@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from bot.model.log import CacheUse
 from bot.model.result import JobResult
-from bot.model.run import Job
+from bot.model.run import Job, Status
 from bot.model.timing import Share
 
 
@@ -29,7 +29,8 @@ def time_by_axis(results: Sequence[JobResult]) -> tuple[tuple[str, tuple[Share, 
 
 def time_by_step(jobs: Sequence[Job]) -> tuple[Share, ...]:
     ran = (job for job in jobs if job.seconds is not None)
-    return _shares((step.name, step.seconds) for job in ran for step in job.steps if step.seconds)
+    steps = (step for job in ran for step in job.steps if step.status is not Status.SKIPPED)
+    return _shares((step.name, step.seconds) for step in steps if step.seconds is not None)
 
 
 def _shares(times: Iterable[tuple[str, float]]) -> tuple[Share, ...]:

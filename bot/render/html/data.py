@@ -1,19 +1,26 @@
 """Packs a report for the page's script, which data.js unpacks."""
 
 from base64 import b64encode
+from collections import defaultdict
 
 from isal import isal_zlib
 from msgspec import Struct, json
+from msgspec.structs import replace
 
+from bot.model.axes import value_label
+from bot.model.diagnosis import Novelty
 from bot.model.log import LogState
 from bot.model.report import Report
 from bot.model.result import JobResult
 from bot.render import wording
+from bot.render.axes import Axis, axis_value, blamed_axes, choose_layout, make_axis, varying_axes
 from bot.render.document import Link, link
-from bot.render.html.axes import first_layout, varying_axes
 from bot.render.html.markup import Markup
 from bot.render.html.results import Results
+from bot.render.view import View
 
+_MOST_COLUMNS = 20
+_FAMILY = "compiler family"
 _LOG_NOTES = {
     LogState.PARTIAL: "log read in part",
     LogState.UNREAD: "log not read",
@@ -29,32 +36,48 @@ class _Job(Struct, frozen=True):
     note: str
     seconds: float | None
     span: tuple[float, float, float] | None  # When it was queued, started and ended.
-    results: tuple[int, int]
+    cut_short: bool
+    words: str  # What a search looks in.
+    results: tuple[int, int]  # Where its test results start and end.
+    names_every_test: bool  # So a test that it does not name did not run.
 
 
-def packed_data(report: Report) -> dict[str, Markup]:
+def packed_data(view: View) -> dict[str, Markup]:
     """Deflated and in base 64, where no character means anything to HTML."""
-    results = Results()
+    report, results, flaky = view.report, Results(), _flaky_across_attempts(view)
     spans = {span.job: (span.queued, span.started, span.ended) for span in report.timing.timeline}
 
     def describe(result: JobResult, kind: str) -> _Job:
         job, address = result.job, link("", result.job.url)
+        name, log = view.job_name(result), result.log
         return _Job(
             kind,
-            job.name,
+            name,
             address.url if isinstance(address, Link) else None,
             job.status,
             _note(result, kind),
             job.seconds,
             spans.get(job.id),
-            (0, 0) if kind == "replaced" else results.add(result.log),
+            result.cut_short,
+            " | ".join(
+                [name, *(value_label(axis, axis_value(result, axis)) for axis in result.axes)]
+            ).lower(),
+            (0, 0)
+            if kind == "replaced"
+            else results.add(log, flaky.pop((result.workflow, result.configuration), ())),
+            log.state in (LogState.READ, LogState.NONE)
+            and not any(run.unnamed.total for run in log.test_runs),
         )
 
-    latest = (*report.jobs, *report.files)
-    jobs = [describe(result, "job" if n < len(report.jobs) else "file") for n, result in enumerate(latest)]
-    jobs += [describe(result, "replaced") for result in report.earlier_jobs]
-    axes = varying_axes(report)
-    run = {"jobs": jobs, "axes": axes, "layout": first_layout(axes), "tests": results.catalogue}
+    kinds = {"job": report.jobs, "file": report.files, "replaced": report.earlier_jobs}
+    axes = _axes(report)
+    run = {
+        "jobs": [describe(result, kind) for kind, group in kinds.items() for result in group],
+        "axes": axes,
+        "layout": _first_layout(report, axes),
+        "tests": results.catalogue,
+        "unnamed": sum(run.unnamed.total for result in report.jobs for run in result.log.test_runs),
+    }
     columns = {
         "run": json.encode(run),
         "tests": results.tests.tobytes(),
@@ -62,6 +85,36 @@ def packed_data(report: Report) -> dict[str, Markup]:
         "seconds": results.seconds.tobytes(),
     }
     return {name: Markup(b64encode(isal_zlib.compress(column)).decode()) for name, column in columns.items()}
+
+
+def _flaky_across_attempts(view: View) -> dict[tuple[str | None, str], set[str]]:
+    """By workflow and configuration: the tests that failed, and passed when their job was run again."""
+    replaced = set(view.report.earlier_jobs)
+    found: dict[tuple[str | None, str], set[str]] = defaultdict(set)
+    for failure in view.report.diagnosis.failures:
+        for result in replaced.intersection(map(view.job, failure.jobs)):
+            if failure.novelty is Novelty.FLAKY:
+                found[result.workflow, result.configuration] |= {*failure.tests} & {*result.failed_tests}
+    return found
+
+
+def _axes(report: Report) -> list[Axis]:
+    """Last, the compiler without its version, where that has fewer values."""
+    axes = varying_axes(report.jobs)
+    family = make_axis("compiler", [job.axes.get("compiler", "") for job in report.jobs])
+    if any(axis.name == "compiler" and 1 < len(family.values) < len(axis.values) for axis in axes):
+        axes.append(replace(family, name=_FAMILY, title="Compiler family"))
+    return axes
+
+
+def _first_layout(report: Report, axes: list[Axis]) -> dict[str, str]:
+    if not axes:
+        return {}
+    blamed = {name for failure in report.diagnosis.failures[:1] for name in blamed_axes(failure)}
+    own = [axis for axis in axes if axis.name != _FAMILY]
+    layout = choose_layout(own, blamed, most_rows=0, most_columns=_MOST_COLUMNS, most_row_axes=1)
+    placed = (axis.name for axis in (*layout.rows, *reversed(layout.columns)))
+    return dict(zip(("rows", "columns", "groups"), placed, strict=False))
 
 
 def _note(result: JobResult, kind: str) -> str:

@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable
 from html import escape
+from itertools import groupby
+
+from msgspec.structs import replace
 
 from bot.render.document import (
     Block,
     Bullets,
+    Card,
     Code,
     CodeBlock,
     Heading,
@@ -16,6 +20,8 @@ from bot.render.document import (
     Strong,
     Table,
 )
+
+_LONGEST_OPEN_TABLE_OF_A_CARD = 3
 
 
 class Markup(str):
@@ -37,7 +43,12 @@ def tag(name: str, *children: str | None, **attributes: str | None) -> Markup:
 
 
 def write_blocks(blocks: Iterable[Block]) -> Markup:
-    return text(*map(_block, blocks))
+    """Tables that follow each other stand side by side, where there is room."""
+    written: list[Markup] = []
+    for are_tables, group in groupby(blocks, lambda block: isinstance(block, Table)):
+        parts = list(map(_block, group))
+        written += [tag("div", *parts, class_="panels")] if are_tables and len(parts) > 1 else parts
+    return text(*written)
 
 
 def write_line(line: Line) -> Markup:
@@ -51,11 +62,23 @@ def _block(block: Block) -> Markup:
         case Paragraph(lines):
             return text(*(tag("p", write_line(line)) for line in lines))
         case Bullets(lines):
-            return tag("ul", *(tag("li", write_line(line)) for line in lines))
+            is_labelled = all(isinstance(line[0], Strong) for line in lines)
+            items = (tag("li", write_line(line)) for line in lines)
+            return tag("ul", *items, class_="facts" if is_labelled else None)
         case CodeBlock(code):
             return tag("pre", tag("code", code), class_="command" if block.is_command else None)
         case Table():
             return _table(block)
+        case Card(blocks, urgent):
+            return tag(
+                "article", write_blocks(map(_folded, blocks)), class_="failed" if urgent else "excused"
+            )
+
+
+def _folded(block: Block) -> Block:
+    """So that the next card is in sight."""
+    is_long = isinstance(block, Table) and len(block.rows) > _LONGEST_OPEN_TABLE_OF_A_CARD
+    return replace(block, folded=True) if is_long else block
 
 
 def _table(table: Table) -> Markup:
@@ -67,7 +90,7 @@ def _table(table: Table) -> Markup:
     rows = tag("tbody", *(row("td", cells) for cells in table.rows))
     drawn = tag("table", tag("thead", row("th", table.header)), rows, class_="rows")
     if table.folded:
-        return tag("details", tag("summary", f"{table.header[0]} · {len(table.rows):,} rows"), drawn)
+        return tag("details", tag("summary", table.summary), drawn)
     return drawn
 
 

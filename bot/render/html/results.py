@@ -1,13 +1,16 @@
 """Every test result of a run in three flat columns, beside a list that names each test once."""
 
 from array import array
+from collections.abc import Collection
 from itertools import count, filterfalse
 from math import nan
 
 from msgspec import Struct
 
-from bot.model.framework import usual_suite
-from bot.model.log import Case, Log, Target, TestRun
+from bot.model.framework import JUNIT, usual_suite
+from bot.model.log import Case, Log, Outcome, Target, TestRun
+
+_UNKNOWN = len(Outcome)  # The script's number for a case whose outcome is not known.
 
 
 class Details(Struct, frozen=True, omit_defaults=True):
@@ -39,18 +42,36 @@ class Results:
         self._of_bazel: dict[tuple[str | None, str, str | None], int] = {}
         self._columns: dict[tuple[str, ...], array[int]] = {}
 
-    def add(self, log: Log) -> tuple[int, int]:
-        """Returns where this log's results start and end."""
+    def add(self, log: Log, flaky: Collection[str]) -> tuple[int, int]:
+        """Returns where this log's results start and end. The `flaky` tests failed in an earlier attempt."""
         start = len(self.tests)
         for target in log.targets:
             self._add_target(target)
         listed = {item for target in log.targets for item in (target.label, *(c.name for c in target.cases))}
         for run in log.test_runs:
             if not listed.issuperset(run.names):
-                self.tests += self._numbers(run)
-                self.outcomes += run.outcomes
-                self.seconds += run.seconds
+                self._add_run(run)
+        if flaky:
+            self._mark_flaky(start, flaky)
         return start, len(self.tests)
+
+    def _mark_flaky(self, start: int, names: Collection[str]) -> None:
+        unlisted = set(names)
+        for index in range(start, len(self.tests)):
+            if (name := self.catalogue.names[self.tests[index]]) in names:
+                unlisted.discard(name)
+                if self.outcomes[index] == Outcome.PASSED:
+                    self.outcomes[index] = Outcome.FLAKY
+        # The log of the attempt that passed may be unread, or name only failures.
+        if rest := tuple(sorted(unlisted)):
+            self._add_run(
+                TestRun(JUNIT, rest, bytes([Outcome.FLAKY] * len(rest)), array("f", [nan] * len(rest)))
+            )
+
+    def _add_run(self, run: TestRun) -> None:
+        self.tests += self._numbers(run)
+        self.outcomes += run.outcomes
+        self.seconds += run.seconds
 
     def _numbers(self, run: TestRun) -> "array[int]":
         """Most jobs run the same tests in the same order, and so share one column."""
@@ -77,5 +98,5 @@ class Results:
             catalogue.suites.append(suite)
             catalogue.details[number] = details
         self.tests.append(number)
-        self.outcomes.append(result.outcome)
+        self.outcomes.append(_UNKNOWN if result.outcome is None else result.outcome)
         self.seconds.append(nan if result.seconds is None else result.seconds)

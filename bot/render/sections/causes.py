@@ -1,16 +1,19 @@
 """What broke, where, whether it is new, and what to do about it."""
 
-from bot.model.diagnosis import Failure, Novelty
+from bot.model.diagnosis import Failure, Novelty, Pattern
 from bot.model.log import Cause, LogState
 from bot.render import wording
 from bot.render.document import (
     Block,
+    Bullets,
+    Card,
     Code,
     CodeBlock,
     Heading,
     Line,
     Paragraph,
     Strong,
+    bullets,
     join,
     link,
     sentence,
@@ -21,10 +24,37 @@ from bot.text import count
 
 _JOBS_NAMED = 2
 _TESTS_NAMED = 3
+_CAUSES_WITHOUT_INDEX = 5
 _NO_LOG = {LogState.UNREAD: "Its log was not read.", LogState.UNAVAILABLE: "Its log is not available."}
 
 
-def cause_in_short(view: View, number: int, failure: Failure) -> list[Block]:
+def in_full(view: View) -> list[Block]:
+    failures = view.report.diagnosis.failures
+    index = [_in_a_line(view, failure) for failure in failures[: view.limits.items * 5]]
+    if len(index) < len(failures):
+        index.append([f"… and {len(failures) - len(index):,} more."])
+    return [
+        *bullets(index if len(failures) > _CAUSES_WITHOUT_INDEX else []),
+        *(_card(view, number, failure) for number, failure in enumerate(failures, 1)),
+        *_consequences(view),
+    ]
+
+
+def in_short(view: View) -> list[Block]:
+    """The first causes with their errors, the next in a line each, and a count of the rest."""
+    failures, limits = view.report.diagnosis.failures, view.limits
+    quoted, rest = failures[: limits.quoted_causes], failures[limits.quoted_causes :]
+    blocks = [block for number, failure in enumerate(quoted, 1) for block in _quoted(view, number, failure)]
+    lines = [_in_a_line(view, failure) for failure in rest[: limits.named_causes]]
+    if unnamed := rest[limits.named_causes :]:
+        jobs = {job for failure in unnamed for job in failure.jobs}
+        lines.append([f"{count(len(unnamed), 'cause')} in {count(len(jobs), 'job')}: see the full report"])
+    if rest:
+        blocks += [Heading(4, [count(len(rest), "more cause")]), Bullets(lines)]
+    return blocks + _consequences(view)
+
+
+def _quoted(view: View, number: int, failure: Failure) -> list[Block]:
     commands: list[Line] = [
         [f"{verb}: ", Code(command)] for verb, command in _commands(view, failure) if "\n" not in command
     ]
@@ -32,7 +62,7 @@ def cause_in_short(view: View, number: int, failure: Failure) -> list[Block]:
     return [*_error(view, number, failure), *([sentence(*actions)] if actions else [])]
 
 
-def cause_in_full(view: View, number: int, failure: Failure) -> list[Block]:
+def _card(view: View, number: int, failure: Failure) -> Card:
     blocks = _error(view, number, failure)
     if links := _links(view, failure):
         blocks.append(Paragraph(links))
@@ -46,32 +76,37 @@ def cause_in_full(view: View, number: int, failure: Failure) -> list[Block]:
             failure.jobs,
             lambda result: [wording.duration(result.job.seconds)],
             numbers=1,
+            noun="failed job",
         )
-    return blocks
+    return Card(blocks, wording.is_urgent(failure))
 
 
-def cause_in_a_line(view: View, failure: Failure) -> Line:
+def _in_a_line(view: View, failure: Failure) -> Line:
     condition: Line = [failure.condition.text] if failure.condition else []
     jobs = link(count(len(failure.jobs), "job"), failure.job_url)
-    return join([[*_novelty(view, failure), *_title(failure)], [jobs], condition])
+    return join([[*_novelty(view, failure), *_title(failure)], [jobs], condition, _history(view, failure)])
 
 
-def consequences(view: View) -> list[Block]:
+def _consequences(view: View) -> list[Block]:
     jobs = view.report.diagnosis.consequences
     if not jobs:
         return []
     opening = f"{count(len(jobs), 'job')} failed or stopped only because others failed: "
-    return [sentence(opening, *view.some(jobs, view.job_link, _JOBS_NAMED))]
+    return [sentence(opening, *view.listed(jobs, view.job_link, _JOBS_NAMED))]
 
 
-def fixed(view: View) -> list[Line]:
+def fixed(view: View) -> list[Block]:
+    return bullets(fixed_lines(view))
+
+
+def fixed_lines(view: View) -> list[Line]:
     def describe(failure: Failure) -> Line:
-        where = f" on {failure.condition.text}" if failure.condition else ""
+        where = f" {wording.where(failure.condition)} {failure.condition.text}" if failure.condition else ""
         title = link(str(failure.title), failure.job_url)
         return ["✅ Fixed: ", title, f"{where} ({count(len(failure.jobs), 'job')})"]
 
     failures = view.report.diagnosis.fixed
-    lines = [describe(failure) for failure in failures[: view.room.items]]
+    lines = [describe(failure) for failure in failures[: view.limits.items]]
     if len(failures) > len(lines):
         lines[-1].append(f", and {len(failures) - len(lines):,} more")
     return lines
@@ -82,9 +117,11 @@ def _error(view: View, number: int, failure: Failure) -> list[Block]:
     jobs = f" · {count(len(failure.jobs), 'job')}" if len(failure.jobs) > 1 else ""
     blocks: list[Block] = [Heading(4, [numeral, *_novelty(view, failure), *_title(failure), jobs])]
     facts: list[Line] = [[fact] for fact in _facts(view, failure)]
+    if history := _history(view, failure):
+        facts.insert(0, [*history, "."])
     if about := join([_where(view, failure), _tests(view, failure), *facts], " "):
         blocks.append(sentence(*about))
-    quoted = excerpt(failure.finding, view.room.excerpt_lines)
+    quoted = excerpt(failure.finding, view.limits.excerpt_lines)
     if quoted not in str(failure.title) and not _missing_log(view, failure):
         blocks.append(CodeBlock(quoted))
     return blocks
@@ -110,8 +147,8 @@ def _where(view: View, failure: Failure) -> Line:
     if len(view.report.jobs) == 1 and failure.jobs == (view.report.jobs[0].job.id,):
         return []
     if not condition:
-        return [f"{verb} in ", *view.some(failure.jobs, view.job_link, _JOBS_NAMED), "."]
-    line: Line = [f"{verb} on " if condition.exact else f"{verb} mostly on ", Strong(condition.text)]
+        return [f"{verb} in ", *view.listed(failure.jobs, view.job_link, _JOBS_NAMED), "."]
+    line: Line = [f"{verb} {wording.where(condition)} ", Strong(condition.text)]
     cancelled = f"{count(condition.cancelled, 'other job')} cancelled" if condition.cancelled else ""
     if len(failure.jobs) == 1:
         line += [", in ", view.job_link(failure.jobs[0]), f" ({cancelled})." if cancelled else "."]
@@ -120,6 +157,20 @@ def _where(view: View, failure: Failure) -> Line:
         line.append(f" ({share}; {cancelled})." if cancelled else f" ({share}).")
     opening = " Passes on " if condition.others_pass else " Absent on "
     return [*line, opening, condition.passing_text, "."] if condition.passing_text else line
+
+
+def _history(view: View, failure: Failure) -> Line:
+    """What the base branch's earlier runs show, with a link to one that has the error."""
+    history, branch = failure.history, wording.base_name(view.report)
+    if not history or not history.kind:
+        return []
+    newest, oldest = (history.urls[0], history.urls[-1]) if history.urls else (None, None)
+    if history.kind is Pattern.FLAKY:
+        rate = f"failed {history.failures:,} of the last {count(history.runs, 'run')} on {branch}"
+        return ["Known flake: ", link(rate, newest)]
+    repository, since = view.report.run.repository_url, history.since or "?"
+    commit = link(Code(since[:7]), repository and f"{repository}/commit/{since}")
+    return [f"Failing on {branch} since ", commit, ", ", link(count(history.failures, "run"), oldest)]
 
 
 def _tests(view: View, failure: Failure) -> Line:
@@ -138,13 +189,18 @@ def _facts(view: View, failure: Failure) -> list[str]:
         facts.append("This pull request changed the file.")
     if missing := _missing_log(view, failure):
         facts.append(missing)
-    # That there is no base at all is said once.
-    said = failure is not view.report.diagnosis.failures[0] and not view.report.base
-    if failure.novelty is Novelty.UNKNOWN and failure.finding.cause is not Cause.INFRA and not said:
+    if _needs_reason_for_unknown(view, failure):
         facts.append(f"{wording.novelty_label(view.report, failure)}.")
     if not failure.blocking:
         facts.append("It does not fail the run.")
     return facts
+
+
+def _needs_reason_for_unknown(view: View, failure: Failure) -> bool:
+    """The lack of any base is said once, under the first cause."""
+    explained = failure.finding.cause is Cause.INFRA or wording.is_known_flake(failure)
+    said = not view.report.base and failure is not view.report.diagnosis.failures[0]
+    return failure.novelty is Novelty.UNKNOWN and not explained and not said
 
 
 def _missing_log(view: View, failure: Failure) -> str | None:
@@ -171,4 +227,4 @@ def _links(view: View, failure: Failure) -> list[Line]:
 def _commands(view: View, failure: Failure) -> list[tuple[str, str]]:
     """Half a command is worse than none, so one that does not fit is left out."""
     commands = [("Reproduce", failure.reproduce), ("Re-run", failure.rerun)]
-    return [(verb, text) for verb, text in commands if text and len(text) <= view.room.characters]
+    return [(verb, text) for verb, text in commands if text and len(text) <= view.limits.characters]

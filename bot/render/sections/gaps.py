@@ -5,12 +5,16 @@ from bot.model.log import LogState
 from bot.model.result import JobResult
 from bot.model.run import Status
 from bot.render import wording
-from bot.render.document import Block, Bullets, Code, Line, Span, join
+from bot.render.document import Block, Code, Line, Span, bullets, join
 from bot.render.view import View
 from bot.text import count
 
 
-def gap_lines(view: View, most_names: int) -> list[Line]:
+def in_short(view: View) -> list[Line]:
+    return _lines(view, most_names=min(2, view.limits.items))
+
+
+def _lines(view: View, most_names: int) -> list[Line]:
     gaps = view.report.diagnosis.gaps
     lines: list[Line] = []
     if suites := [suite for suite in gaps.skipped_suites if not suite.on_base]:
@@ -24,7 +28,7 @@ def gap_lines(view: View, most_names: int) -> list[Line]:
             lines.append([opening, *view.names(tests, most_names)])
     for jobs, what in ((gaps.empty_jobs, "passed with no tests"), (gaps.never_started_jobs, "never started")):
         if new := [job for job in jobs if job not in gaps.jobs_also_on_base]:
-            lines.append([f"{count(len(new), 'job')} {what}: ", *view.some(new, view.job_link, most=1)])
+            lines.append([f"{count(len(new), 'job')} {what}: ", *view.listed(new, view.job_link, most=1)])
     return [["⚠️ ", *line] for line in lines] + _also_on_base(view)
 
 
@@ -40,20 +44,22 @@ def _also_on_base(view: View) -> list[Line]:
     return [[f"As on {wording.base_name(view.report)}, {', '.join(phrases)}."]] if phrases else []
 
 
-def gaps_in_full(view: View) -> list[Block]:
+def in_full(view: View) -> list[Block]:
     def suite_row(suite: SkippedSuite) -> list[Span]:
         return [Code(suite.name), f"{suite.tests:,}"]
 
     gaps, named = view.report.diagnosis.gaps, 3
-    lines = gap_lines(view, named)
+    lines = _lines(view, named)
     if gaps.unread_jobs:
         lines.append([f"⚠️ {count(len(gaps.unread_jobs), 'log')} not read whole; their tests are unknown."])
-    blocks: list[Block] = [Bullets(lines)] if lines else []
+    blocks = bullets(lines)
     if len(gaps.skipped_suites) > named or any(suite.on_base for suite in gaps.skipped_suites):
-        blocks += view.table(["Suite that ran no test", "Skipped"], gaps.skipped_suites, suite_row, numbers=1)
+        blocks += view.table(
+            ["Suite that ran no test", "Skipped"], gaps.skipped_suites, suite_row, 1, "suite"
+        )
     for title, tests in (("Newly skipped test", gaps.newly_skipped_tests), ("Test gone", gaps.gone_tests)):
         if len(tests) > named:
-            blocks += view.table([title], tests, lambda test: [Code(test)])
+            blocks += view.table([title], tests, lambda test: [Code(test)], noun="test")
     if len(gaps.empty_jobs) > 1 or gaps.jobs_also_on_base.intersection(gaps.empty_jobs):
         blocks += view.job_table(["Passed with no tests"], gaps.empty_jobs)
     if len(gaps.never_started_jobs) > 1 or gaps.jobs_also_on_base.intersection(gaps.never_started_jobs):

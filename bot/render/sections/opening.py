@@ -1,27 +1,22 @@
-"""The verdict, the tests and the time, in three lines."""
+"""What every output opens with: the verdict, the tests and the time. Also the notices."""
 
 import re
 
 from bot.model.log import LogState
-from bot.model.report import Report, Verdict
-from bot.model.run import Status
+from bot.model.report import Report
 from bot.render import wording
-from bot.render.document import Block, Code, Heading, Line, Paragraph, Strong, join, link, sentence
+from bot.render.document import Block, Code, Heading, Line, Paragraph, Strong, bullets, join, link, sentence
 from bot.render.view import View
-from bot.text import count
+from bot.text import count, shorten
 
-_ICONS = {
-    Verdict.PASSED: "✅",
-    Verdict.FAILED: "❌",
-    Verdict.CANCELLED: "🚫",
-    Verdict.RUNNING: "⏳",
-    Verdict.UNKNOWN: "❔",
-}
 _NOTICEABLE_SECONDS = 60
+_LONGEST_WORKFLOW = 60
 
 
 def opening(report: Report, level: int) -> list[Block]:
-    verdict: Line = [f"{_ICONS[report.verdict]} {wording.headline(report)}"]
+    verdict: Line = [f"{wording.ICONS[report.verdict]} {wording.headline(report)}"]
+    if len(report.runs) < 2 and report.run.workflow:
+        verdict += [" · ", shorten(report.run.workflow, _LONGEST_WORKFLOW)]
     if commit := wording.commit(report):
         repository = report.run.repository_url
         verdict += [" · ", link(Code(commit), repository and f"{repository}/commit/{commit}")]
@@ -85,6 +80,8 @@ def provenance(report: Report) -> list[Block]:
     parts: list[Line] = [[Strong("Jobs"), " ", wording.job_counts(report.job_counts) or "none"]]
     if len(run.jobs) == 1:
         parts = [[Strong("Job"), " ", link(run.jobs[0].name, run.jobs[0].url)]]
+    if len(report.runs) > 1:
+        return [sentence(*join(parts), f", in {len(report.runs):,} workflows")]
     if run.url or run.workflow:
         attempt = f", attempt {run.attempt}" if run.attempt > 1 else ""
         parts.append([link(run.workflow or "The run", run.url), attempt])
@@ -94,20 +91,19 @@ def provenance(report: Report) -> list[Block]:
     return [sentence(*join(parts))]
 
 
-def unsettled_jobs(report: Report) -> list[Line]:
-    """A failed run's headline counts only its failures, and the other jobs may not all have passed."""
-    counts = report.job_counts
-    unsettled = counts[Status.CANCELLED] + counts[Status.RUNNING] + counts[Status.UNKNOWN]
-    return (
-        [[f"Jobs: {wording.job_counts(counts)}."]] if unsettled and report.verdict is Verdict.FAILED else []
-    )
+def notices(view: View) -> list[Block]:
+    return bullets(_notices(view))
 
 
 def notice_lines(view: View) -> list[Line]:
-    all_notices = view.report.notices
-    lines: list[Line] = [_with_code(notice) for notice in all_notices[: view.room.items]]
-    if len(lines) < len(all_notices):
-        lines.append([f"… and {count(len(all_notices) - len(lines), 'more notice')}."])
+    return [["ℹ️ ", *line] for line in _notices(view)]
+
+
+def _notices(view: View) -> list[Line]:
+    every = view.report.notices
+    lines: list[Line] = [_with_code(notice) for notice in every[: view.limits.items]]
+    if len(lines) < len(every):
+        lines.append([f"… and {count(len(every) - len(lines), 'more notice')}."])
     return lines
 
 

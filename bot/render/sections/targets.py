@@ -10,11 +10,15 @@ from bot.render.view import View
 from bot.render.wording import duration
 from bot.text import count
 
-_WORST_FIRST = (Outcome.FAILED, Outcome.FLAKY, Outcome.SKIPPED, Outcome.PASSED)
+_WORST_FIRST = (Outcome.FAILED, Outcome.FLAKY, None, Outcome.SKIPPED, Outcome.PASSED)
 
 
 def _rank(item: Target | Case) -> tuple[int, float]:
     return _WORST_FIRST.index(item.outcome), -(item.seconds or 0)
+
+
+def _outcome(outcome: Outcome | None) -> str:
+    return "unknown" if outcome is None else outcome.name.lower()
 
 
 def _time(item: Target | Case) -> str:
@@ -23,12 +27,12 @@ def _time(item: Target | Case) -> str:
 
 def bazel_targets(view: View) -> list[Block]:
     def row(target: Target) -> list[Span]:
-        outcome = target.outcome.name.lower() + (", cached" if target.cached else "")
+        outcome = _outcome(target.outcome) + (", cached" if target.cached else "")
         return [Code(target.label), outcome, f"{target.shards or ''}", _time(target)]
 
     targets = sorted(view.report.targets, key=_rank)
     with_cases = [target for target in targets if target.cases]
-    detailed = with_cases[: max(1, view.room.items // 10)]
+    detailed = with_cases[: max(1, view.limits.items // 10)]
     blocks: list[Block] = []
     if len(detailed) < len(targets):
         blocks += view.table(["Target", "Outcome", "Shards", "Time"], targets, row, numbers=2)
@@ -41,7 +45,7 @@ def _cases(view: View, target: Target) -> list[Block]:
     shards = f" on {count(target.shards, 'shard')}" if target.shards else ""
     summary: Line = [
         f"{count(len(cases), 'case')}{shards}: ",
-        ", ".join(f"{n:,} {outcome.name.lower()}" for outcome, n in outcomes.items()) + ".",
+        ", ".join(f"{n:,} {_outcome(outcome)}" for outcome, n in outcomes.items()) + ".",
     ]
     if timed := [case for case in cases if case.seconds is not None]:
         slowest = max(timed, key=lambda case: case.seconds or 0)
@@ -60,21 +64,21 @@ def _cases(view: View, target: Target) -> list[Block]:
         return [
             Code(case.name.removeprefix(prefix)),
             *parameters,
-            case.outcome.name.lower(),
+            _outcome(case.outcome),
             *shard,
             _time(case),
         ]
 
     header = ["Case", *["Parameters"] * has_parameters, "Outcome", *["Shard"] * has_shards, "Time"]
     return [
-        Heading(4, [Code(target.label), f" {target.outcome.name.lower()}"]),
+        Heading(4, [Code(target.label), f" {_outcome(target.outcome)}"]),
         sentence(*summary),
         *view.table(header, cases, row, numbers=1 + has_shards),
     ]
 
 
 def shards(view: View) -> list[Block]:
-    shardings = view.report.timing.shardings[: max(1, view.room.items // 10)]
+    shardings = view.report.timing.shardings[: max(1, view.limits.items // 10)]
     return [block for sharding in shardings for block in _sharding(view, sharding)]
 
 
@@ -103,28 +107,26 @@ def _overruled(selection: Selection) -> str:
 
 
 def selection_lines(view: View) -> list[Line]:
-    if not (selection := view.report.selection):
+    if not (chosen := view.report.selection):
         return []
-    files = (
-        "" if selection.changed_files is None else f" for {count(selection.changed_files, 'changed file')}"
-    )
-    overruled = f", but {_overruled(selection)}" if selection.run_all else ""
-    return [[f"🎯 gn chose {_choice(selection)}{files}", overruled]]
+    files = "" if chosen.changed_files is None else f" for {count(chosen.changed_files, 'changed file')}"
+    overruled = f", but {_overruled(chosen)}" if chosen.run_all else ""
+    return [[f"🎯 gn chose {_choice(chosen)}{files}", overruled]]
 
 
-def selection_in_full(view: View) -> list[Block]:
-    if not (selection := view.report.selection):
+def selection(view: View) -> list[Block]:
+    if not (chosen := view.report.selection):
         return []
-    lines: list[Line] = [[Strong("Status"), " ", selection.status]]
-    if selection.changed_files is not None:
-        folders = [f"{folder} {files:,}" for folder, files in selection.changed_folders]
-        by_folder = f": {wording.listed(folders, view.room.items)}" if folders else ""
-        lines.append([Strong("Changed"), f" {count(selection.changed_files, 'file')}", by_folder])
-    lines.append([Strong("Chosen"), " ", _choice(selection)])
-    if selection.run_all:
-        lines.append([Strong("Overruled"), " ", _overruled(selection)])
+    lines: list[Line] = [[Strong("Status"), " ", chosen.status]]
+    if chosen.changed_files is not None:
+        folders = [f"{folder} {files:,}" for folder, files in chosen.changed_folders]
+        by_folder = f": {wording.listed(folders, view.limits.items)}" if folders else ""
+        lines.append([Strong("Changed"), f" {count(chosen.changed_files, 'file')}", by_folder])
+    lines.append([Strong("Chosen"), " ", _choice(chosen)])
+    if chosen.run_all:
+        lines.append([Strong("Overruled"), " ", _overruled(chosen)])
     return [
         Bullets(lines),
-        *view.table(["Test target"], selection.test_targets, lambda label: [Code(label)]),
-        *view.table(["Compile target"], selection.compile_targets, lambda label: [Code(label)]),
+        *view.table(["Test target"], chosen.test_targets, lambda label: [Code(label)]),
+        *view.table(["Compile target"], chosen.compile_targets, lambda label: [Code(label)]),
     ]

@@ -6,7 +6,7 @@ from bot.model.log import CacheUse
 from bot.model.result import JobResult
 from bot.model.timing import Cost, RunnerCost, Share, Slowdown, SlowerJob, SlowerTest, Timing
 from bot.render import wording
-from bot.render.document import Block, Bullets, Code, Line, Span, Strong
+from bot.render.document import Block, Bullets, Code, Line, Span, Strong, bullets
 from bot.render.view import View
 from bot.render.wording import duration, exact_duration
 from bot.text import count
@@ -22,7 +22,7 @@ def time_and_cost(view: View) -> list[Block]:
 
     timing = view.report.timing
     lines: list[Line] = [[Strong(label), " ", text] for label, text in _totals(view) if text]
-    blocks: list[Block] = [Bullets(lines)] if lines else []
+    blocks = bullets(lines)
     if len(view.report.jobs) > 1:
         blocks += view.job_table(["Finished last", "Waited", "Ran"], timing.last_jobs, last_row, numbers=2)
     if len(timing.cost.by_runner) > 1:
@@ -98,7 +98,7 @@ def slowest_tests(view: View) -> list[Block]:
 
 
 def slowdown_lines(view: View) -> list[Line]:
-    timing, most = view.report.timing, view.room.items
+    timing, most = view.report.timing, view.limits.items
     lines = [_slowdown(view, slowdown) for slowdown in timing.slowdowns[:most]]
     if rest := timing.slowdowns[most:]:
         lines[-1].append(f", and {count(sum(len(slowdown.jobs) for slowdown in rest), 'more job')}")
@@ -112,14 +112,14 @@ def slowdown_lines(view: View) -> list[Line]:
 
 def _slowdown(view: View, slowdown: Slowdown) -> Line:
     jobs = [slower.job for slower in slowdown.jobs]
-    where = [slowdown.condition.text] if slowdown.condition else view.some(jobs, view.job_link, most=2)
+    where = [slowdown.condition.text] if slowdown.condition else view.listed(jobs, view.job_link, most=2)
     cache = _cache(slowdown.cache, slowdown.base_cache)
     ratio = f", {slowdown.ratio:.1f} times as long as on {wording.base_name(view.report)}"
     facts = f" ({wording.joined([count(len(jobs), 'job'), cache])})"
     return ["🐢 Slower: ", *where, ratio, facts]
 
 
-def slowdowns_in_full(view: View) -> list[Block]:
+def slowdowns(view: View) -> list[Block]:
     def job_row(slower: SlowerJob) -> list[Span]:
         return [view.job_link(slower.job), duration(slower.base_seconds), duration(slower.seconds)]
 

@@ -109,11 +109,13 @@ def _page(label: str, status: str, rows: list[_Row], total: int) -> ParsedSource
     # The list shows no status for a case, and only a target that passed vouches for them all.
     unstated = Outcome.PASSED if outcome is Outcome.PASSED else None
     cases = tuple(
-        Case(row.name, known, row.seconds, row.shard, row.parameters)
+        Case(
+            row.name, unstated if row.outcome is None else row.outcome, row.seconds, row.shard, row.parameters
+        )
         for row in rows
-        if (known := unstated if row.outcome is None else row.outcome) is not None
     )
-    settled = len(cases) == len(rows)
+    outcomes = [case.outcome for case in cases if case.outcome is not None]
+    settled = len(outcomes) == len(cases)
     notices = []
     if len(rows) < total:
         notices.append(
@@ -125,7 +127,7 @@ def _page(label: str, status: str, rows: list[_Row], total: int) -> ParsedSource
         )
     log = Log(
         LogState.PARTIAL if len(rows) < total else LogState.READ,
-        test_runs=(_test_run(cases),) if cases and settled else (),
+        test_runs=(_test_run(cases, outcomes),) if cases and settled else (),
         findings=_findings(label, status, cases) if outcome is Outcome.FAILED else (),
         targets=() if outcome is None else (_target(label, outcome, rows, cases),),
         notices=tuple(notices),
@@ -135,11 +137,11 @@ def _page(label: str, status: str, rows: list[_Row], total: int) -> ParsedSource
     return ParsedSource(Run((job,)), {_JOB_ID: log})
 
 
-def _test_run(cases: tuple[Case, ...]) -> TestRun:
+def _test_run(cases: tuple[Case, ...], outcomes: list[Outcome]) -> TestRun:
     return TestRun(
         JUNIT,  # The explorer shows the target's test.xml, whichever framework wrote it.
         tuple(case.name for case in cases),
-        bytes(case.outcome for case in cases),
+        bytes(outcomes),
         array("f", (math.nan if case.seconds is None else case.seconds for case in cases)),
         total_seconds=round(sum(case.seconds or 0 for case in cases), 3),
     )

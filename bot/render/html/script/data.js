@@ -1,6 +1,6 @@
 // Unpacks what data.py packed.
 
-const OUTCOMES = ["passed", "failed", "skipped", "flaky"];
+const OUTCOMES = ["passed", "failed", "skipped", "flaky", "unknown"];
 
 async function unpack(name) {
   const text = atob(document.getElementById(`data-${name}`).textContent);
@@ -17,7 +17,6 @@ async function loadRun() {
   const outcomes = new Uint8Array(buffers[2]);
   const seconds = new Float32Array(buffers[3]);
   run.jobs.forEach((job, index) => (job.axes = run.axes.map((axis) => axis.of_jobs[index])));
-  if (NARROW) run.layout.groups = null; // A failure must not hide beyond the edge of a phone.
   /** Calls `visit(test, status, seconds, job)` for every result of these jobs. */
   run.eachResult = (jobs, visit) => {
     for (const job of jobs) {

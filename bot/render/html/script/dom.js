@@ -20,22 +20,26 @@ function fill(node, ...children) {
   node.replaceChildren(...children.flat().filter(Boolean));
 }
 
-/** A labelled drop-down. `options` are [value, text] pairs. */
-function choice(label, options, change, chosen = options[0][0]) {
-  const select = element("select", { "aria-label": label }, options.map(([, text]) => new Option(text)));
-  select.selectedIndex = options.findIndex(([value]) => value === chosen);
-  select.addEventListener("change", () => change(options[select.selectedIndex][0]));
+/** A labelled drop-down. `options` are [value, text] pairs, and the first stands in for an unknown value. */
+function choice(label, options, chosen, change) {
+  const attributes = { "aria-label": label, change: (event) => change(event.target.value) };
+  const select = element("select", attributes, options.map(([value, text]) => new Option(text, value)));
+  select.selectedIndex = Math.max(0, options.findIndex(([value]) => value === chosen));
   return element("label", {}, label, select);
 }
 
-/** Gives `change` a test for lower-case text: it must hold every word typed. */
-function searchBox(label, change) {
-  const input = (event) => {
-    const words = event.target.value.toLowerCase().split(/\s+/).filter(Boolean);
-    change((text) => words.every((word) => text.includes(word)));
-  };
-  const box = element("input", { type: "search", spellcheck: "false", autocapitalize: "off", input });
+function searchBox(label, value, change) {
+  const input = (event) => change(event.target.value);
+  const box = element("input", { type: "search", spellcheck: "false", autocapitalize: "off", value, input });
   return element("label", { class: "search" }, label, box);
+}
+
+function searchWords(search) {
+  return (search ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+}
+
+function button(label, click) {
+  return element("button", { click }, label);
 }
 
 function controls(...children) {
@@ -50,8 +54,10 @@ function jobLink(job) {
   return job.url ? element("a", { href: job.url }, job.name) : job.name;
 }
 
-function reveal(name, ...children) {
-  const section = document.getElementById(name);
-  section.append(...children.flat().filter(Boolean));
-  section.hidden = document.querySelector(`nav a[href="#${name}"]`).hidden = false;
+/** Fills a section. One with no content stays hidden. */
+function reveal(id, content) {
+  if (!content) return;
+  const section = document.getElementById(id);
+  fill(section, section.querySelector("h2"), content);
+  section.hidden = document.querySelector(`nav a[href="#${id}"]`).hidden = false;
 }

@@ -1,29 +1,51 @@
 // Every job on one timeline, under a chart of how many ran and waited at each moment.
 
-function showJobs(run) {
+function jobsSection(run, state) {
   const jobs = run.jobs.filter((job) => job.kind !== "file");
-  if (!jobs.length) return;
+  if (!jobs.length) return null;
   const spans = jobs.map((job) => job.span).filter(Boolean);
   const end = spans.reduce((latest, span) => Math.max(latest, span[2]), 0);
   const longest = jobs.reduce((most, job) => Math.max(most, job.seconds), 0);
   const ran = { ...timeColumn("Ran", (row) => row.seconds), first: !end };
-  const table = new PagedTable("job", [
+  const columns = [
     { ...JOB_COLUMN, cell: (row) => [jobLink(row.job), jobNote(row.job)] },
     STATUS_COLUMN,
     end && timeColumn("Waited", (row) => row.job.span && row.job.span[1] - row.job.span[0]),
     ran,
     end && timelineColumn(end),
     !end && longest && lengthColumn(longest),
-  ]);
-  table.show(jobs.map(jobEntry));
-  let [matches, status] = [() => true, null];
-  const refilter = () =>
-    table.filter((row) => (!status || row.status === status) && matches(row.job.name.toLowerCase()));
+  ];
+  const chosenJobs = () => {
+    const [status, matches] = [state.get("status"), jobSearch(state.get("search"), jobs)];
+    return (row) => (!status || row.status === status) && matches(row.job);
+  };
+  const table = new PagedTable(state, "job", columns, jobs.map(jobEntry), { keep: chosenJobs() });
+  const change = (choices) => {
+    state.set(choices);
+    table.filter(chosenJobs());
+  };
   const bar = controls(
-    searchBox("Search jobs", (test) => refilter((matches = test))),
-    statusChoice(new Set(jobs.map((job) => job.status)), (chosen) => refilter((status = chosen))),
+    searchBox("Search jobs", state.get("search"), (search) => change({ search })),
+    statusChoice(new Set(jobs.map((job) => job.status)), state.get("status"), (status) => change({ status })),
   );
-  reveal("jobs", end && spans.length > 1 && loadChart(spans, end), jobs.length > 1 && bar, table.node);
+  return [end && spans.length > 1 && loadChart(spans, end), jobs.length > 1 && bar, table.node];
+}
+
+/**
+ * Searches names and axis values. A number is matched whole, and after a word that has versions, as that
+ * word's version: "gcc 6" finds neither `amd64` nor `gcc 9, CUDA 12.6`.
+ */
+function jobSearch(search, jobs) {
+  const literal = (text) => text.replace(/[^\w]/g, "\\$&");
+  const words = searchWords(search).flatMap((word) => word.match(/^([a-z+]+)[-_]?(\d[\d.]*)$/)?.slice(1) ?? word);
+  const patterns = words.map((word, index) => {
+    if (!/^\d[\d.]*$/.test(word)) return new RegExp(literal(word));
+    const owner = index > 0 && `${literal(words[index - 1])}[-_ ]?`;
+    const versioned = owner && new RegExp(`${owner}\\d`);
+    const start = versioned && jobs.some((job) => versioned.test(job.words)) ? owner : "(?<![\\d.])";
+    return new RegExp(`${start}${literal(word)}(?!\\d)`);
+  });
+  return (job) => patterns.every((pattern) => pattern.test(job.words));
 }
 
 function jobNote(job) {

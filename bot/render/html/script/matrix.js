@@ -1,45 +1,53 @@
-// The heat map, of jobs or of one test's results. An entry is {job, status, seconds}.
+// The heat map, of jobs or of one test's results. An entry is {job, status, seconds, isTimed}.
+// One that `isMinor` counts only in a cell that has no other.
 
 const MOST_CELLS = 4000;
-const NO_AXIS = null;
+const NO_AXIS = "none";
+const PLACES = { rows: "Rows", columns: "Columns", groups: "Column groups" };
 const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
 class HeatMap {
-  #grid = element("div", { class: "scroll" });
+  #choices = {};
+  #cue = element("p", { class: "note cue" });
+  #grid = element("div", { class: "scroll", keydown: moveBetweenCells, scroll: () => this.#showCue() });
   #legend = element("p", { class: "note legend" });
   #detail = element("div", { class: "detail" });
 
-  /** `layout` holds the chosen axes. Maps share it, so a test opens as the reader last arranged one. */
-  constructor(axes, layout, entries, metric = "outcome") {
-    Object.assign(this, { axes, layout: { ...layout }, metric });
+  /** `layout` names the axes that it opens with. */
+  constructor(state, axes, layout, entries, metric = "outcome") {
+    Object.assign(this, { state, axes, layout: chosenLayout(state, axes, layout) });
+    this.metric = state.get("show") ?? metric;
     this.entries = entries.filter(hasAxes);
-    const options = [[NO_AXIS, "none"], ...axes.map((axis, index) => [index, axis.title])];
-    const axisChoice = (label, place) => {
-      const change = (axis) => {
-        layout[place] = this.layout[place] = axis;
-        this.#draw();
-      };
-      return choice(label, options, change, layout[place]);
-    };
+    const options = [[NO_AXIS, "none"], ...axes.map((axis) => [axis.name, axis.title])];
+    for (const [place, label] of Object.entries(PLACES)) {
+      this.#choices[place] = choice(label, options, this.layout[place], (name) => this.#place(name, place));
+    }
     const show = (chosen) => {
-      this.metric = chosen;
+      state.set({ show: (this.metric = chosen) });
       this.#draw();
     };
-    const bar = controls(
-      axisChoice("Rows", "rows"),
-      axisChoice("Columns", "columns"),
-      axes.length > 2 && axisChoice("Column groups", "groups"),
-      choice("Show", [["outcome", "outcome"], ["time", "time"]], show, metric),
-    );
-    this.#grid.addEventListener("keydown", moveBetweenCells);
-    this.node = element("div", {}, bar, this.#grid, this.#legend, outside(entries), this.#detail);
+    const { rows, columns, groups } = this.#choices;
+    const metrics = choice("Show", [["outcome", "outcome"], ["time", "time"]], this.metric, show);
+    const bar = controls(rows, columns, axes.length > 2 && groups, metrics);
+    this.node = element("div", {}, bar, this.#cue, this.#grid, this.#legend, outside(entries), this.#detail);
     this.#draw();
+    new ResizeObserver(() => this.#scrollToFailure()).observe(this.#grid);
+  }
+
+  /** An axis that already has a place swaps with the one that it replaces. */
+  #place(name, place) {
+    const taken = Object.keys(PLACES).find((other) => name !== NO_AXIS && this.layout[other] === name);
+    if (taken) this.#choices[taken].control.value = this.layout[taken] = this.layout[place];
+    this.layout[place] = name;
+    this.state.set({ ...this.layout, cell: null });
+    this.#draw();
+    this.#scrollToFailure();
   }
 
   #draw() {
-    const { rows, columns, groups } = this.layout;
-    const down = this.#places([rows]);
-    const across = this.#places([groups, columns]);
+    const position = (place) => this.axes.findIndex((axis) => axis.name === this.layout[place]);
+    const down = this.#places([position("rows")]);
+    const across = this.#places([position("groups"), position("columns")]);
     fill(this.#detail);
     if (down.length * across.length > MOST_CELLS) {
       fill(this.#legend, `These axes give more than ${counted(MOST_CELLS, "cell")}. Choose others.`);
@@ -48,15 +56,48 @@ class HeatMap {
     const cells = down.map((row) => across.map((column) => makeCell(row, column)));
     const filled = cells.flat().filter((cell) => cell.entries.length);
     const heat = heatScale(filled.map((cell) => cell.tally.mean));
+    filled.forEach((cell) => (cell.button = this.#button(cell, heat)));
     const line = (row, index) => {
-      const data = cells[index].map((cell) => element("td", {}, this.#button(cell, heat)));
+      const data = cells[index].map((cell) => element("td", {}, cell.button));
       return element("tr", {}, element("th", { scope: "row" }, row.labels[0]), data);
     };
     const body = element("tbody", {}, down.map(line));
     const style = { "--columns": across.length };
     fill(this.#grid, element("table", { class: "heat", style }, heading(across), body));
-    body.querySelector("button").tabIndex = 0;
+    const chosen = filled.find((cell) => cell.title === this.state.get("cell"));
+    (chosen ?? filled[0]).button.tabIndex = 0;
+    if (chosen) this.#list(chosen);
     this.#explain(filled);
+  }
+
+  /** A wide map opens with the chosen cell, or a failed one, in sight. */
+  #scrollToFailure() {
+    const cell = this.#grid.querySelector("[aria-pressed=true]") ?? this.#grid.querySelector(".failed");
+    const hidden = cell ? cell.getBoundingClientRect().right - this.#grid.getBoundingClientRect().right : 0;
+    if (hidden > 0) this.#grid.scrollLeft += hidden + cell.offsetWidth / 2;
+    this.#showCue();
+  }
+
+  /** Says what lies past either edge. */
+  #showCue() {
+    const left = this.#grid.querySelector("[scope=row]")?.getBoundingClientRect().right;
+    const { right } = this.#grid.getBoundingClientRect();
+    const cells = [...this.#grid.querySelectorAll("button")].map((cell) => {
+      const box = cell.getBoundingClientRect();
+      return { middle: box.left + box.width / 2, failed: cell.matches(".failed") };
+    });
+    const side = (hidden, wording) => {
+      const failed = hidden.filter((cell) => cell.failed).length;
+      const text = `${counted(hidden.length, "more cell")}${failed ? `, ${failed} failed` : ""}`;
+      return element("span", { class: failed ? "failed" : null }, hidden.length && wording(text));
+    };
+    fill(
+      this.#cue,
+      this.#grid.scrollWidth > this.#grid.clientWidth && [
+        side(cells.filter((cell) => cell.middle < left), (text) => `← ${text}`),
+        side(cells.filter((cell) => cell.middle > right), (text) => `${text} →`),
+      ],
+    );
   }
 
   /** The combinations of values that occur on these axes, in order. */
@@ -64,43 +105,69 @@ class HeatMap {
     const valuesOf = (entry) => axes.map((axis) => entry.job.axes[axis] ?? Infinity);
     const places = [...Map.groupBy(this.entries, (entry) => valuesOf(entry).join()).values()].map((found) => {
       const values = valuesOf(found[0]);
-      const label = (axis, at) => (axis === NO_AXIS ? "" : (this.axes[axis].values[values[at]] ?? "other"));
+      const label = (axis, at) => (axis < 0 ? "" : (this.axes[axis].values[values[at]] ?? "not stated"));
       return { values, labels: axes.map(label), entries: found, members: new Set(found) };
     });
     return places.sort((a, b) => a.values[0] - b.values[0] || a.values[1] - b.values[1] || 0);
   }
 
   #button(cell, heat) {
-    if (!cell.entries.length) return null;
     const { tally } = cell;
     const share = tally.statuses.length > 1 ? `${tally.counts[tally.worst]}/` : "";
     const outcomes = tally.statuses.map((status) => tally.phrase(status)).join(", ");
     const time = tally.timed ? `, ${duration(tally.mean)}` : "";
     const summary = `${cell.title}: ${outcomes}${time}`;
-    const click = (event) => this.#open(cell, event.target);
+    const click = () => this.#open(cell);
     const attributes = { tabindex: -1, title: summary, "aria-label": summary, "aria-pressed": false, click };
-    const look =
-      this.metric === "time"
-        ? { class: "time", style: { "--heat": heat(tally.mean) } }
-        : { class: `status ${tally.worst}` };
-    const text = this.metric === "time" ? shortDuration(tally.mean) : tally.size > 1 && share + tally.size;
-    return element("button", { ...attributes, ...look }, text ? String(text) : null);
+    if (this.metric === "time" && tally.timed) {
+      const kind = tally.worst === "failed" ? `time ${statusClass("failed")}` : "time";
+      const look = { class: kind, style: { "--heat": heat(tally.mean) } };
+      return element("button", { ...attributes, ...look }, shortDuration(tally.mean));
+    }
+    const text = this.metric !== "time" && tally.size > 1 && `${share}${tally.size}`;
+    return element("button", { ...attributes, class: statusClass(tally.worst) }, text);
   }
 
   #explain(cells) {
-    const shown = STATUSES.filter((status) => cells.some((cell) => cell.tally.worst === status));
-    const key =
-      this.metric === "time"
-        ? "Mean time, without what was skipped or cut short."
-        : shown.map((status) => badge(status));
-    fill(this.#legend, key, element("span", {}, "Choose a cell to list its jobs."));
+    const shown = STATUSES.filter((status) => cells.some((cell) => cell.button.className.endsWith(statusClass(status))));
+    const times = this.metric === "time" && "Mean time, without what failed, was stopped or never started.";
+    const sentences = [times, "Choose a cell to list its jobs."].map((text) => text && element("span", {}, text));
+    fill(this.#legend, shown.map((status) => badge(status)), sentences);
   }
 
-  #open(cell, button) {
-    this.#grid.querySelector("[aria-pressed=true]")?.setAttribute("aria-pressed", false);
-    button.setAttribute("aria-pressed", true);
-    fill(this.#detail, element("h4", {}, cell.title), entryTable(cell.entries));
+  #open(cell) {
+    this.#close();
+    this.state.set({ cell: cell.title });
+    this.#list(cell);
+    cell.button.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
+
+  #close() {
+    this.#grid.querySelector("[aria-pressed=true]")?.setAttribute("aria-pressed", false);
+    this.state.set({ cell: null });
+    fill(this.#detail);
+  }
+
+  /** The list sticks to the bottom of the window, so it is in sight however tall the map is. */
+  #list(cell) {
+    cell.button.setAttribute("aria-pressed", true);
+    const close = () => {
+      this.#close();
+      cell.button.focus();
+    };
+    const header = element("header", {}, element("h4", {}, cell.title), button("Close", close));
+    fill(this.#detail, header, entryTable(this.state.of("cell"), cell.entries));
+  }
+}
+
+/** The axes that the address names, where the run has them. No axis gets two places. */
+function chosenLayout(state, axes, usual) {
+  const free = new Set(axes.map((axis) => axis.name));
+  const take = (place) => {
+    const name = state.get(place) ?? usual[place];
+    return [place, free.delete(name) ? name : NO_AXIS];
+  };
+  return Object.fromEntries(Object.keys(PLACES).map(take));
 }
 
 function hasAxes(entry) {
@@ -124,8 +191,9 @@ function heatScale(times) {
 function makeCell(row, column) {
   const entries = row.entries.filter((entry) => column.members.has(entry));
   const tally = new Tally();
-  for (const { status, seconds } of entries) {
-    tally.add(status, ["passed", "flaky", "unknown"].includes(status) ? seconds : null);
+  const telling = entries.filter((entry) => !entry.isMinor);
+  for (const { status, seconds, isTimed } of telling.length ? telling : entries) {
+    tally.add(status, isTimed ? seconds : null);
   }
   const title = [...row.labels, ...column.labels].filter(Boolean).join(", ") || "All jobs";
   return { entries, tally, title };
@@ -163,18 +231,18 @@ function moveBetweenCells(event) {
   next.focus();
 }
 
-function entryTable(entries) {
-  const time = timeColumn("Time", (entry) => entry.seconds);
-  return new PagedTable("job", [JOB_COLUMN, { ...STATUS_COLUMN, first: true }, time], 10).show(entries).node;
+function entryTable(state, entries) {
+  const columns = [JOB_COLUMN, { ...STATUS_COLUMN, first: true }, timeColumn("Time", (entry) => entry.seconds)];
+  return new PagedTable(state, "job", columns, entries, { shortPage: 10 }).node;
 }
 
-function showMatrix(run) {
-  if (!run.axes.length) return;
+function matrixSection(run, state) {
+  if (!run.axes.length) return null;
   const entries = run.jobs.filter((job) => job.kind === "job").map(jobEntry);
   const metric = entries.every((entry) => entry.status === "unknown") ? "time" : "outcome";
-  reveal("matrix", new HeatMap(run.axes, run.layout, entries, metric).node);
+  return new HeatMap(state, run.axes, run.layout, entries, metric).node;
 }
 
 function jobEntry(job) {
-  return { job, status: job.status, seconds: job.seconds };
+  return { job, status: job.status, seconds: job.seconds, isTimed: !job.cut_short };
 }

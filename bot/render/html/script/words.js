@@ -1,7 +1,7 @@
 // Numbers, times and statuses as the reader sees them.
 
 /** Worst first. */
-const STATUSES = ["failed", "flaky", "running", "cancelled", "unknown", "passed", "skipped"];
+const STATUSES = ["failed", "flaky", "running", "cancelled", "unknown", "passed", "skipped", "not run"];
 const NUMBERS = new Intl.NumberFormat("en");
 
 function counted(number, noun) {
@@ -27,7 +27,11 @@ function shortDuration(seconds) {
 
 /** The style sheet gives each status a sign as well as a colour. */
 function badge(status, text = status) {
-  return element("span", { class: `status ${status}` }, text);
+  return element("span", { class: statusClass(status) }, text);
+}
+
+function statusClass(status) {
+  return `status ${status.replace(" ", "-")}`;
 }
 
 /** Statuses and times of some jobs or test results. */

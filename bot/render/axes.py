@@ -1,0 +1,110 @@
+"""Chooses the axes of a grid, for the comment's table and the explorer's heat map alike."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from bot.model.axes import axis_title, value_label, value_order
+from bot.model.diagnosis import Failure
+from bot.model.result import JobResult
+
+# Earlier axes are likelier to get a place.
+_PREFERRED = ("compiler", "cuda", "rocm", "os", "arch", "std", "build_type", "gpu", "python", "project")
+_OUTERMOST = ("workflow", "project")
+_MOST_AXES = 20
+_MOST_COLUMN_AXES = 2
+_LEAST_FILLED = 0.4  # The share of a grid's cells that must hold a job.
+
+
+class Axis(Struct, frozen=True):
+    name: str
+    title: str  # For an axis that has no name, some of its values.
+    values: list[str]  # As labels, in order.
+    of_jobs: list[int | None]  # The position of each job's value.
+
+    @property
+    def coverage(self) -> int:
+        return len(self.of_jobs) - self.of_jobs.count(None)
+
+
+class Layout(Struct, frozen=True):
+    rows: list[Axis]
+    columns: list[Axis]  # The outer one first.
+
+    def size(self) -> tuple[int, int, int]:
+        """How many rows and columns it has, and how many of its cells hold a job."""
+        places = set(zip(*(axis.of_jobs for axis in self.rows + self.columns), strict=True))
+        places = {place for place in places if any(value is not None for value in place)}
+        split = len(self.rows)
+        return len({place[:split] for place in places}), len({place[split:] for place in places}), len(places)
+
+
+def make_axis(name: str, of_jobs: Sequence[str]) -> Axis:
+    """From each job's value, which is empty where it has none."""
+    values = sorted(set(of_jobs) - {""}, key=lambda value: (value_order(name, value), value))
+    position = {value: index for index, value in enumerate(values)}
+    labels = [value_label(name, value) for value in values]
+    return Axis(name, axis_title(name) or name, labels, list(map(position.get, of_jobs)))
+
+
+def varying_axes(jobs: Sequence[JobResult]) -> list[Axis]:
+    """The commonest axes that have several values. Those that most jobs have come first."""
+    names = Counter(name for job in jobs for name in job.axes if name != "compiler_version")
+    axes = [
+        make_axis(name, [axis_value(job, name) for job in jobs]) for name, _ in names.most_common(_MOST_AXES)
+    ]
+    axes = [axis for axis in axes if len(axis.values) > 1]
+    widest = max((axis.coverage for axis in axes), default=0)
+    return sorted(axes, key=lambda axis: (axis.coverage * 3 < widest * 2, _preference(axis)))
+
+
+def axis_value(job: JobResult, name: str) -> str:
+    """A version means something only with its compiler, so the two are one value."""
+    if name == "compiler":
+        return f"{job.axes.get(name, '')} {job.axes.get('compiler_version', '')}".strip()
+    return job.axes.get(name, "")
+
+
+def _preference(axis: Axis) -> tuple[int, bool, str]:
+    rank = _PREFERRED.index(axis.name) if axis.name in _PREFERRED else len(_PREFERRED)
+    return rank, axis_title(axis.name) is None, axis.name
+
+
+def blamed_axes(failure: Failure) -> set[str]:
+    """The axes that its condition names."""
+    terms = failure.condition.any_of if failure.condition else ()
+    return {"compiler" if name == "compiler_version" else name for term in terms for name in term}
+
+
+def choose_layout(
+    axes: Sequence[Axis], blamed: Collection[str], most_rows: int, most_columns: int, most_row_axes: int = 2
+) -> Layout:
+    """Blamed axes get a place first. Others join while they tell more jobs apart and the grid stays full.
+
+    The first axis may give more than `most_rows` rows.
+    """
+    widest = max(axis.coverage for axis in axes)
+    needed = [axis for axis in axes if axis.name in blamed]
+    optional = [axis for axis in axes if axis.name not in blamed and axis.coverage * 3 >= widest]
+    too_wide = [axis for axis in needed if len(axis.values) > most_columns]
+    first = (too_wide or (needed if len(needed) > 1 or not optional else axes))[0]
+
+    layout = Layout([first], [])
+    for axis in (axis for axis in needed + optional if axis is not first):
+        rows_before, _, filled_before = layout.size()
+        # A column can bring one row with it, for jobs that lack the rows' axes.
+        wider = Layout(layout.rows, [*layout.columns, axis]), rows_before + 1
+        taller = Layout([*layout.rows, axis], layout.columns), most_rows
+        for candidate, row_limit in (wider, taller):
+            if len(candidate.rows) > most_row_axes or len(candidate.columns) > _MOST_COLUMN_AXES:
+                continue
+            rows, columns, filled = candidate.size()
+            helps = rows <= row_limit and filled > filled_before and filled >= rows * columns * _LEAST_FILLED
+            if columns <= most_columns and (helps or axis.name in blamed):
+                layout = candidate
+                break
+    columns_in_order = sorted(
+        layout.columns, key=lambda axis: (axis.name not in _OUTERMOST, _preference(axis))
+    )
+    return Layout(layout.rows, columns_in_order)
