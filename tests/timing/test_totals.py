@@ -88,11 +88,12 @@ def test_jobs_cut_short_are_billed_but_left_out_of_the_axes():
 def test_a_page_of_run_times_has_sums_but_no_clock():
     timing = timing_of(
         make_job("a", {"std": "11"}, seconds=61, status=Status.UNKNOWN),
-        make_job("b", {"std": "14"}, seconds=2, status=Status.UNKNOWN, started=False),
+        make_job("b", {"std": "14"}, seconds=2, status=Status.UNKNOWN),
+        make_job("never started", {"std": "14"}, seconds=1, status=Status.UNKNOWN, started=False),
     )
     assert (timing.wall_seconds, timing.queued_seconds, timing.peak_parallelism) == (None, None, None)
     assert timing.by_axis == (("std", (Share("11", 61, 1), Share("14", 2, 1))),)
-    assert timing.cost == Cost(3, None, 2, False, (RunnerCost("unknown", 2, 3, None),))
+    assert timing.cost == Cost(4, None, 3, False, (RunnerCost("unknown", 3, 4, None),))
 
 
 def test_steps_are_summed_by_name():
