@@ -62,7 +62,8 @@ def _failed(step: StepState) -> bool:
 def _ending(state: ScanState, failed_steps: Sequence[StepState]) -> Ending:
     if state.cancelled:
         return Ending.CANCELLED
-    if failed_steps:
+    # A marked line in a job that ran to its end, with no step failing, is only an annotation.
+    if any(map(_failed, failed_steps)) or (failed_steps and not state.closed):
         return Ending.FAILED
     if state.closed:
         return Ending.CLEAN
@@ -218,7 +219,7 @@ def _located(finding: Finding, state: ScanState) -> Finding:
     file = finding.file and repository_path(finding.file, state.checkouts)
     return replace(
         finding,
-        build_command=build_command(finding.builder, finding.target),
+        build_command=build_command(finding.builder, state.make_goals.get(finding.target, finding.target)),
         others=tuple(_located(other, state) for other in finding.others),
         file=file or None,
         line=max(finding.line, 1) if file and finding.line is not None else None,

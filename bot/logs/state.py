@@ -75,6 +75,8 @@ class ScanState:
         self.toolchain: dict[str, str] = {}
         self.inputs: dict[str, str] = {}
         self.cache: CacheUse | None = None
+        # For a file that CMake's makefiles build, the goal that builds it. Make knows no rule for the file.
+        self.make_goals: dict[str | None, str] = {}
         self.checkouts: list[str] = []  # Folders that the log names as the repository's root.
         self.opened = self.closed = self.cancelled = False  # What the runner said of the job.
         self._error_count = 0

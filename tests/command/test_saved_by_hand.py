@@ -127,6 +127,11 @@ def test_a_folder_with_logs_beside_passing_xml(tmp_path, logs, verdict):
     assert (report["verdict"], report["totals"]["tests"]["passed"]) == (verdict, 1)
 
 
+def test_a_stray_annotation_does_not_fail_a_job_that_ran_to_its_end(tmp_path):
+    job = steps("##[error]docs/gears.md: trailing space\n" + ctest(["a"]))
+    assert json_report(write(tmp_path, {"a.log": whole(job)}) / "a.log")["verdict"] == "passed"
+
+
 def test_a_zip_of_reports(tmp_path):
     with zipfile.ZipFile(tmp_path / "results.zip", "w") as archive:
         archive.writestr("unit/results.xml", junit(["a"], {"b": "no"}))

@@ -33,11 +33,19 @@ _COUNT = r"([A-Za-z ]{2,20}): ++(\d{1,9})$"
 _OUTPUT_LINES = 60
 
 
+def _suite_and_test(name: str) -> tuple[str, str]:
+    """Meson prints `suite - project:test`, and its older versions `project:suite / test`."""
+    if found := re.fullmatch(r"(\S++) - ([^:]++:.+)", name):
+        return found[1], found[2]
+    suite, _, test = name.rpartition(" / ")
+    return suite, test or name
+
+
 MESON = Framework(
     "meson",
     runs_programs=True,
-    suite_of=lambda name: name.rpartition(" / ")[0] or None,
-    command=lambda name: with_operand("meson test --print-errorlogs", name.rpartition(" / ")[2] or name),
+    suite_of=lambda name: _suite_and_test(name)[0] or None,
+    command=lambda name: with_operand("meson test --print-errorlogs", _suite_and_test(name)[1]),
 )
 
 

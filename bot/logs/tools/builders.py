@@ -23,7 +23,7 @@ from bot.text import clean_line
 _MAKE = r"\S*make(?:\.exe)?(?:\[\d++\])?: "
 _FAILED = {
     "ninja": r"FAILED: (?:\[code=\d++\] )?(?!Build did NOT|//)(?P<target>\S++)",
-    "make": rf"{_MAKE}\*\*\* \[(?:.*?:\d++: )?(?P<target>.+)\] (?!Error \d+ \(ignored)",
+    "make": rf"{_MAKE}\*\*\* \[(?:.*?:\d++: |<builtin>: )?(?P<target>.+)\] (?!Error \d+ \(ignored)",
     "bazel": r"ERROR: .*?:\d++:\d++: (?=.* failed)(?:.*?\(from target |.*? rule '|Executing genrule )"
     r"(?P<target>@*+[\w.~+-]*+//[^\s')]++)"
     r"|ERROR: .*?:\d++:\d++: (?!Testing )(?P<action>.+?) failed: \((?:Exit|Segm|Abort)",
@@ -32,6 +32,7 @@ _FAILED_TASK = r"error MSB(?:3073|3721|6006|8066|4181)"
 _OF_A_BUILD = (Cause.COMPILE, Cause.LINK, Cause.INFRA)
 _OBJECT = r"\.(?:o|obj|lo|[gp]ch|ddi)$"
 _MAKE_PARENT = r"/(?:all|rule)$|-recursive$"  # CMake's and Automake's targets that call make again.
+_CMAKE_GOAL = r"CMakeFiles/([\w.+-]{1,200}?)\.dir/"
 _NESTED_BUILD = r"cmake(?:\.exe)?\"? --build |(?:^|&& )(?:\S*/)?(?:g?make|ninja)(?: |$)"
 _OUTPUT_ENDS = r"\[\d+/\d+\] |ninja: |FAILED: |##\[|ERROR: |INFO: |Target //"
 _OUTPUT_LINES = 12
@@ -112,6 +113,8 @@ class Builders(Reader):
             ran_other = bool(self._failures) and self._failures[-1].builder != "make"
             nests = ran_other or depth < self._make_depth or bool(re.search(_MAKE_PARENT, target))
             self._make_depth = depth
+            if goal := re.search(_CMAKE_GOAL, line.text):
+                self.state.make_goals[target] = goal[1]
         else:
             after = takewhile(
                 lambda text: not re.match(_OUTPUT_ENDS, unwrapped(text)), line.after(_OUTPUT_LINES)
