@@ -5,6 +5,8 @@ Requests can run out at any point. A part that cannot be had costs a notice, and
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -13,10 +15,12 @@ from msgspec.structs import replace
 from bot.analysis.resolve import resolve
 from bot.analysis.resolve.pairing import Comparison
 from bot.analysis.timing.slower_jobs import is_slowdown_suspected
+from bot.app.passing_logs import choose_passing_logs
 from bot.app.scope import has_failure, in_scope, jobs_with_errors, logs_to_read
 from bot.app.settings import Options
 from bot.github.errors import GitHubError
 from bot.github.payloads import RunPayload
+from bot.logs.guess import rerank_with, usual_lines
 from bot.logs.progress import with_built_objects
 from bot.logs.scanner import scan
 from bot.model.log import Log
@@ -27,6 +31,7 @@ from bot.model.source import Fetched, Source
 if TYPE_CHECKING:  # Its libraries load only when GitHub is asked.
     from bot.app.plan import Plan
 
+_PASSING_LOGS = 3  # For one run.
 _LOGS_OF_AN_OLDER_RUN = 3
 _RUNS_FOR_TIMES = 10
 
@@ -101,6 +106,10 @@ def fetch(
         for each in earlier
     ]
 
+    # Passing logs, for failures that no reader explained.
+    if options.logs == "auto":
+        heads = [_with_passing_logs(head, base, plan) for head, base in zip(heads, bases, strict=True)]
+
     # The history of the base branch.
     history: list[FetchedRun] = []
     for head, base, each in zip(heads, bases, earlier, strict=True):
@@ -116,6 +125,23 @@ def fetch(
     read = [_download(base, base.pending, plan) for base in bases if base]
     notices += [f"On the base: {notice}" for base in read for notice in base.run.notices]
     return Evidence(heads, [*read, *history], pull, notices)
+
+
+def _with_passing_logs(head: FetchedRun, base: FetchedRun | None, plan: "Plan | None") -> FetchedRun:
+    logs = dict(head.logs)
+    for chosen in islice(choose_passing_logs(head.run, logs, base.run if base else None), _PASSING_LOGS):
+        owner = base if base and chosen.on_base else head
+        compare = partial(_usual_lines, [logs[job.id] for job in chosen.failed])
+        fetched = owner.source.read_logs([chosen.job], compare)
+        if plan and fetched.pending:
+            fetched = plan.download_logs(owner.run, fetched.pending, compare)
+        if (usual := fetched.read.get(chosen.job.id)) is not None:
+            logs |= {job.id: rerank_with(logs[job.id], usual) for job in chosen.failed}
+    return replace(head, logs=logs)
+
+
+def _usual_lines(failed: Sequence[Log], _: Job, passing: Iterator[bytes]) -> frozenset[str]:
+    return usual_lines(failed, passing)
 
 
 def _fetch_history(
@@ -139,8 +165,8 @@ def _read(source: Source, run: Run, options: Options, errors_only: bool = False)
     """With the logs that cost no request of their own."""
     run = in_scope(run, options)
     which = "failed" if errors_only and options.logs == "auto" else options.logs
-    fetched = source.read_logs(logs_to_read(run, which), _scan)
-    return _with_logs(FetchedRun(source, run), fetched, fetched.pending)
+    fetched = source.read_logs([job for job in logs_to_read(run, which) if job.id not in source.logs], _scan)
+    return _with_logs(FetchedRun(source, run, source.logs), fetched, fetched.pending)
 
 
 def _download_errors(fetched: FetchedRun, plan: "Plan | None") -> FetchedRun:
@@ -157,7 +183,7 @@ def _download(fetched: FetchedRun, jobs: Sequence[Job], plan: "Plan | None") -> 
 
 
 def _with_logs(fetched: FetchedRun, new: Fetched[Log], pending: tuple[Job, ...]) -> FetchedRun:
-    logs = {**fetched.logs, **new.read, **new.parsed, **{job: Log(why) for job, why in new.missing.items()}}
+    logs = {**fetched.logs, **new.read, **{job: Log(why) for job, why in new.missing.items()}}
     return replace(fetched, run=fetched.run.with_notices(*new.notices), logs=logs, pending=pending)
 
 

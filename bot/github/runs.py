@@ -18,6 +18,7 @@ from bot.github.errors import Denied, GitHubError
 from bot.github.jobs import OwnJob, find_own, list_attempt, with_earlier_attempts, with_own, without_own
 from bot.github.logs import Progress, read_archives
 from bot.github.payloads import AnnotationPayload, JobPayload, Listing, RunPayload, RunsPage, decode
+from bot.model.log import Log
 from bot.model.run import Job, PullRequest, Run, Status
 from bot.model.source import Consume, Fetched
 from bot.text import clean_line, count
@@ -63,6 +64,10 @@ class GitHubRun(Struct, frozen=True, dict=True):
         }
         run = replace(run, repository=run.repository or self.repository, notices=notices)
         return with_annotations(run, annotations)
+
+    @property
+    def logs(self) -> Mapping[int, Log]:
+        return {}
 
     @property
     def own_job(self) -> Job | None:

@@ -51,7 +51,7 @@ def scan(chunks: Iterable[bytes]) -> Log:
         limits.append(f"A log line longer than {MAX_LINE_BYTES >> 20} MiB was cut.")
     if windows.log_was_cut:
         limits.append(f"A log was read only up to the limit of {MAX_LOG_BYTES >> 30} GiB.")
-    return replace(log, state=LogState.PARTIAL, notices=(*log.notices, *limits)) if limits else log
+    return replace(log, state=LogState.PARTIAL, cut=True, notices=(*log.notices, *limits)) if limits else log
 
 
 def first_error(text: str) -> Finding | None:

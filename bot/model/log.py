@@ -195,6 +195,8 @@ class Log(Struct, frozen=True):
     findings: tuple[Finding, ...] = ()
     # Some errors were not kept, so `findings` cannot vouch that nothing else went wrong.
     findings_cut: bool = False
+    # It was read only in part because of a limit or fault of ours, or because its file is cut short.
+    cut: bool = False
     # The last lines of the failed step, for when nothing was recognised.
     tail: str = ""
     targets: tuple[Target, ...] = ()

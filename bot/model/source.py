@@ -1,6 +1,6 @@
 """What GitHub, saved runs, files and pasted pages have in common."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Generic, Protocol, TypeVar
 
 from msgspec import Struct
@@ -20,7 +20,6 @@ class Fetched(Struct, Generic[T], frozen=True):
 
     read: dict[int, T] = {}  # What `consume` returned.
     missing: dict[int, LogState] = {}  # Why there is no log.
-    parsed: dict[int, Log] = {}  # Files and pages are parsed as they are opened, to learn their jobs.
     pending: tuple[Job, ...] = ()  # Each of these costs a request, so the plan decides on them.
     notices: tuple[str, ...] = ()
 
@@ -29,15 +28,19 @@ class Source(Protocol):
     @property
     def run(self) -> Run: ...
 
+    @property
+    def logs(self) -> Mapping[int, Log]:
+        """By job id, those that are parsed already. Files and pages are, to learn what their jobs did."""
+
     def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
         """Read those of these jobs' logs that cost no request of their own."""
 
 
 class ParsedSource(Struct, frozen=True):
-    """A source that is in memory already, such as files or a pasted page."""
+    """A source that is wholly in memory, such as a pasted page."""
 
     run: Run
     logs: dict[int, Log] = {}  # By job id.
 
     def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
-        return Fetched(parsed=self.logs)
+        return Fetched()

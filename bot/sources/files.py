@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from io import BufferedReader
 from itertools import chain
 from pathlib import Path
-from typing import cast
+from typing import TypeVar, cast
 
 from msgspec.structs import replace
 
@@ -16,11 +16,13 @@ from bot.logs.junit import read_junit
 from bot.logs.scanner import scan
 from bot.model.log import Cause, Ending, Finding, Log, LogState, Outcome
 from bot.model.run import Job, Run, Status
-from bot.model.source import ParsedSource
+from bot.model.source import Consume, Fetched, ParsedSource
 from bot.sources import unpack
 from bot.sources.pages import read_page
 from bot.sources.unpack import Chunks, Opener
 from bot.text import clean_line
+
+T = TypeVar("T")
 
 STDIN = "-"
 
@@ -31,9 +33,22 @@ _TOOLS_OWN_LOG = re.compile(
 )
 
 
+class _OneFile(ParsedSource, frozen=True):
+    """A lone log can be read again, as the passing log of a comparison."""
+
+    path: Path = Path()
+
+    def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
+        with _file_errors(clean_line(str(self.path))):
+            return Fetched({j.id: consume(j, unpack.as_utf8(unpack.file_chunks(self.path))) for j in jobs})
+
+
 def read_files(paths: Sequence[str]) -> ParsedSource:
     """Takes files, folders and zips."""
-    return _joined(chain.from_iterable(map(_read_path, paths)))
+    source = _joined(chain.from_iterable(map(_read_path, paths)))
+    if len(paths) == len(source.logs) == 1 and (path := Path(paths[0])).is_file() and not unpack.is_zip(path):
+        return _OneFile(source.run, source.logs, path)
+    return source
 
 
 def _joined(parts: Iterable[ParsedSource]) -> ParsedSource:

@@ -30,7 +30,7 @@ from bot.github.payloads import (
     decode,
     merge_pages,
 )
-from bot.model.log import LogState
+from bot.model.log import Log, LogState
 from bot.model.run import MAX_WORKFLOW_BYTES, Job, Status
 from bot.model.source import Consume, Fetched
 from bot.sources.redaction import redact_json, redact_log
@@ -61,6 +61,7 @@ class SavedRun:
         }
         run = with_annotations(to_run(payload, listing.jobs.values(), listing.unlisted), annotations)
         self.run = msgspec.structs.replace(run, id=run.id or None, workflow_files=_read_workflows(folder))
+        self.logs: dict[int, Log] = {}
 
     def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
         read: dict[int, T] = {}

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.scenes import assertion, compile_error, ctest, green_run, red_run
+from tests.support import ci_verdict, json_report
 
 NAMES = ("test (gcc)", "test (clang)")
 FLAKE = ctest(["a"], {"b": assertion()})
@@ -30,6 +31,13 @@ def requests_about(github, runs):
     return [request for request in github.api_requests if ids & set(request.path.split("/"))]
 
 
+def test_three_flakes_in_thirty_runs_cost_six_requests(github, act):
+    older = flaky_main(github)[:-1]
+    [failure] = act(add_tests(github.add_run(github.add_pull()), NAMES[0])).report["failures"]
+    assert failure["history"] == {"kind": "flaky", "runs": 30, "failures": 3, "since": None}
+    assert len(requests_about(github, older)) == 6
+
+
 @pytest.mark.parametrize(("flaky", "inputs"), [(None, {}), (NAMES[0], {"history": 0})])
 def test_a_green_run_or_history_0_costs_no_request(github, act, flaky, inputs):
     older = flaky_main(github)[:-1]
@@ -44,6 +52,16 @@ def test_a_suspected_slowdown_lists_earlier_jobs_and_reads_no_log(github, act):
             run.add_job(f"build (gcc-{number + 7})", seconds=1800 if run is runs[-1] else 600)
     act(runs[-1])
     assert [request.path.rpartition("/")[2] for request in requests_about(github, runs[:14])] == ["jobs"] * 10
+
+
+def test_flakes_that_a_rerun_hid_count(github, act):
+    for number in range(8):
+        run = add_tests(github.add_run(), NAMES[0] if number in (1, 4) else None)
+        if number in (1, 4):
+            run.rerun(run.jobs[0])
+            run.add_job(NAMES[0], output=ctest(["a", "b"]))
+    [failure] = act(add_tests(github.add_run(github.add_pull()), NAMES[0])).report["failures"]
+    assert (failure["history"]["kind"], failure["history"]["failures"]) == ("flaky", 2)
 
 
 def test_a_long_red_history_leaves_requests_for_the_rest(github, act):
@@ -64,6 +82,22 @@ def test_of_the_merge_queue_only_commits_that_were_merged_serve(github, act):
     github.branches["main"] = merged.head_sha
     red_run(github, github.add_pull(2), event="merge_group")
     assert act(red_run(github, github.add_pull(3))).report["failures"][0]["novelty"] == "new"
+
+
+def test_a_folder_of_saved_runs_is_the_base_and_its_history(github, tmp_path):
+    runs = [green_run(github), red_run(github), red_run(github), github.add_run()]
+    runs[-1].add_job("build (gcc-9, 17)", "cancelled")
+    runs.append(red_run(github, github.add_pull()))
+    for name, run in zip("ceabd", runs, strict=True):
+        assert ci_verdict("save", run.url, tmp_path / name, env=github.env).returncode == 0
+    (tmp_path / "damaged").mkdir()
+    (tmp_path / "damaged/jobs.json").write_text("{")
+    report = json_report(tmp_path / "d", "--base", tmp_path)
+    [failure] = report["failures"]
+    assert failure["novelty"] == "on-base" and "1 saved run" in " ".join(report["notices"])
+    assert failure["history"] == {"kind": "broken", "runs": 3, "failures": 2, "since": runs[1].head_sha}
+    [failure] = json_report(tmp_path / "d", "--base", tmp_path, "--history", 0)["failures"]
+    assert (failure["novelty"], failure["history"]["runs"]) == ("on-base", 1)
 
 
 @pytest.mark.parametrize(("output", "conclusion"), [("", "failure"), (ctest(["a"]), "success")])

@@ -66,7 +66,7 @@ def test_a_log_that_stops_with_no_failed_step_is_a_lost_runner():
 
 def test_a_runner_is_not_lost_where_a_step_failed_or_we_cut_the_log():
     assert explained(OPENING + "working\n", steps=[Status.FAILED]).cause is Cause.OTHER
-    cut = replace(scan([OPENING.encode()]), notices=("A log was read only up to the limit.",))
+    cut = replace(scan([OPENING.encode()]), cut=True)
     assert explained(cut).cause is Cause.OTHER
 
 

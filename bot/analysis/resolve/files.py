@@ -82,6 +82,7 @@ def _joined(log: Log, files: Sequence[Log]) -> Log:
         selection=next((part.selection for part in parts if part.selection), None),
         toolchain={axis: value for part in reversed(parts) for axis, value in part.toolchain.items()},
         cache=next((part.cache for part in parts if part.cache), None),
+        cut=any(part.cut for part in parts),
         notices=tuple(notice for part in parts for notice in part.notices),
     )
 

@@ -28,7 +28,7 @@ def resolve_job(
     if not finished:  # A test that crashed its runner has no result of its own.
         known = log.findings if job.status in (Status.PASSED, Status.UNKNOWN) else findings
         failed_tests += [finding.test for finding in known if finding.test and finding.cause is Cause.TEST]
-    counted = log.test_runs and finished and not _was_cut(log)
+    counted = log.test_runs and finished and not log.cut
     return with_errors(
         JobResult(
             job,
@@ -101,11 +101,6 @@ def _ran_out_of_time(log: Log, annotated: Sequence[Finding]) -> bool:
     return any(f.cause is Cause.TIMEOUT and JOB_TIME_LIMIT in f.message for f in (*annotated, *log.findings))
 
 
-def _was_cut(log: Log) -> bool:
-    """By one of our own limits or faults, and not by the runner's death."""
-    return log.state is LogState.PARTIAL and bool(log.notices)
-
-
 def _findings(job: Job, log: Log, annotated: Sequence[Finding]) -> tuple[Finding, ...]:
     if stop := _external_stop(job, log, annotated):
         return _with_stop(stop, log)
@@ -136,7 +131,7 @@ def _external_stop(job: Job, log: Log, annotated: Sequence[Finding]) -> Finding 
 
 
 def _lost_its_runner(job: Job, log: Log) -> bool:
-    stops_short = log.ending is Ending.ABRUPT and not _was_cut(log)
+    stops_short = log.ending is Ending.ABRUPT and not log.cut
     if not job.steps:
         return stops_short and all(f.generic or f.cause is Cause.OTHER for f in log.findings)
     statuses = {step.status for step in job.steps}

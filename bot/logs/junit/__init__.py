@@ -42,6 +42,7 @@ def read_junit(chunks: Iterable[bytes], label: str) -> Log:
         test_runs=(tests,),
         findings=tuple(sorted(document.findings, key=lambda finding: finding.generic)),
         findings_cut=document.findings_cut,
+        cut=not whole,
         notices=tuple(notices),
     )
     if place is None and tests.framework is BAZEL:
