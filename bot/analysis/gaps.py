@@ -32,6 +32,7 @@ def find_gaps(comparisons: Sequence[Comparison]) -> Gaps:
         ),
         newly_skipped_tests=_newly_skipped(changed),
         gone_tests=_gone(changed, jobs, pairs),
+        empty_tests=tuple(sorted(_empty_tests(jobs) - _empty_tests(base_jobs))),
         empty_jobs=_ids(jobs, _is_empty),
         never_started_jobs=_ids(jobs, _never_started),
         jobs_also_on_base=frozenset(job for each in comparisons for job in _also_on_base(each)),
@@ -49,6 +50,10 @@ def _also_on_base(comparison: Comparison) -> Iterable[int]:
 
 def _ids(results: Sequence[JobResult], gap: Callable[[JobResult], bool]) -> tuple[int, ...]:
     return tuple(result.job.id for result in results if gap(result))
+
+
+def _empty_tests(results: Iterable[JobResult]) -> set[str]:
+    return {test for result in results for run in result.log.test_runs for test in run.empty}
 
 
 def _is_empty(result: JobResult) -> bool:

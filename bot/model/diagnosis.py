@@ -91,6 +91,8 @@ class Gaps(Struct, frozen=True):
     skipped_suites: tuple[SkippedSuite, ...] = ()  # Largest first.
     newly_skipped_tests: tuple[str, ...] = ()
     gone_tests: tuple[str, ...] = ()
+    # They passed, and their programs ran no case. Those that are the same on the base are left out.
+    empty_tests: tuple[str, ...] = ()
     # Green jobs whose runner found no tests.
     empty_jobs: tuple[int, ...] = ()
     never_started_jobs: tuple[int, ...] = ()

@@ -150,6 +150,7 @@ class Gaps(Struct):
 
     newly_skipped_tests: list[str]
     gone_tests: list[str]
+    empty_tests: list[str]
     empty_jobs: list[int]
     never_started_jobs: list[int]
     unread_jobs: list[int]

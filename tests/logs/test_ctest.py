@@ -10,7 +10,7 @@ from bot.logs.runners import base
 from bot.logs.scanner import scan
 from bot.model.log import Counts
 from tests.logs.reading import read
-from tests.support import SHARED, needs_shared
+from tests.support import SHARED, ci_verdict, json_report, needs_shared
 
 FIXTURES = Path(__file__).with_name("fixtures") / "ctest"
 RUN = """\
@@ -95,8 +95,9 @@ def test_the_one_line_sample():
 
 
 def test_programs_that_ran_no_case_are_named():
-    [run] = read((FIXTURES / "verbose-programs-without-cases.log").read_text()).log.test_runs
-    assert run.empty == ("no.gtest", "no.doctest", "no.catch2")
+    log = FIXTURES / "verbose-programs-without-cases.log"
+    assert json_report(log)["gaps"]["empty_tests"] == ["no.catch2", "no.doctest", "no.gtest"]
+    assert "3 tests passed and ran no case: no.catch2" in ci_verdict("report", log).stdout
 
 
 def test_the_command_names_the_program_that_verbose_output_shows():

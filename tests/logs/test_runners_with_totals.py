@@ -161,3 +161,14 @@ def test_other_tools_lines_start_no_test_run(line):
 
 def test_quiet_pytest_without_capture_is_known_by_its_totals_alone():
     assert read("loading\n.loading\n.\n2 passed in 0.01s\n").tests == Counts(passed=2)
+
+
+@pytest.mark.parametrize(
+    ("log", "heading"),
+    [
+        ("junit/reports/doctest-subcases.log", "TEST CASE:  spur gears\n  odd teeth\n  prime\n"),
+        ("logs/fixtures/catch2/catch2-v3-nested-sections.log", "nested\n  a\n  b\n"),
+    ],
+)
+def test_an_excerpt_names_the_section_that_failed(log, heading):
+    assert read((Path(__file__).parents[1] / log).read_text()).findings[0].excerpt.startswith(heading)

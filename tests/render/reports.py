@@ -201,7 +201,7 @@ def report_of_text(text, jobs=4, causes=2, url=RUN):
     return make_report(
         results,
         map(failure, range(causes)),
-        gaps=Gaps((SkippedSuite(text(), 2),), (text(),), (text(),), ids[:1], ids, unread_jobs=ids),
+        gaps=Gaps((SkippedSuite(text(), 2),), (text(),), (text(),), (text(),), ids[:1], ids, unread_jobs=ids),
         timing=timing,
         fixed=[failure(0)],
         run={"head_sha": text(), "workflow": text(), "url": url, "repository_url": url},

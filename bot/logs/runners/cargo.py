@@ -20,7 +20,7 @@ _OUTPUT_END = rf"{_OUTPUT}|(?:failures|successes):$|##\["
 _PANIC = r"thread '(.*)' (?:\(\d++\) )?panicked at (\S+):(\d{1,9}):\d++:$"
 _DOCTEST = r"(\S+) - .*\(line (\d{1,9})\)"
 _PANIC_END = r"$|note: |stack backtrace:|FAILED$|ok$|test |thread '"
-_TOTALS = r"test result: (?:ok|FAILED)\. (.*?)(?:; finished in (\d++\.\d++)s)?$"
+_TOTALS = r"test result: (?:ok|FAILED)\. (.* ignored; .*?)(?:; finished in (\d++\.\d++)s)?$"
 
 
 def _command(name: str) -> list[str] | None:

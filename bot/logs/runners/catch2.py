@@ -30,6 +30,7 @@ _WORDS = {
     Outcome.SKIPPED: ("skipped",),
 }
 _BODY_END = r"$|\d++\.\d{3} s: |={40}"
+_HEADING_LINES = 7
 _STOPPED = r"SIG(?:TERM|INT) - "
 
 
@@ -74,6 +75,7 @@ class Catch2(TotalsRunner):
         self._case: tuple[str, Line] | None = None
         self._failed_assertions: Counter[str] = Counter()
         self._thrown: set[str] = set()
+        self._heading: list[str] = []  # The case and its open sections, if it has any.
         self._stopped: list[FailureOutput] = []
 
     def running(self) -> Iterable[FailureOutput]:
@@ -118,6 +120,7 @@ class Catch2(TotalsRunner):
             self.ongoing(title[0].offset)
             self._case = test_name(_unwrap(texts(title))), title[0]
             self.outcomes.setdefault(self._case[0], Outcome.PASSED)
+            self._heading = texts(title[:_HEADING_LINES]) if title[-1].text.startswith(" ") else []
 
     def _read_failure(self, line: Line, name: str, header: Line) -> None:
         body = [line, *until(_BODY_END, line.following(40))]
@@ -132,7 +135,7 @@ class Catch2(TotalsRunner):
         if crashed or "unexpected exception" in message:
             self._thrown.add(name)
         self.fail(name, self.crash_span(header, body[-1]) if crashed else self.span(line, body[-1]))
-        self.error(line, message or "FAILED", leading_place(line.text), texts(body))
+        self.error(line, message or "FAILED", leading_place(line.text), [*self._heading, *texts(body)])
 
     def _read_totals(self, line: Line) -> None:
         text = line.text

@@ -21,6 +21,7 @@ _COUNT = r"\| ++(?P<number>\d{1,9}) (?P<word>\w++)"
 _WORDS = {Outcome.PASSED: ("passed",), Outcome.FAILED: ("failed",), Outcome.SKIPPED: ("skipped",)}
 _ALLOWED_TO_FAIL = "so marking it as not failed"
 _VERDICTS = ("Test case exceeded time limit of ", "Should have failed but didn't!", "Didn't fail exactly ")
+_MOST_SUBCASES = 6
 _STOPPED = r"CRASHED: SIG(?:TERM|INT) - "
 
 
@@ -56,6 +57,7 @@ class Doctest(TotalsRunner):
     def reset(self) -> None:
         super().reset()
         self._case: tuple[str, Line] | None = None
+        self._heading: list[str] = []  # The case and its open subcases, if it has any.
         self._stopped: list[FailureOutput] = []
 
     def running(self) -> Iterable[FailureOutput]:
@@ -87,6 +89,8 @@ class Doctest(TotalsRunner):
             self.ongoing(above[-1].offset)
             self._case = test_name(line.text.lstrip().removeprefix("TEST CASE:  ")), above[-1]
             self.outcomes[self._case[0]] = Outcome.PASSED
+            subcases = texts(until("$", line.following(_MOST_SUBCASES)))
+            self._heading = [line.text, *subcases] if subcases else []
 
     def _read_in_case(self, line: Line, name: str, header: Line) -> None:
         if failure := re.match(_FAILURE, line.text):
@@ -106,7 +110,7 @@ class Doctest(TotalsRunner):
         body = [line, *until(_BODY_END, line.following(40))]
         crashed = message.startswith("test case CRASHED")
         self.fail(name, self.crash_span(header, body[-1]) if crashed else self.span(line, body[-1]))
-        self.error(line, joined([message, *texts(body[1:])]), _place(line), texts(body))
+        self.error(line, joined([message, *texts(body[1:])]), _place(line), [*self._heading, *texts(body)])
 
 
 def _place(line: Line) -> Place | None:

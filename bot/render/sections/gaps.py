@@ -26,6 +26,10 @@ def _lines(view: View, most_names: int) -> list[Line]:
         if tests:
             opening = f"{count(len(tests), 'test')} {what} since {wording.base_name(view.report)}: "
             lines.append([opening, *view.names(tests, most_names)])
+    if tests := gaps.empty_tests:
+        lines.append(
+            [f"{count(len(tests), 'test')} passed and ran no case: ", *view.names(tests, most_names)]
+        )
     for jobs, what in ((gaps.empty_jobs, "passed with no tests"), (gaps.never_started_jobs, "never started")):
         if new := [job for job in jobs if job not in gaps.jobs_also_on_base]:
             lines.append([f"{count(len(new), 'job')} {what}: ", *view.listed(new, view.job_link, most=1)])
@@ -57,7 +61,11 @@ def in_full(view: View) -> list[Block]:
         blocks += view.table(
             ["Suite that ran no test", "Skipped"], gaps.skipped_suites, suite_row, 1, "suite"
         )
-    for title, tests in (("Newly skipped test", gaps.newly_skipped_tests), ("Test gone", gaps.gone_tests)):
+    for title, tests in (
+        ("Newly skipped test", gaps.newly_skipped_tests),
+        ("Test gone", gaps.gone_tests),
+        ("Passed and ran no case", gaps.empty_tests),
+    ):
         if len(tests) > named:
             blocks += view.table([title], tests, lambda test: [Code(test)], noun="test")
     if len(gaps.empty_jobs) > 1 or gaps.jobs_also_on_base.intersection(gaps.empty_jobs):
