@@ -144,7 +144,9 @@ def _unexplained(
     messages = {error.finding.message for error in step.errors} | {root and root.message}
     own = tuple(finding for finding in findings if finding.message in messages and not finding.test)
     later = tuple(finding for finding in findings if finding.message not in messages or finding.test)
-    return Unexplained(telling_lines(step.output), own, later, tuple(state.checkouts))
+    return Unexplained(
+        telling_lines(step.output), own, next(iter(_exit_status(step)), None), later, tuple(state.checkouts)
+    )
 
 
 def _decisive(failed: Sequence[StepState]) -> StepState:
@@ -162,7 +164,9 @@ def _is_certain(error: LoggedError, step: StepState) -> bool:
         return True
     if finding.generic or only_wraps(finding):
         return False
-    return bool(finding.builder) or not step.exit_message
+    # Make does not say which output is a target's, so an earlier command's error may pass for its own.
+    named = finding.builder and (finding.builder != "make" or (finding.target or "").endswith((".o", ".obj")))
+    return bool(named) or not step.exit_message
 
 
 def _exit_status(step: StepState) -> list[Finding]:

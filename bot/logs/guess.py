@@ -31,18 +31,21 @@ from bot.logs.line_kinds import (
 )
 from bot.logs.lines import Line
 from bot.logs.paths import repository_path
-from bot.logs.phrases import VARIABLE
+from bot.logs.phrases import CONFIGURED, VARIABLE
 from bot.logs.state import ANNOTATION, one_line, quote
 from bot.logs.windows import Windows
 from bot.model.log import Cause, Finding, Log, Unexplained
 
-_LEAST_SCORE = 1
+_LEAST_SCORE, _FAIR_SCORE, _GOOD_SCORE = 1, 2.5, 3.5
 _FEW_LINES = 3
+_WORD = r"(?<!\S)[^\W\d_]++[.,:!]?(?!\S)"
+_SENTENCE = 4  # Words. A shorter plain line counts only if it is new, or nearly all that the step said.
 _DISTANCES = {Kind.PLAIN: 1, Kind.PROGRESS: 4, Kind.SUCCESS: 1}  # What a line of each kind adds.
 _LISTED = 0.1  # An indented line or a path, which belongs to the line above.
 _IN_PARALLEL = 0.1  # Other work goes on long after one part has failed, so that distance counts less.
 _DOUBLING = 0.6  # The penalty for twice the distance,
 _SURVIVED = 5  # for a line that a success follows,
+_MOVED_ON = 2.5  # for one that other work follows,
 _AFTERMATH = 2  # and for one that follows an explained failure, or the start of a clean-up.
 _TIE = 0.75  # Of lines that score this close, the first is the reason and the rest follow from it.
 _CLOSE = 3
@@ -59,9 +62,25 @@ class _Ranked(Struct):
     number: int
     raw: str
     wording: Wording
-    distance: float = 0
-    survived: bool = False
-    score: float = 0
+    strength: float = 0
+    usual: bool = False  # A passing log prints it too.
+    distance: float = 0  # From the next sign of failure, in ordinary lines.
+    survived: bool = False  # A success follows it first.
+    moved_on: bool = False  # Other work follows it first, and then another reason.
+    aftermath: bool = False
+    probe: bool = False  # A configuration was completed after it.
+
+    @property
+    def penalty(self) -> float:
+        return (
+            _DOUBLING * log2(1 + self.distance / _FEW_LINES)
+            + max(_SURVIVED * self.survived, _MOVED_ON * self.moved_on)
+            + _AFTERMATH * self.aftermath
+        )
+
+    @property
+    def score(self) -> float:
+        return self.strength - self.penalty
 
     @property
     def marked(self) -> bool:
@@ -79,7 +98,7 @@ def usual_lines(logs: Iterable[Log], passing: Iterable[bytes]) -> frozenset[str]
     for step in (log.unexplained for log in logs if log.unexplained):
         for line in _rank(step.lines, ()):
             constant = max(re.split(VARIABLE, line.wording.text), key=len).strip()[:40]
-            if line.score >= _LEAST_SCORE and shape_of(constant):
+            if (line.wording.kind in OF_FAILURE or line.score >= _LEAST_SCORE) and shape_of(constant):
                 sought[constant.encode()].add(shape_of(line.wording.text))
     if not sought:
         return frozenset()
@@ -105,15 +124,16 @@ def rerank_with(log: Log, usual: Collection[str] | None) -> Log:
     lines = _rank(step.lines, usual)
     best = _best(lines)
     known = [(finding, _line_of(finding, lines)) for finding in step.findings if not finding.generic]
-    standing = [finding for finding, line in known if not _is_outranked(finding, line, best, usual)]
+    standing = [finding for finding, line in known if not _is_outranked(finding, line, best)]
     if best and any(line is best and f.cause is known[0][0].cause for f, line in known[1:]):
         standing = [finding for finding, _ in known]  # One tool went on from error to error.
     dropped = {id(finding) for finding, _ in known} - set(map(id, standing))
     if standing:
         findings = [finding for finding in step.findings if id(finding) not in dropped]
-        doubtful = any(line and line.distance > _FEW_LINES for _, line in known[:1])
+        doubtful = any(line and (line.distance > _FEW_LINES or line is not best) for _, line in known[:1])
     else:
-        findings, doubtful = _guess(step, lines, best) if best else list(step.findings), bool(lines)
+        statuses = [finding for finding in step.findings if finding.generic] or [*filter(None, [step.status])]
+        findings, doubtful = _guess(step, lines, best) if best else statuses, bool(lines)
     return replace(
         log,
         findings=(*findings, *step.later),
@@ -146,24 +166,16 @@ def _guess(step: Unexplained, lines: Sequence[_Ranked], best: _Ranked) -> list[F
 def _rank(numbered: Sequence[tuple[int, str]], usual: Collection[str] | None) -> list[_Ranked]:
     lines = [_Ranked(number, raw, wording_of(raw)) for number, raw in numbered if raw.strip()]
     _read_in_context(lines)
-    _measure(lines)
     brief = sum(line.wording.kind is not Kind.DETAIL for line in lines) <= _FEW_LINES
-    plain = LAST_WORDS if brief or usual is not None else 0
-    explained = aftermath = False
     for line in lines:
-        wording = line.wording
-        if wording.kind is Kind.CLEAN_UP or (wording.kind is Kind.WRAPPER and explained):
-            aftermath = True
-        elif wording.kind is Kind.SUCCESS or (wording.kind is Kind.PROGRESS and not explained):
-            explained = aftermath = False
-        if not (usual and shape_of(wording.text) in usual):
-            line.score = (
-                (plain if wording.kind is Kind.PLAIN else wording.strength)
-                - _DOUBLING * log2(1 + line.distance / _FEW_LINES)
-                - _SURVIVED * line.survived
-                - _AFTERMATH * (aftermath and not line.marked)
-            )
-            explained |= line.score >= SPECIFIC
+        if usual and shape_of(line.wording.text) in usual:
+            line.usual = True
+        elif line.wording.kind is not Kind.PLAIN:
+            line.strength = line.wording.strength
+        elif len(re.findall(_WORD, line.wording.text)) >= (1 if brief or usual is not None else _SENTENCE):
+            line.strength = LAST_WORDS
+    _note_aftermath(lines)
+    _note_what_follows(lines)
     return lines
 
 
@@ -178,61 +190,83 @@ def _read_in_context(lines: Sequence[_Ranked]) -> None:
         elif announced and wording.kind in (Kind.PLAIN, Kind.TROUBLE):
             least = VAGUE if wording.kind is Kind.PLAIN else LABELLED
             line.wording = replace(wording, kind=Kind.TROUBLE, strength=max(wording.strength, least))
-        if wording.kind is not Kind.DETAIL:
+        if wording.kind is not Kind.DETAIL or not re.search(r"^\W*+$|\|", wording.text):
             announced = wording.heading and not in_hunk
 
 
-def _measure(lines: Sequence[_Ranked]) -> None:
-    """Notes how much went on between each line and the next sign of failure, and whether it went well."""
-    distance, survived = 0.0, False
+def _note_aftermath(lines: Sequence[_Ranked]) -> None:
+    """A clean-up begins where it says so, or once a wrapper has closed a failure that gave its reason."""
+    explained = aftermath = False
+    for line in lines:
+        kind = line.wording.kind
+        if kind is Kind.CLEAN_UP or (kind is Kind.WRAPPER and explained):
+            aftermath = True
+        elif kind in (Kind.SUCCESS, Kind.FAILED_ITEM) or (
+            kind is Kind.PROGRESS and not (explained and aftermath)
+        ):
+            explained = aftermath = False
+        line.aftermath = aftermath and not line.marked
+        explained |= line.strength >= SPECIFIC
+
+
+def _note_what_follows(lines: Sequence[_Ranked]) -> None:
+    """How much went on between each line and the next sign of failure, and whether it went well."""
+    distance = best_later = 0.0
+    survived = moved_on = superseded = configured = False
     for index in reversed(range(len(lines))):
         line, kind = lines[index], lines[index].wording.kind
-        if kind in (Kind.WRAPPER, Kind.FAILED_ITEM):
-            distance, survived = distance * _IN_PARALLEL, False
-        line.distance, line.survived = distance * (_IN_PARALLEL if line.marked else 1), survived
-        survived |= kind is Kind.SUCCESS
+        # A wrapper proves a failure, which does not count if things went well until another one.
+        if not line.usual and (kind is Kind.FAILED_ITEM or (kind is Kind.WRAPPER and not superseded)):
+            distance, survived, moved_on = distance * _IN_PARALLEL, False, False
+        line.distance = distance * (_IN_PARALLEL if line.marked else 1)
+        line.survived, line.moved_on, line.probe = survived, moved_on, configured
+        best_later = max(best_later, line.score)
+        moved_on |= kind is Kind.PROGRESS and best_later >= _FAIR_SCORE
+        if kind is Kind.SUCCESS:
+            survived = True
+            configured |= bool(re.search(CONFIGURED, line.wording.text))
+            superseded |= configured or best_later >= _GOOD_SCORE
         listed = kind is Kind.PLAIN and re.match(r"\s|\S*[/\\]", line.raw)
         distance += _LISTED if listed else _DISTANCES.get(kind, 0)
         distance += max(line.number - lines[index - 1].number - _REACH, 0) / 2 if index else 0
     for index, name in enumerate(lines):
-        if name.wording.kind is Kind.FAILED_ITEM:
+        if name.wording.kind is Kind.FAILED_ITEM and not name.usual:
             below = lines[index + 1 : index + 1 + _REACH]
             for line in takewhile(lambda line: line.wording.kind is not Kind.SUCCESS, below):
-                line.distance, line.survived = min(line.distance, name.distance), False
+                line.distance = min(line.distance, name.distance)
+                line.survived = line.moved_on = False
 
 
 def _best(lines: Sequence[_Ranked]) -> _Ranked | None:
     likely = [line for line in lines if line.score >= _LEAST_SCORE]
     likely = [line for line in likely if line.wording.kind is not Kind.PLAIN] or likely
     top = max((line.score for line in likely), default=0)
-    return next((line for line in likely if line.score >= top - _TIE), None)
+    tied = (line for line in likely if line.score >= top - _TIE)
+    return min(tied, key=lambda line: line.wording.kind is not Kind.TROUBLE, default=None)
 
 
 def _line_of(finding: Finding, lines: Sequence[_Ranked]) -> _Ranked | None:
     """The best of the lines that hold a finding's message."""
     opening = finding.message[:60]
-    return max((line for line in lines if opening in line.raw), key=lambda line: line.score, default=None)
+    holding = (line for line in lines if opening in line.raw)
+    return max(holding, key=lambda line: (not (line.usual or line.probe), line.score), default=None)
 
 
 def only_wraps(finding: Finding) -> bool:
     return wording_of(finding.message).kind is Kind.WRAPPER
 
 
-def _is_outranked(
-    finding: Finding, line: _Ranked | None, best: _Ranked | None, usual: Collection[str] | None
-) -> bool:
+def _is_outranked(finding: Finding, line: _Ranked | None, best: _Ranked | None) -> bool:
     """Whether a recognised error only wraps the reason, or is one that the step got over."""
+    if line and (line.usual or (line.probe and finding.cause is not Cause.CONFIGURE)):
+        return True
     if best is None or line is best:
         return False
     if only_wraps(finding):
-        return best.wording.strength >= SPECIFIC
-    if line is None:
+        return best.strength >= SPECIFIC
+    if line is None or best.number < line.number:
         return False
-    if usual and shape_of(line.wording.text) in usual:
-        return True
-    later = best.number > line.number and best.wording.kind in OF_FAILURE
-    as_labelled = line.score + LABELLED - line.wording.strength
-    return later and (line.survived or best.score >= as_labelled + _MARGIN)
+    return best.score >= LABELLED - line.penalty + _MARGIN or (line.survived and best.strength >= _FAIR_SCORE)
 
 
 def _message(lines: Sequence[_Ranked], best: _Ranked) -> str:

@@ -80,6 +80,8 @@ def wording_of(line: str) -> Wording:
     if not labelled and (line.startswith(WARNING_MARK) or re.search(phrases.WARNING, text)):
         grave = line.startswith(WARNING_MARK) or placed or re.search(phrases.FAILS, said)
         strength = min(strength, VAGUE - 0.5 if grave else LAST_WORDS)
+    if re.match(phrases.HOUSEKEEPING, text):
+        strength = min(strength, VAGUE - 1)
     return Wording(Kind.TROUBLE if strength else Kind.PLAIN, text, strength)
 
 
@@ -103,7 +105,7 @@ def _aside(text: str, labelled: bool, placed: bool) -> Kind | None:
     if labelled or placed:
         return Kind.PROGRESS if re.search(phrases.TOLERATED, text[-40:]) else None
     if re.match(phrases.PROGRESS, text) or re.search(phrases.TOLERATED, text):
-        return Kind.PROGRESS
+        return None if re.search(phrases.WRAPPER, text) and "ignored" not in text else Kind.PROGRESS
     quoted = text.count(" -") >= _COMMAND_OPTIONS or re.search(phrases.CODE_OR_DATA, text)
     return Kind.DETAIL if quoted else None
 
@@ -125,7 +127,11 @@ def _status(text: str, said: str, labelled: bool) -> Wording | None:
     if item:
         return Wording(Kind.FAILED_ITEM, text, VAGUE - 0.5 if telling or " " in said.expandtabs() else 0)
     least = 1 if labelled and "fail" not in said.lower() else 2
-    return Wording(Kind.WRAPPER, text, heading=heading or labelled) if len(telling) < least else None
+    if len(telling) >= least:
+        return None
+    if heading or re.search(r"(?i)fail|occurred", said):
+        return Wording(Kind.WRAPPER, text, heading=heading or labelled)
+    return Wording(Kind.TROUBLE, text, LAST_WORDS, heading=labelled)  # `Error: oops` proves no failure.
 
 
 def _strength(text: str, labelled: bool, placed: bool) -> float:
@@ -134,9 +140,13 @@ def _strength(text: str, labelled: bool, placed: bool) -> float:
         return LABELLED + (placed or specific) / 2
     if re.search(phrases.CRASH, text):
         return LABELLED - 0.5
+    if re.match(phrases.USAGE, text):
+        return SPECIFIC
     from_program = placed or bool(re.match(phrases.PROGRAM, text))
     if specific:
-        return SPECIFIC + from_program - (len(text.split()) < 3)
+        return LABELLED if from_program else SPECIFIC - (len(text.split()) < 3)
     if re.search(phrases.VAGUE, text):
-        return VAGUE + from_program + placed
+        return VAGUE + 1.5 * from_program + placed / 2
+    if re.search(phrases.FAINT, text):
+        return VAGUE - 1 + 1.5 * from_program + placed
     return SPECIFIC if placed else LAST_WORDS * from_program

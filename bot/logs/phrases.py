@@ -65,20 +65,21 @@ SPECIFIC = r"\b" + _any_case(
     r"undefined (?:ref|sym)|unresolved|multiple definition|unbound variable|syntax error",
     r"already exists|nothing provides|unmet dep|too (?:many|large|long)|overflowed by",
     r"error (?:while|occurred while|loading|reading|writing|opening)",
-    r"(?-i:E(?:NOENT|ACCES|CONN[A-Z]++|TIMEDOUT|NOSPC)\b|^CONFLICT\b|^[Uu]sage: )",
+    r"(?-i:E(?:NOENT|ACCES|CONN[A-Z]++|TIMEDOUT|NOSPC)\b|^CONFLICT\b)",
 )
-FAILS = _words(r"fail(?:s|ed|ing|ures?)?|errors?|went wrong|not ok")
+FAILS = _words(r"fail(?:s|ed|ing|ures?)?|errors?|went wrong|not ok|(?:issues|problems) found")
 VAGUE = _words(
     r"errors?|fail(?:s|ed|ing|ures?)?|abort(?:ed|ing)?|crash(?:ed)?|killed|(?:issues|problems) found",
     r"missing|invalid|illegal|incompatible|incorrect|mismatch(?:ed)?|wrong|bad|corrupt(?:ed)?|disallowed",
     r"un(?:known|expected|supported|recogni[sz]ed|defined|available|reachable)|conflict(?:s|ing)?",
-    r"expected|must|should|would|needs?|requires|differs?|exceed(?:s|ed)|violations?|outdated|out of date",
-    r"please|not?",
+    r"expected|would|differs?|exceed(?:s|ed)|violations?|outdated|out of date|stale",
 )
+FAINT = _words(r"not?|please|must|should|needs?|require[sd]|below|(?:less|greater|more) than")
+USAGE = r"[Uu]sage: "  # Printed in place of an error, or above one.
 LABEL = _any(
     r"(?<![\w/.=-])(?i:error|fatal|panic|exception|critical)(?: ?[\[(][\w -]++[\])]| [A-Z]*+\d++)? ?:(?!:)",
     r"(?<![\w/-])(?:ERROR|FATAL|CRITICAL|ERR!|ERR_[A-Z_]++)(?![\w/=.-])|(?i:\[(?:error|fatal)\])",
-    rf"^(?:npm |\d++:\d++ ++|CMake )?[Ee]rror[ ,](?!=)|^[Ee]: |^{_CROSS}.*(?:{SPECIFIC}|{VAGUE})",
+    rf"^(?:npm |\d++:\d++ ++|CMake )?[Ee]rror[ ,](?!=)|^[Ee]: |^{_CROSS}.*(?:{SPECIFIC}|{VAGUE}|\b[Nn]o \w)",
     r"\w(?:Error|Exception)(?: \[\w++\])?: |\bpanicked at |\w++Sanitizer: |:FAIL: ",
     r"(?:level|severity)\W{1,3}(?i:error|fatal)|treated as error:",
 )
@@ -87,6 +88,9 @@ NONE_FAILED = _any_case(
     r"\b(?:0|no|without|zero) (?:\w++ )?(?:errors?|fail\w++|issues|problems)",
     r"(?:errors?|fail\w*+) ?[:=] ?0\b",
 )
+
+# The complaint of a command that tidies up, or shows a log.
+HOUSEKEEPING = r"(?:\S+: line \d++: )?(?:rm|rmdir|p?kill|killall|umount|(?:cat|tail|head|ls)(?=: .*log)): "
 
 # Signs of failure that give no reason.
 
@@ -101,15 +105,16 @@ WRAPPER = _any_case(
     r"errors? (?:occurred|generated|found)\W*+$|^issues found$|being treated as errors",
     r"(?<![\w.:-])[1-9]\d*+ (?:failed|failing|errors?|problems?)(?:[,.;:(]|$| [(|]| in | and )",
     # A driver whose child failed.
-    r"^\S+: \*\*\* (?:\[|Wait)|build stopped|not remade because|compilation terminated",
+    r"^\S+: \*\*\* (?:\[|Wait)|build stopped|not remade because|compilation terminated|exiting now",
     r"\b(?:command|lto-wrapper|subprocess) failed|could not compile|linking with .* failed",
     r"^failed:? (?:\[code=\d++\] )?\S+\.(?:o|obj|so|a|exe)\b|execution failed for|failure running",
+    r"failed to run custom build|didn't exit succ|\bprocess .* returned an error",
     r"subprocess-exited|did not (?:run|complete) succ|-(?:generation|install|build)-fail",
     r"(?:failed (?:to build|building)|could not build) (?:installable )?wheel",
     r"^\W*+(?:npm )?err\S* (?:code|path|command|location|workspace|errno)\b",
 )
 FAILED_ITEM = _any(
-    rf"^\W*+(?:FAIL(?:ED)?\b|not ok \d|\d++\) )|^{_CROSS}",
+    rf"^\W*+(?:FAIL(?:ED)?\b|not ok \d|\d++\) )|^(?!● ++\W){_CROSS}",
     r"(?:\.\.\. ?|\s)(?:FAILED|FAIL|ERROR)$|\.\.\.Failed$",
 )
 # A line that has no other words than these is a wrapper's too.
@@ -126,7 +131,7 @@ STATUS_WORD = _any(
 # Lines that are no reason, whatever words they hold.
 
 DETAIL = _any(
-    r"\W*+$|##\[|shell: ",
+    r"\W*+$|##\[|shell: |[-dl][-rwx]{9}",
     # A stack frame.
     r"at [^\s(]++ ?(?:\(.*|\[.*)?$|at (?:async|new) |File \".*\", line \d|#\d++ ++0x|\.\.\. \d++ more",
     r"from \S+:\d|\S+:\d++(?::in [`'].*| \+0x\w++|:\d++:?)?$|Traceback \(|In file included from",
@@ -143,11 +148,13 @@ ADVICE = _any_case(
     r"^\W*+(?:see|visit|try|use(?! of)|if you|you can|to (?:see|fix|get))\b",
     r"^\W*+please (?:see|refer|read|report|submit)|please (?:open|file) an? (?:issue|bug)",
 )
+# Whatever failed before this was a probe.
+CONFIGURED = r"^-- (?:Configuring done|Build files have been written)|^config\.status: creating"
 SUCCESS = _any(
     r"^(?:[✓✔√✅]|ok\b|PASS(?:ED)?\b|--- PASS|\[ *+(?:OK|PASS(?:ED)?) *+\]|Successfully |BUILD SUCCESS)",
     r"(?:\.\.\. ?|[ .]{3})(?:ok|OK|Passed|PASSED|PASS)\b|\bPASSED(?: ++\[.*)?$|:PASS$",
     r"100% tests passed|test result: ok|^=* ?\d++ passed(?!.*fail)",
-    r"^-- (?:Configuring done|Build files have been written)|^config\.status: creating",
+    CONFIGURED,
     r"(?i:\b(?:succeeded|(?<!not complete )(?<!not )successful(?:ly)?|all (?:\d++ )?tests passed)\W*+$)",
 )
 # Trouble that the program says it will get over.
@@ -162,7 +169,7 @@ _WORK = _any_case(
 PROGRESS = _any(
     r"\[ *+\d++(?:%|,?\d*+ ?/ ?[\d,]++)\] |\d++(?:\.\d++)?%|-- |(?:Get|Hit|Ign):\d|=== RUN|\[ RUN",
     rf"checking |(?:\w++: |\W++)?{_WORK}ing\b(?!.*(?i:\bfail|\berror\b|\bnot\b))",
-    r"\S*make\S*: (?:Enter|Leav)ing |Requirement already|[-dl][-rwx]{9}|index \w++\.\.",
+    r"\S*make\S*: (?:Enter|Leav)ing |Requirement already|index \w++\.\.",
 )
 CLEAN_UP = _any_case(
     r"^(?:##\[group\]|\W*+)(?:\w++: )?"

@@ -183,6 +183,7 @@ class Unexplained(Struct, frozen=True):
 
     lines: tuple[tuple[int, str], ...]  # Part of its output, numbered.
     findings: tuple[Finding, ...]  # What the readers made of it.
+    status: Finding | None  # How it ended, for when no line gives a reason.
     later: tuple[Finding, ...]  # The findings of the other steps.
     checkouts: tuple[str, ...]
 
