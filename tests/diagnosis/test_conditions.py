@@ -227,3 +227,20 @@ def test_one_value_is_told_for_a_compile_error_and_for_a_test_that_fails_in_thre
         having, lacking = ([a for a in matrix if (a[axis] == value) is side] for side in (True, False))
         assert len(find_condition(having, lacking).any_of) == 1
         assert bool(find_condition(having, lacking, (), Nature.UNKNOWN)) == (len(having) >= 3)
+
+
+def test_the_reach_of_each_or_is_plain():
+    builds = grid("gcc12 clang16 clang18 clang20 clang22", std="17 20", sanitizer="asan none tsan ubsan")
+
+    def fails(axes):
+        return axes["compiler_version"] in ("16", "22") and axes["sanitizer"] in ("asan", "none")
+
+    assert condition_of(builds, fails).text == "clang 16 or clang 22, with either asan or no sanitizer"
+
+
+def test_a_word_from_job_names_is_called_a_kind_of_job():
+    builds = grid("gcc11 gcc12 clang16", std="14 17 20", project="cmake compilers")
+    whole = condition_of(builds, lambda axes: axes["project"] == "cmake")
+    assert (whole.text, whole.passing_text) == ("“cmake” jobs", "“compilers” jobs")
+    part = condition_of(builds, lambda axes: axes["project"] == "cmake" and axes["std"] == "20")
+    assert part.text == "C++20 in “cmake” jobs"

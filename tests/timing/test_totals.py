@@ -186,3 +186,19 @@ def test_an_xml_report_that_repeats_a_log_adds_no_time():
     parsed = ParsedRun(run, {job.job.id: job.log}, (File("own.xml", own, job.job.id), File("x.xml", loose)))
     timing = measure([Comparison(resolve(parsed))], {})
     assert timing.slowest_tests == (Share("io.py::read", 2, 1), Share("io.write", 2, 1))
+
+
+@pytest.mark.parametrize(
+    ("here", "on_base", "compared_with"),
+    [
+        (Status.PASSED, Status.PASSED, 300),
+        (Status.FAILED, Status.FAILED, 300),
+        (Status.FAILED, Status.PASSED, None),
+        (Status.PASSED, Status.FAILED, None),
+        (Status.SKIPPED, Status.PASSED, 100),
+    ],
+)
+def test_wall_time_is_compared_only_where_the_jobs_ended_alike(here, on_base, compared_with):
+    head = make_run([ran("a", 0, 100), ran("b", 0, 5, status=here)])
+    base = make_run([ran("a", 0, 100), ran("b", 0, 300, status=on_base)])
+    assert measure([Comparison(head, (base,))], {}).base_wall_seconds == compared_with

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from bot.analysis.conditions.formulas import COMPILER, VERSION, Clause, Dimension, Term, selected
-from bot.model.axes import value_label
+from bot.model.axes import UNSET, value_label
 from bot.text import count
 
 _MOST_LISTED = 6
+# Their values are words from job names, such as `lint` or `compilers`, which read badly as bare words.
+_KINDS_OF_JOB = ("stage", "project")
 
 
 def any_of(formula: Sequence[Term]) -> tuple[dict[str, tuple[str, ...]], ...]:
@@ -15,7 +17,8 @@ def any_of(formula: Sequence[Term]) -> tuple[dict[str, tuple[str, ...]], ...]:
 
 
 def formula_text(formula: Sequence[Term], dimensions: Sequence[Dimension], jobs: int) -> str:
-    return ", or ".join(_term_text(term, dimensions, jobs) for term in formula)
+    terms = [_term_text(term, dimensions, jobs) for term in formula]
+    return ("; or " if any("," in term for term in terms) else ", or ").join(terms)
 
 
 def passing_values(
@@ -36,7 +39,8 @@ def passing_text(values: Sequence[Clause], terms: Sequence[Term], more_jobs: int
     phrases = [phrase for clause in values for phrase in _phrases(clause)]
     phrases += [count(more_jobs, "other job")] if more_jobs else []
     parts = [_listed(phrases, "and")] if phrases else []
-    return ", and on ".join([*parts, *(_term_text(term, (), 0) for term in terms)]) or None
+    parts += [_term_text(term, (), 0) for term in terms]
+    return ", and on ".join(filter(None, [", on ".join(parts[:-1]), *parts[-1:]])) or None
 
 
 def _axis_values(clause: Clause) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -46,14 +50,26 @@ def _axis_values(clause: Clause) -> Iterator[tuple[str, tuple[str, ...]]]:
 
 
 def _term_text(term: Term, dimensions: Sequence[Dimension], jobs: int) -> str:
-    parts = []
-    for clause in term:
-        text = _clause_text(clause)
-        if twins := [_clause_text(twin) for twin in _twins(clause, term, dimensions, jobs)]:
-            text += f" (same jobs as {_listed(twins[:_MOST_LISTED], 'and')})"
-        parts.append(text)
-    first, *others = parts
-    return f"{first} with {_listed(others, 'and')}" if others else first
+    """`gcc 12 with C++20 in “test” jobs`. A comma or an "either" shows how far each "or" reaches."""
+
+    def text_of(clause: Clause) -> str:
+        twins = [_clause_text(twin) for twin in _twins(clause, term, dimensions, jobs)]
+        return _clause_text(clause) + (
+            f" (same jobs as {_listed(twins[:_MOST_LISTED], 'and')})" if twins else ""
+        )
+
+    def has_choice(clause: Clause) -> bool:
+        return len(_phrases(clause)) > 1
+
+    first, *others = sorted(term, key=_is_kind_of_job)
+    values = [("either " if has_choice(c) else "") + text_of(c) for c in others if not _is_kind_of_job(c)]
+    rest = [f"with {_listed(values, 'and')}"] if values else []
+    rest += [f"in {text_of(clause)}" for clause in others if _is_kind_of_job(clause)]
+    return " ".join([text_of(first) + ("," if rest and has_choice(first) else ""), *rest])
+
+
+def _is_kind_of_job(clause: Clause) -> bool:
+    return clause.dimension.axis in _KINDS_OF_JOB
 
 
 def _twins(clause: Clause, term: Term, dimensions: Sequence[Dimension], jobs: int) -> Iterator[Clause]:
@@ -99,6 +115,8 @@ def _run_texts(dimension: Dimension, values: list[str]) -> list[str]:
 def _label(dimension: Dimension, value: str) -> str:
     if dimension.compiler:
         return f"{dimension.compiler} {value}"
+    if dimension.axis in _KINDS_OF_JOB and value != UNSET:
+        return f"“{value}” jobs"
     label = value_label(dimension.axis, value)
     return f"{dimension.axis} {value}" if label == value and dimension.ordered else label
 

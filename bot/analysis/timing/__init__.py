@@ -50,8 +50,19 @@ def measure(comparisons: Sequence[Comparison], prices: Mapping[str, float]) -> T
 
 
 def _base_wall_seconds(head: RunResult, base: RunResult) -> float | None:
-    alike = _ran_once_to_the_end(head) and _ran_once_to_the_end(base)
-    return clock.wall_seconds(base.run.jobs) if alike else None
+    """Only where the jobs ended alike, since a job that fails early makes a run look quick.
+
+    The base's jobs that this run skipped, such as a deployment, are left out.
+    """
+    if not (_ran_once_to_the_end(head) and _ran_once_to_the_end(base)) or _failures(head) != _failures(base):
+        return None
+    skipped = {result.configuration for result in head.jobs if result.job.status is Status.SKIPPED}
+    return clock.wall_seconds([result.job for result in base.jobs if result.configuration not in skipped])
+
+
+def _failures(run: RunResult) -> set[tuple[str, tuple[str, ...]]]:
+    failed = (result for result in run.jobs if result.job.status is Status.FAILED)
+    return {(result.configuration, result.stopped_steps) for result in failed}
 
 
 def _ran_once_to_the_end(result: RunResult) -> bool:

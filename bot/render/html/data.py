@@ -19,7 +19,7 @@ from bot.render.html.markup import Markup
 from bot.render.html.results import Results
 from bot.render.view import View
 
-_MOST_COLUMNS = 20
+_MOST_COLUMNS = 16
 _FAMILY = "compiler family"
 _LOG_NOTES = {
     LogState.PARTIAL: "log read in part",

@@ -73,7 +73,7 @@ def in_full(view: View) -> list[Block]:
     if len(gaps.never_started_jobs) > 1 or gaps.jobs_also_on_base.intersection(gaps.never_started_jobs):
         # Siblings that never started often share one name.
         by_name = {view.job(job).job.name: job for job in gaps.never_started_jobs}
-        blocks += view.job_table(["Never started"], list(by_name.values()))
+        blocks += view.job_table(["Never started"], list(by_name.values()), noun="job name")
     # Passing jobs' logs are often left unread on purpose, so only the others are named.
     missed = [job for job in gaps.unread_jobs if _was_wanted(view.job(job))]
     return blocks + view.job_table(["Not read whole", "Log"], missed, lambda result: [result.log.state])

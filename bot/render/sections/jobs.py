@@ -213,7 +213,7 @@ def _totals(jobs: Sequence[JobResult], stages: list[str]) -> list[str]:
     in_stage = Counter(result.axes.get("stage") for result in jobs)
     times = _times(result for result in jobs if not result.cut_short)
     return [
-        _tally(_statuses(jobs)),
+        wording.job_counts(_statuses(jobs)).replace("of unknown outcome", "unknown"),
         *(f"{in_stage[stage]:,}" for stage in stages),
         f"{len(jobs):,}",
         wording.duration(round(sum(times) / len(times), 1)) if times else "",

@@ -141,7 +141,8 @@ class TestBrowser {
       this.#close();
       this.state.set({ chosen: row.key });
       this.#drawChosen(link);
-      this.#chosen.focus();
+      this.#chosen.scrollIntoView();
+      this.#chosen.focus({ preventScroll: true });
     }
     if (hasTests) {
       this.#open({ list: null, search: null, [kind]: row.name });
