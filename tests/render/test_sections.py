@@ -1,5 +1,6 @@
 """Every output shows the one list of sections."""
 
+import json
 import re
 import shutil
 import subprocess
@@ -38,13 +39,12 @@ def test_the_recipe_in_the_docs_adds_a_section_to_every_output(tmp_path):
         module.write(function)
     listing = sections / "__init__.py"
     listing.write_text(listing.read_text().replace("SECTIONS = (", f"SECTIONS = ({entry},"))
-    (tmp_path / "jobs.json").write_text(
-        '{"jobs": [{"id": 1, "name": "late", "status": "completed", "conclusion": "success", "runner_name": "r",'
-        ' "created_at": "2026-01-02T12:00:00Z", "started_at": "2026-01-02T12:17:00Z",'
-        ' "completed_at": "2026-01-02T12:20:00Z"}]}'
-    )
+    times = {"created_at": "00", "started_at": "17", "completed_at": "20"}
+    job = {"id": 1, "name": "late", "status": "completed", "conclusion": "success", "runner_name": "r"}
+    job |= {field: f"2026-01-02T12:{minute}:00Z" for field, minute in times.items()}
+    (tmp_path / "jobs.json").write_text(json.dumps({"jobs": [job]}))
     for form in OUTPUTS:
-        command = [sys.executable, "-m", "bot", "report", ".", "--format", form.replace("terminal", "text")]
+        command = [sys.executable, "-m", "bot", "report", ".", "--format", form]
         done = subprocess.run(command, cwd=tmp_path, env=environment(), capture_output=True, encoding="utf-8")
         assert re.search(r"Long waits.*late.*17 min", done.stdout, re.S), (form, done.stderr)
 
