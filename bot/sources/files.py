@@ -155,14 +155,16 @@ def _parse(saved: Chunks, name: str) -> Log | ParsedSource:
         raise UserError(f"{name} is an archive. Unpack it and give the files inside.")
     if name.lower().endswith((".xml", ".xml.gz")) or _XML.match(head[:1000]):
         return read_junit(whole, name)
-    if unpack.is_gh_output(head):
-        return _joined(_scan_jobs(unpack.gh_jobs(whole)))
     if second:  # Too long to be a paste.
-        return scan(whole)
+        return _scan_output(head, whole)
     # Copying from a terminal or a browser pads lines, and turns spaces into non-breaking ones.
     text = head.decode("utf-8-sig", errors="replace").replace("\xa0", " ")
     text = "\n".join(line.rstrip(" \r") for line in text.split("\n"))
-    return read_page(text) or scan([text.encode()])
+    return read_page(text) or _scan_output(data := text.encode(), iter([data]))
+
+
+def _scan_output(head: bytes, whole: Chunks) -> Log | ParsedSource:
+    return _joined(_scan_jobs(unpack.gh_jobs(whole))) if unpack.is_gh_output(head) else scan(whole)
 
 
 @contextmanager

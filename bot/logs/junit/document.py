@@ -42,7 +42,7 @@ class Document:
         self._root: Attributes | None = None
         self._suite: Attributes = {}
         self._case: Attributes = {}
-        self._expected_to_fail: Attributes | None = None  # The last case that was.
+        self._expected_to_fail: Attributes | None = None  # The latest case with an expected failure.
         self._case_seen = False
         self._depth = 0
         self._case_depth = 0  # Of the open case, or 0.

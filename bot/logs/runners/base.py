@@ -152,9 +152,8 @@ class TotalsRunner(Runner):
         running = [] if totals else list(self.running())
         invocation.failure_outputs += running
         nameless = not (totals and totals.total) or (totals.failed and not self.failed)
-        if nameless and not (
-            running or invocation.runs_programs
-        ):  # No test can own the error, so let it stand alone.
+        # No test can own the error, so let it stand alone.
+        if nameless and not (running or invocation.runs_programs):
             invocation.outputs = [failure.span for failure in invocation.failure_outputs]
         results = self.outcomes
         if self.failed or (totals and totals.failed):
@@ -193,7 +192,7 @@ class StartedTests:
             self._counts.update(self._unsearched.popleft().columns(self._pattern)[0])
 
     def counted(self) -> Counter[bytes]:
-        """How often each test started, in order of their first"""
+        """How often each test started, in order of their first starts."""
         counts = self._counts.copy()
         for region in self._unsearched:
             counts.update(region.columns(self._pattern)[0])
