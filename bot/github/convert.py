@@ -21,6 +21,7 @@ _STATUSES = {
     "cancelled": Status.CANCELLED,
     "skipped": Status.SKIPPED,
 }
+_BLOCKED = {"startup_failure", "action_required"}
 _WAITING = ("queued", "waiting", "requested", "pending")
 _MERGE_REF = re.compile(r"refs/pull/\d+/merge")
 
@@ -39,7 +40,7 @@ def to_run(run: RunPayload, jobs: Iterable[JobPayload], unlisted: int = 0) -> Ru
         attempt=run.run_attempt,
         status=to_status(run),
         blocked=failed_to_start
-        or bool({run.status, run.conclusion} & {"startup_failure", "action_required"}),
+        or bool({run.status, run.conclusion} & _BLOCKED),
         url=_url(run.html_url),
         repository=_text(run.repository.full_name),
         repository_url=_url(run.repository.html_url),
@@ -56,6 +57,12 @@ def to_run(run: RunPayload, jobs: Iterable[JobPayload], unlisted: int = 0) -> Ru
         started_at=run.run_started_at or run.created_at,
         notices=(f"The job list is cut: it lacks {count(unlisted, 'job')} of this run.",) if unlisted else (),
     )
+
+
+def to_outcome(run: RunPayload) -> Run:
+    """The run as a list of runs gives it, without its jobs."""
+    blocked = bool({run.status, run.conclusion} & _BLOCKED)
+    return structs.replace(to_run(run, ()), blocked=blocked, outcome_only=True)
 
 
 def to_job(execution: Execution) -> Job:
