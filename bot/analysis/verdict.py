@@ -71,7 +71,11 @@ def _fails_the_run(job: Job) -> bool:
 
 
 def _failed_outside_its_jobs(run: Run) -> bool:
-    return not run.outcome_only and run.status is Status.FAILED and all(job.status is not Status.FAILED for job in run.jobs)
+    return (
+        not run.outcome_only
+        and run.status is Status.FAILED
+        and all(job.status is not Status.FAILED for job in run.jobs)
+    )
 
 
 def _is_incomplete(run: Run) -> bool:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 from posixpath import basename
-
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
@@ -52,7 +51,9 @@ def _choose(runs: Sequence[Run]) -> WorkflowRuns:
         return run.status is not Status.SKIPPED, not replaced, run.event in _GATING_EVENTS, run.id or 0
 
     chosen = max(runs, key=rank)
-    others = (r for r in runs if r is not chosen and r.event == chosen.event and r.status is not Status.SKIPPED)
+    others = (
+        r for r in runs if r is not chosen and r.event == chosen.event and r.status is not Status.SKIPPED
+    )
     return WorkflowRuns(chosen, tuple(sorted(others, key=lambda run: -(run.id or 0))))
 
 

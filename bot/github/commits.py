@@ -44,7 +44,8 @@ def with_workflow_names(api: Api, repository: str, runs: dict[int, RunPayload]) 
             pages = api.pages(f"/repos/{repository}/actions/workflows", _WorkflowsPage, essential=True)
             names = {workflow.id: workflow.name for page in pages for workflow in page.workflows}
             return {
-                run.id: replace(run, name=names.get(run.workflow_id or 0) or run.name) for run in runs.values()
+                run.id: replace(run, name=names.get(run.workflow_id or 0) or run.name)
+                for run in runs.values()
             }
     return runs
 

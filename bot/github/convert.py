@@ -39,8 +39,7 @@ def to_run(run: RunPayload, jobs: Iterable[JobPayload], unlisted: int = 0) -> Ru
         id=run.id,
         attempt=run.run_attempt,
         status=to_status(run),
-        blocked=failed_to_start
-        or bool({run.status, run.conclusion} & _BLOCKED),
+        blocked=failed_to_start or bool({run.status, run.conclusion} & _BLOCKED),
         url=_url(run.html_url),
         repository=_text(run.repository.full_name),
         repository_url=_url(run.repository.html_url),

@@ -246,7 +246,9 @@ class Comments:
     def _is_newer(self, comment: Comment) -> bool:
         theirs = comment.stamp or self._stamp
         # With `workflows`, only the pull request's head commit is ever reported in the comment.
-        if theirs.commit != self._stamp.commit and not (self._stamp.state or theirs.is_newer_than(self._stamp)):
+        if theirs.commit != self._stamp.commit and not (
+            self._stamp.state or theirs.is_newer_than(self._stamp)
+        ):
             # Run ids follow the commits, unless an older commit was run anew.
             with suppress(GitHubError):
                 if self._writer.api.budget.left > 1:

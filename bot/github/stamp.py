@@ -93,7 +93,9 @@ class CommentSearch:
             stamps = {comment: stamp for comment in page if comment.author and (stamp := comment.stamp)}
             keyed = {comment.id: comment for comment, stamp in stamps.items() if stamp.key == self.stamp.key}
             self._page, self.seen = number, self.seen | keyed
-            self.workflows |= {s.workflow for c, s in stamps.items() if s.workflow and c.author == self.author}
+            self.workflows |= {
+                s.workflow for c, s in stamps.items() if s.workflow and c.author == self.author
+            }
             if any(comment.author == self.author for comment in keyed.values()):
                 break
         return list(self.seen.values())

@@ -155,7 +155,11 @@ def test_a_pass_is_withdrawn_while_a_run_is_unfinished(github, push, why):
         github.add_run(pull, workflow="GPU", **state)
     for run in pushed.runs[1:]:
         pushed.report(run)
-    assert (conclusions(github)[0], pushed.conclusion, pushed.status) == ("success", "action_required", "pending")
+    assert (conclusions(github)[0], pushed.conclusion, pushed.status) == (
+        "success",
+        "action_required",
+        "pending",
+    )
     assert "✅" not in heading(github) and len(github.check_runs) == 2
 
 
@@ -191,7 +195,9 @@ def test_the_end_of_our_own_run_costs_nothing(github, push):
 def test_a_workflow_with_a_run_name_is_found_by_its_own(github, push):
     pushed = push(github.add_pull(), workflows="Linux\nWindows")
     renamed = {"name": "Build by someone", "display_title": "Build by someone"}
-    github.edit_objects("head_sha=", lambda each: each.get("id") == pushed.runs[1].id and each.update(renamed))
+    github.edit_objects(
+        "head_sha=", lambda each: each.get("id") == pushed.runs[1].id and each.update(renamed)
+    )
     pushed.end("Windows", "failure")
     pushed.report(pushed.end_all())
     assert "1 of 2 jobs failed" in heading(github)

@@ -39,7 +39,9 @@ def list_runs(github, request, workflow):
 
 
 def list_workflows(github, request):
-    workflows = {run.workflow_id: {"id": run.workflow_id, "name": run.workflow} for run in github.runs.values()}
+    workflows = {
+        run.workflow_id: {"id": run.workflow_id, "name": run.workflow} for run in github.runs.values()
+    }
     return page_reply(github, request, list(workflows.values()), key="workflows")
 
 

@@ -16,11 +16,15 @@ def with_workflow_axes(runs: Sequence[RunResult]) -> Sequence[RunResult]:
     if len(runs) == 1:
         return runs
     names = [run.run.workflow or "" for run in runs]
-    return [_with_axes(run, name, axes) for run, name, axes in zip(runs, names, infer_axes(names), strict=True)]
+    return [
+        _with_axes(run, name, axes) for run, name, axes in zip(runs, names, infer_axes(names), strict=True)
+    ]
 
 
 def _with_axes(run: RunResult, name: str, in_name: Axes) -> RunResult:
-    shared = {axis: value for axis, value in in_name.items() if axis in _IN_A_WORKFLOWS_NAME and value != UNSET}
+    shared = {
+        axis: value for axis, value in in_name.items() if axis in _IN_A_WORKFLOWS_NAME and value != UNSET
+    }
 
     def extended(job: JobResult) -> JobResult:
         added = dict(shared)
@@ -29,4 +33,6 @@ def _with_axes(run: RunResult, name: str, in_name: Axes) -> RunResult:
                 added.pop(version, None)  # It is the version of something else.
         return replace(job, axes={**added, **job.axes, "workflow": name})
 
-    return replace(run, jobs=tuple(map(extended, run.jobs)), earlier_jobs=tuple(map(extended, run.earlier_jobs)))
+    return replace(
+        run, jobs=tuple(map(extended, run.jobs)), earlier_jobs=tuple(map(extended, run.earlier_jobs))
+    )

@@ -23,7 +23,14 @@ from bot.analysis.verdict import conclusion_of
 from bot.app.action.posting import NOTHING_RAN, Publisher
 from bot.app.action.rerun import rerun_failed_jobs
 from bot.app.action.runner_files import Posted
-from bot.app.commit import EVENTS_OF_A_COMMIT, WorkflowRuns, is_selected, one_for_each_workflow, open_workflows, outcome_alone
+from bot.app.commit import (
+    EVENTS_OF_A_COMMIT,
+    WorkflowRuns,
+    is_selected,
+    one_for_each_workflow,
+    open_workflows,
+    outcome_alone,
+)
 from bot.app.fetch import Subject, fetch
 from bot.app.pipeline import make_report
 from bot.app.plan import Plan
@@ -40,9 +47,7 @@ from bot.github.stamp import CommentSearch, Stamp, Superseded, digest
 from bot.github.writer import Writer
 from bot.model.report import Check, Conclusion, Report
 from bot.model.run import PullRequest, Run, Status
-from bot.model.source import ParsedSource
 from bot.render.check import render_check
-from bot.text import clean_line
 
 _MAX_ROUNDS = 4
 _FIRST_TURN = 20  # How many polls' time the reporter whose turn it is has to claim a report.
@@ -108,7 +113,9 @@ class Commit(Struct, frozen=True, dict=True):
     def stamp(self, check_name: str | None) -> Stamp:
         # It grows whenever a run ends or is re-run, which orders the reports on this commit.
         progress = 2 * sum(run.run_attempt for run in self.payloads.values()) + len(self.ended)
-        return Stamp(digest("workflows", check_name), max(self.payloads), progress, self.sha, state=self.state)
+        return Stamp(
+            digest("workflows", check_name), max(self.payloads), progress, self.sha, state=self.state
+        )
 
     def turn_of(self, run_id: int) -> int:
         """0 for the run whose end brought about this state. Its reporter goes first."""
@@ -116,7 +123,9 @@ class Commit(Struct, frozen=True, dict=True):
         return order.index(run_id) if run_id in order else len(order)
 
 
-def report_on_workflows(plan: Plan, inputs: Inputs, workflow: Workflow, event: Event) -> tuple[Report, Posted]:
+def report_on_workflows(
+    plan: Plan, inputs: Inputs, workflow: Workflow, event: Event
+) -> tuple[Report, Posted]:
     if inputs.run_id:
         trigger = commits.get_run(plan.api, workflow.repository, inputs.run_id)
     elif workflow.event_name == "workflow_run" and event.workflow_run:
@@ -220,7 +229,9 @@ class _Reporter:
         outcomes = self._outcomes(commit, pull)
         foreseen = self._conclusion(commit, outcomes)
         # Any check that does not pass takes a pull request out of the merge queue.
-        undecided = foreseen is Conclusion.ACTION_REQUIRED and any(r.event == "merge_group" for r in commit.runs)
+        undecided = foreseen is Conclusion.ACTION_REQUIRED and any(
+            r.event == "merge_group" for r in commit.runs
+        )
         if commit.is_waiting or (commit.unfinished and undecided):
             return self._tell_waiting(commit, outcomes, publisher, search)
         can_read = self._api.budget.spare >= _FOR_A_CLAIM + (1 if commit.failed else len(commit.workflows))
@@ -231,7 +242,9 @@ class _Reporter:
         if conclusion := self._conclusion(commit, report):
             check = render_check(report, conclusion)
             # Annotations cannot be withdrawn, so they wait for the last report.
-            self._post_verdict(commit, publisher, replace(check, annotations=()) if commit.unfinished else check)
+            self._post_verdict(
+                commit, publisher, replace(check, annotations=()) if commit.unfinished else check
+            )
         else:
             posted.notices.append(NOTHING_RAN)
         if search:
@@ -245,7 +258,9 @@ class _Reporter:
         """Starts no comment and no check, but replaces those of an earlier commit or attempt."""
         is_first = [run.id for run in commit.ended] in ([], [self._trigger.id])
         was_rerun = any(run.attempt > 1 for run in commit.runs)
-        if self._api.budget.spare < 2 * len(commit.unfinished) and not (is_first or was_rerun or self._has_written):
+        if self._api.budget.spare < 2 * len(commit.unfinished) and not (
+            is_first or was_rerun or self._has_written
+        ):
             return None  # The last report needs what is left.
         stamps = _comment_stamps(search)
         if any(stamp.state == commit.state for stamp in stamps):
@@ -305,7 +320,9 @@ class _Reporter:
 
     def _is_running(self, run_id: int) -> bool:
         with suppress(GitHubError):
-            return run_id == self._own.run_id or not _has_ended(commits.get_run(self._api, self._repository, run_id))
+            return run_id == self._own.run_id or not _has_ended(
+                commits.get_run(self._api, self._repository, run_id)
+            )
         return False
 
     def _checks(self, publisher: Publisher) -> list[CheckRun]:
@@ -345,8 +362,12 @@ class _Reporter:
             requests = min(requests, round(most * _FOR_FIRST_FAILURE))
         with self._api.budget.limited(max(requests, _FOR_POSTING)):
             chosen = [each for each in commit.workflows if each.run.id in wanted]
-            opened, notices = open_workflows(self._plan, chosen, commit.payloads, pull, self._inputs.base != "off")
-            subjects = [opened.get(each.run.id or 0) or self._outcome(commit, each) for each in commit.workflows]
+            opened, notices = open_workflows(
+                self._plan, chosen, commit.payloads, pull, self._inputs.base != "off"
+            )
+            subjects = [
+                opened.get(each.run.id or 0) or self._outcome(commit, each) for each in commit.workflows
+            ]
             report = self._make_report(subjects, pull, notices, self._plan)
         if self._inputs.rerun == "auto" and not commit.unfinished and not notices:
             lives = [subject.source for subject in subjects if isinstance(subject.source, GitHubRun)]
@@ -365,8 +386,12 @@ class _Reporter:
         if run.status is Status.FAILED:
             certain = not (inputs.exclude_jobs or inputs.allow_failure)
         else:
-            certain = run.status is not Status.PASSED or all(o.status is Status.PASSED for o in workflow.others)
-        if run.status is not Status.FAILED and any(r.workflow_id == run.workflow_id for r in commit.unfinished):
+            certain = run.status is not Status.PASSED or all(
+                o.status is Status.PASSED for o in workflow.others
+            )
+        if run.status is not Status.FAILED and any(
+            r.workflow_id == run.workflow_id for r in commit.unfinished
+        ):
             return outcome_alone(replace(run, status=Status.RUNNING))
         return outcome_alone(run if certain else replace(run, status=Status.UNKNOWN))
 

@@ -15,12 +15,12 @@ from bot.app.plan import Plan
 from bot.app.settings import Access, Inputs, Workflow, load
 from bot.errors import UserError
 from bot.github.api import Api
-from bot.github.payloads import Event
-from bot.model.report import Report
 from bot.github.errors import GitHubError
+from bot.github.payloads import Event
 from bot.github.retry import Timeouts
 from bot.github.runs import GitHubRun
 from bot.github.stamp import CommentSearch, stamp_of
+from bot.model.report import Report
 from bot.model.run import PullRequest, Run
 
 
