@@ -12,7 +12,7 @@ _IN_A_WORKFLOWS_NAME = MAIN_AXES | {"os_version", "sanitizer"}
 
 
 def with_workflow_axes(runs: Sequence[RunResult]) -> Sequence[RunResult]:
-    """The jobs of "Windows CI" get that name as their `workflow`, and `os: windows` unless they have an OS."""
+    """The jobs of "Windows CI" get that as their `workflow`, and `os: windows` unless they have an OS."""
     if len(runs) == 1:
         return runs
     names = [run.run.workflow or "" for run in runs]

@@ -27,7 +27,7 @@ _READ_ONLY = (
 )
 _SEVERAL_COMMENTS = (
     "Several workflows each comment on this pull request. For one comment and one check, use the input "
-    '`workflows` in a workflow with `on: workflow_run`. See "Many workflows" in docs/recipes.md of ci-verdict.'
+    '`workflows` in a workflow with `on: workflow_run`. See "Many workflows" in our docs/recipes.md.'
 )
 
 
