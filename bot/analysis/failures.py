@@ -50,6 +50,10 @@ def describe(cause: RootCause, pull: PullRequest | None = None) -> Failure:
     file = file or _among_changed(finding.file, pull)
     if file and file != finding.file:
         finding = replace(finding, file=file)
+    template = None
+    if finding.origins:
+        finding, template = _at_changed_line(finding, ordered, pull)
+        file = finding.file if is_in_repository(finding.file or "/") else None
     base = next((o.base for o in ordered if o.base), None) if cause.novelty is Novelty.ON_BASE else None
     return Failure(
         title=_shortened(_title(finding, quickest, tests, findings)),
@@ -64,7 +68,21 @@ def describe(cause: RootCause, pull: PullRequest | None = None) -> Failure:
         touched=file in pull.changed_files if file and pull and pull.changed_files is not None else None,
         reproduce=None if finding.cause is Cause.INFRA else reproduce_command(finding),
         more_errors=len(cause.folded) + _other_places(cause),
+        fix=shlex.join(finding.fix) if finding.fix and all(map(_is_whole, finding.fix)) else None,
+        template=template,
     )
+
+
+def _at_changed_line(
+    finding: Finding, occurrences: Sequence[Occurrence], pull: PullRequest | None
+) -> tuple[Finding, tuple[str, str]]:
+    """A template's error moves to a line that instantiated it, if the change touched only that one's file."""
+    origins = [origin for o in occurrences for origin in o.finding.origins]
+    changed = next((origin for origin in origins if _is_changed(origin[0], pull)), None)
+    file, line = changed or finding.origins[-1]
+    places = f"{finding.file}:{finding.line}", f"{file}:{line}"
+    moves = changed and not _is_changed(finding.file, pull)
+    return (replace(finding, file=file, line=line) if moves else finding), places
 
 
 def _file_name(finding: Finding) -> str:
@@ -112,6 +130,9 @@ def _title(
         return Title("Error: ", finding.message)
     if finding.file and finding.cause not in (Cause.LINK, Cause.INFRA):
         place = finding.file + (f":{finding.line}" if finding.line else "")
+        if finding.files:
+            more = f" and {count(len(finding.files) - 1, 'more file')}" if finding.files[1:] else ""
+            return Title(f"{finding.tool} fails in ", place, more, is_place=True)
         return Title(f"{noun} in ", place, is_place=True)
     if finding.generic and finding.cause is Cause.OTHER:
         steps = occurrence.result.stopped_steps
@@ -129,11 +150,15 @@ def _shortened(title: Title) -> Title:
 
 
 def reproduce_command(finding: Finding) -> str | None:
-    """To be run in the build folder. A name that was masked or cut is not the one that the tool knows."""
+    """To be run in the build folder."""
     words = finding.command
     names = [name for name in (finding.test, finding.case, finding.target) if name]
-    whole = all(len(n) <= _LONGEST_NAME and n.isprintable() and MASK not in n and n[-1] != "…" for n in names)
-    return shlex.join(words) if words and whole else None
+    return shlex.join(words) if words and all(map(_is_whole, names)) else None
+
+
+def _is_whole(name: str) -> bool:
+    """A name that was masked or cut is not the one that the tool knows."""
+    return len(name) <= _LONGEST_NAME and name.isprintable() and MASK not in name and name[-1] != "…"
 
 
 def rerun_command(run: Run, job: int | None = None) -> str | None:

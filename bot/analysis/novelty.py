@@ -124,9 +124,7 @@ class Judge:
         turned_red = base.job.status is Status.PASSED and result.job.status is not Status.PASSED
         if turned_red or (not base.has_whole_log and base.job.status is not Status.CANCELLED):
             return occurrence
-        ours, theirs = (self._evidence.matches(job, error) for job in (result, base))
-        lines = {other.line for other in theirs}
-        if error.line not in lines and len({other.line for other in ours}) > len(lines):
+        if self._has_spread(error, result, base):
             return replace(occurrence, novelty=Novelty.NEW)
         if error.test:
             here, there = (self._evidence.failed_invocations(job, error.test) for job in (result, base))
@@ -135,14 +133,23 @@ class Judge:
                 return replace(occurrence, novelty=Novelty.NEW) if repeated else occurrence
         if not self._is_known(error, base):
             return occurrence
-        if unknown := next((other for other in error.others if not self._is_known(other, base)), None):
+        further = (
+            o for o in error.others if not self._is_known(o, base) or self._has_spread(o, result, base)
+        )
+        if unknown := next(further, None):
             return replace(occurrence, finding=_in_place_of(error, unknown))
         return replace(occurrence, novelty=Novelty.ON_BASE, base=base)
+
+    def _has_spread(self, error: Finding, result: JobResult, base: JobResult) -> bool:
+        """Whether the message is on more lines than on the base, and this is one that the base lacks."""
+        ours, theirs = ({each.line for each in self._evidence.matches(job, error)} for job in (result, base))
+        return error.line not in theirs and len(ours) > len(theirs)
 
     def _is_known(self, error: Finding, job: JobResult) -> bool:
         return any(same_details(error, other) for other in self._evidence.matches(job, error))
 
 
 def _in_place_of(error: Finding, other: Finding) -> Finding:
-    """Under another runner, the outer test is the one that failed."""
+    """Under another runner, the outer test is the one that failed. A linter's files stay listed."""
+    other = replace(other, files=error.files, fix=error.fix)
     return replace(other, test=error.test, framework=error.framework) if error.case else other

@@ -129,6 +129,8 @@ class Attribution:
             loose += [_unexplained(run, [replace(o, lines=())]) for o in outputs if _DIED.search(o.status)]
         loose = list(map(_as_further_error, loose))
         loose += [_unnamed_failures(inner) for inner, _ in inner_runs if inner.unnamed.failed and cases]
+        if users := next((error for error in loose if error.rank is Rank.USER), None):
+            return [_standing_for(users, [*told, *loose])]
         if any(not error.finding.generic for error in told):
             return [_standing_for(told[0], loose), *told[1:]]
         if root := self._root_error(run, spans):
@@ -187,7 +189,7 @@ def _rank(run: Invocation) -> tuple[int, bool]:
 
 def _as_test_failure(error: LoggedError, case: str | None) -> LoggedError:
     """Whatever a test prints is that test's failure, unless the machine is at fault."""
-    machine = error.finding.cause is Cause.INFRA and error.rank is Rank.OVERRIDING
+    machine = error.finding.cause is Cause.INFRA and error.rank >= Rank.OVERRIDING
     finding = replace(error.finding, cause=Cause.INFRA if machine else Cause.TEST, case=case)
     return replace(error, finding=finding, rank=max(error.rank, Rank.ERROR))
 

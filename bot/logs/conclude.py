@@ -1,7 +1,7 @@
 """Builds a log's findings from what the readers collected."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -12,10 +12,12 @@ from bot.logs.output import telling_lines
 from bot.logs.paths import repository_path
 from bot.logs.ranking import strongest
 from bot.logs.state import LoggedError, Rank, ScanState, StepState
+from bot.logs.tools.lint import fix_command, one_for_each_linter
 from bot.model.log import MAX_FINDINGS, Cause, Ending, Finding, Log, LogState, Unexplained
 
 _FINDINGS_WITH_EXCERPTS = 50
 _NEAR_EXIT_BYTES = 3_000
+_CRASH_CODES = tuple(f" code {128 + signal}." for signal in (4, 6, 8, 11))
 _CHORE_BYTES, _WORK_BYTES = 1_000, 10_000  # Of output.
 
 
@@ -90,7 +92,7 @@ def _findings(
         if not attribution.printed_by_a_test(error)
     ]
     # A step may be allowed to fail, so a failed download never goes before a later step's real error.
-    if any(e.rank is Rank.ERROR and not e.finding.generic for group in explained for e in group):
+    if any(e.rank in (Rank.ERROR, Rank.USER) and not e.finding.generic for group in explained for e in group):
         explained.sort(key=lambda group: all(error.rank is Rank.HINT for error in group))
     # An upload or a report that fails after an unexplained step does not explain it.
     if failed_steps and not any(map(_explains, explained[0])):
@@ -144,9 +146,8 @@ def _unexplained(
     messages = {error.finding.message for error in step.errors} | {root and root.message}
     own = tuple(finding for finding in findings if finding.message in messages and not finding.test)
     later = tuple(finding for finding in findings if finding.message not in messages or finding.test)
-    return Unexplained(
-        telling_lines(step.output), own, next(iter(_exit_status(step)), None), later, tuple(state.checkouts)
-    )
+    lines = tuple(line for line in telling_lines(step.output) if line[1].strip() not in step.probe_lines)
+    return Unexplained(lines, own, next(iter(_exit_status(step)), None), later, tuple(state.checkouts))
 
 
 def _decisive(failed: Sequence[StepState]) -> StepState:
@@ -166,7 +167,7 @@ def _is_certain(error: LoggedError, step: StepState) -> bool:
         return False
     # Make does not say which output is a target's, so an earlier command's error may pass for its own.
     named = finding.builder and (finding.builder != "make" or (finding.target or "").endswith((".o", ".obj")))
-    return bool(named) or not step.exit_message
+    return bool(named or finding.files) or not step.exit_message
 
 
 def _exit_status(step: StepState) -> list[Finding]:
@@ -182,13 +183,20 @@ def _swallowed(steps: Sequence[StepState], failed: StepState, attribution: Attri
     return [error for error in errors if error.finding.builder and error.rank is Rank.ERROR]
 
 
-def _own_errors(step: StepState, attribution: Attribution) -> Iterator[LoggedError]:
-    """Not its tests' errors, nor a traceback or signal that it survived."""
-    for error in step.errors:
-        vague = error.rank is Rank.HINT and error.finding.cause is Cause.OTHER and not error.finding.target
-        survived = vague and error.offset < step.exit_offset - _NEAR_EXIT_BYTES
-        if not (survived or attribution.printed_by_a_test(error)):
-            yield error
+def _own_errors(step: StepState, attribution: Attribution) -> list[LoggedError]:
+    """Not its tests' errors, nor those that it survived."""
+    errors = one_for_each_linter(error for error in step.errors if not attribution.printed_by_a_test(error))
+    return [error for error in errors if not _survived(step, error)]
+
+
+def _survived(step: StepState, error: LoggedError) -> bool:
+    finding = error.finding
+    if finding.target or (finding.files and finding.tool.encode() in step.script):
+        return False
+    if finding.cause in (Cause.COMPILE, Cause.LINK) and error.rank <= Rank.ERROR and not finding.generic:
+        return (step.exit_message or "").endswith(_CRASH_CODES)  # A compiler never exits with those.
+    vague = error.rank is Rank.HINT and finding.cause is Cause.OTHER
+    return vague and max(error.offset, error.end) < step.exit_offset - _NEAR_EXIT_BYTES
 
 
 def _explains(error: LoggedError) -> bool:
@@ -221,9 +229,14 @@ def _identity(finding: Finding) -> tuple[object, ...]:
 
 def _located(finding: Finding, state: ScanState) -> Finding:
     file = finding.file and repository_path(finding.file, state.checkouts)
+    files = tuple(dict.fromkeys(filter(None, (repository_path(f, state.checkouts) for f in finding.files))))
+    origins = ((repository_path(path, state.checkouts), number) for path, number in finding.origins)
     return replace(
         finding,
         build_command=build_command(finding.builder, state.make_goals.get(finding.target, finding.target)),
+        files=files,
+        fix=finding.fix or fix_command(finding.tool, files),
+        origins=tuple((path, number) for path, number in origins if path and file),
         others=tuple(_located(other, state) for other in finding.others),
         file=file or None,
         line=max(finding.line, 1) if file and finding.line is not None else None,

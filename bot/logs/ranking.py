@@ -34,8 +34,8 @@ def _is_project_fault(error: LoggedError) -> bool:
 
 def _standing(error: LoggedError, project_at_fault: bool) -> int:
     """Lower comes first."""
-    if error.rank is Rank.FATAL:
-        return 0
+    if error.rank >= Rank.USER:
+        return -error.rank
     if error.rank is Rank.OVERRIDING and not error.finding.test:
         return 3 if project_at_fault else 1
     return 3 if error.finding.generic and error.rank is Rank.ERROR else 2

@@ -10,6 +10,29 @@ _FILE = r"(?P<file>(?:[A-Za-z]:)?[^:\n]{1,500}+)"
 _FOLDER = r"(?:(?:[A-Za-z]:)?[^:\n]{0,300}?[/\\-])?"  # Or a cross compiler's prefix.
 _VERSION = r"(?:-[\d.]++)?(?:\.exe)?"
 
+_PLACE = rf"{_FILE}:{_LINE}(?::\d++)?"
+_C_PLACE = rf"(?=.{{1,500}}?\.(?:cuh?|[ch](?:pp|xx|[ch])?|hip|in[cl]):){_PLACE}"
+_FILE_AHEAD = r"(?=(?P<file>(?:[A-Za-z]:)?[^\s:]++))"  # For plain text that overlaps the file's name.
+_SNIPPET = r"(?:\n.*\n[\s|~]*+\^.*)?"  # A quoted line and its caret.
+_MARGINS = r"(?:\n[\s\d]*+[|│╰].*)*"
+_ARROW = rf"\n\s*+(?:-->|╭▸) {_FILE}(?::{_LINE}.*)?${_MARGINS}"
+_DOXYGEN = ".*" + any_of(
+    " is not documented",
+    " are not documented",
+    " of command @param",
+    "unable to resolve ",
+    "explicit link request to ",
+    "Found unknown command ",
+    "documented symbol '",
+    "(warning treated as error",
+    " has documented return type",
+    " has @param documentation",
+    "Unsupported xml/html tag",
+    "end of comment block while",
+    "no matching class member found",
+    "no matching file member found",
+)
+
 _DRIVER = (
     rf"(?:{_FOLDER}(?:g?cc|[cg]\+\+|cc1(?:plus)?|lto1|(?:amd)?clang\d*+(?:\+\+|-cl)?|hipcc|ic[px]x?c?"
     rf"|nvc\+\+|gfortran){_VERSION}|<command[- ]line>) ?"
@@ -48,7 +71,7 @@ _NO_GPU_FAILURE = (
     r"|PASS|what\(\):|Assertion [`']|terminat(?:e called|ing)|[\d)] ?: (?:fatal )?error|^========= "
     r"|\b(?:case|return|if) .*NoDevice|[=!]= ?\w+NoDevice"
 )
-_GPU_CALL = (
+_SOURCE_LINE = (
     r"(?<![\w./\\+-])(?P<file>(?:[A-Za-z]:)?[\w./\\+-]{1,500}\.(?:cuh?|[ch](?:pp|xx|c)?|hip))"
     rf"(?:[:( ]|['\"]?,? (?:at |in |on )?line:? ){_LINE}"
 )
@@ -108,7 +131,8 @@ _TABLE = (
         "machine", Cause.INFRA,
         _phrase(
             "No space left on device", "no space left on device", "not enough space on the disk",
-            "Disk quota exceeded", "You don't have enough free space in",
+            "Disk quota exceeded", "You don't have enough free space in", "not enough disk space",
+            "insufficient disk space", "database or disk is full",
         ),
         "cp: error writing 'a.o': No space left on device",
         Rank.OVERRIDING, unless=_HARMLESS, generic=True,
@@ -121,11 +145,333 @@ _TABLE = (
             ".o] Killed", "failed: (Killed)", "virtual memory exhausted", ": out of memory allocating",
             "LLVM ERROR: out of memory", "Catastrophic error: out of memory",
             "catastrophic error: out of memory", ": Memory allocation failure", ": memory exhausted",
-            "error C1060:", "error C3859:", "error LNK1102:", "The paging file is too small",
+            "error C1002:", "error C1060:", "error C1076:", "error C3859:", "error LNK1102:",
+            "is out of heap space", "The paging file is too small",
             "fork: Cannot allocate memory", "OOMKilled",
         ),
         "c++: fatal error: Killed signal terminated program cc1plus",
         Rank.OVERRIDING, unless=_HARMLESS, generic=True,
+    ),
+
+    Rule(
+        "disk", Cause.INFRA, r"(?:##\[warning\])?(?P<message><<You are running out of disk space>>)",
+        "##[warning]You are running out of disk space. Free space left: 0 MB",
+        Rank.HINT,
+    ),
+    Rule(
+        "machine", Cause.INFRA,  # A program that writes to a mapped file on a full disk dies of SIGBUS.
+        _phrase("Bus error", "SIGBUS", "Input/output error", "IO failure on output stream"),
+        "collect2: fatal error: ld terminated with signal 7 [Bus error], core dumped",
+        Rank.OVERRIDING, after="disk", unless=_HARMLESS, generic=True,
+    ),
+    Rule(
+        "machine", Cause.INFRA,
+        r"(?:Process completed|The process '.*' failed|.*did not complete successfully:|.*\*\*\* \[.*\]) "
+        r"<<with exit code 137|exit code: 137|Error 137>>\b",
+        "##[error]Process completed with exit code 137.",
+        Rank.OVERRIDING, generic=True, meaning="Killed, most often for lack of memory:",
+    ),
+
+    # Formatters, linters and documentation builds. Their warnings fail a step only under some options.
+    Rule(
+        "clang-format", Cause.OTHER,
+        rf"{_PLACE}: error: (?P<message><<code should be clang-formatted>>.*){_SNIPPET}",
+        "src/gear.cpp:1:4: error: code should be clang-formatted [-Wclang-format-violations]",
+        lines_below=2, lint=True,
+    ),
+    Rule(
+        "clang-format", Cause.OTHER,
+        rf"{_PLACE}: warning: (?P<message><<code should be clang-formatted>>.*){_SNIPPET}",
+        "src/gear.cpp:1:4: warning: code should be clang-formatted [-Wclang-format-violations]",
+        Rank.HINT, lines_below=2, lint=True,
+    ),
+    Rule(
+        "clang-tidy", Cause.OTHER,
+        rf"{_PLACE}: error: (?P<message>.*<<,-warnings-as-errors]|[clang-diagnostic->>.*){_SNIPPET}",
+        "src/gear.cpp:1:19: error: use nullptr [modernize-use-nullptr,-warnings-as-errors]",
+        lines_below=2, lint=True,
+    ),
+    Rule(
+        "clang-tidy", Cause.OTHER,
+        rf"{_PLACE}: warning: (?P<message>.*" + any_of(
+            " [bugprone-", " [cert-", " [clang-analyzer-", " [clang-diagnostic-", " [concurrency-",
+            " [cppcoreguidelines-", " [google-", " [hicpp-", " [llvm-", " [misc-", " [modernize-",
+            " [performance-", " [portability-", " [readability-",
+        ) + rf".*\])${_SNIPPET}",
+        "src/gear.cpp:1:19: warning: use nullptr [modernize-use-nullptr]",
+        Rank.HINT, lines_below=2, lint=True,
+    ),
+    Rule(
+        "cppcheck", Cause.OTHER,  # Its checks' names are in camel case.
+        rf"{_C_PLACE}<<: error: >>(?P<message>.* \[(?:[a-z]++[A-Z]\w*+|uninit\w++|memleak|zerodiv|dealloc\w++"
+        rf"|ctu\w++)\])${_SNIPPET}",
+        "src/gear.cpp:1:29: error: Array 'v[2]' accessed at index 3. [arrayIndexOutOfBounds]",
+        lines_below=2, lint=True,
+    ),
+    Rule(
+        "cppcheck", Cause.OTHER,
+        rf"{_C_PLACE}<<: style: |: performance: |: portability: >>(?P<message>.* \[[\w.-]++\])${_SNIPPET}",
+        "src/gear.cpp:1:16: style: Unused variable: n [unusedVariable]",
+        Rank.HINT, lines_below=2, lint=True,
+    ),
+    Rule(
+        "cppcheck", Cause.OTHER,  # `warning:` is too common to search for, so these are how the names begin.
+        rf"{_C_PLACE}: warning: (?P<message>.*" + any_of(
+            " [accessMoved", " [arrayIndex", " [assert", " [compar", " [constStatement", " [container",
+            " [ctu", " [deref", " [dupl", " [identical", " [ignoredReturn", " [incorrect", " [invalid",
+            " [leak", " [memset", " [missing", " [negative", " [noCopy", " [noDestructor", " [noOperatorEq",
+            " [nullPointer", " [operatorEq", " [opposite", " [selfAssign", " [sizeof", " [uninit",
+            " [useless", " [virtualCall", " [wrong", " [zerodiv",
+        ) + rf"\w*+\])${_SNIPPET}",
+        "src/gear.cpp:3:5: warning: Member variable 'G::n' is not initialized. [uninitMemberVar]",
+        Rank.HINT, lines_below=2, lint=True,
+    ),
+    Rule(
+        "cpplint", Cause.OTHER,
+        rf"{_PLACE}:  (?P<message>.*<<  [build/|  [legal/|  [readability/|  [runtime/|  [whitespace/>>.*)",
+        "src/gear.cpp:3:  Missing space before {  [whitespace/braces] [5]",
+        lint=True,
+    ),
+    Rule(
+        "codespell", Cause.OTHER, rf"{_PLACE}: (?P<message>\S++<< ==> >>.+)",
+        "./README.md:1: recieve ==> receive",
+        lint=True,
+    ),
+    Rule(
+        "typos", Cause.OTHER, rf"error: (?P<message>`.*<<` should be `|` is disallowed>>.*){_ARROW}",
+        "error: `teh` should be `the`\n  --> ./README.md:1:12",
+        lines_below=4, lint=True,
+    ),
+    Rule(
+        "typos", Cause.OTHER, rf"{_PLACE}: (?:error: )?(?P<message>`.*<<` should be `|` -> `>>.*)",
+        "./README.md:1:12: error: `teh` should be `the`",
+        lint=True,
+    ),
+    Rule(
+        "cmake-format", Cause.OTHER, r"ERROR .{0,30}(?P<message><<Check failed>>): (?P<file>\S++)$",
+        "ERROR __main__.py:618: Check failed: CMakeLists.txt",
+        lint=True,
+    ),
+    Rule(
+        "gersemi", Cause.OTHER,
+        r"(?P<file>\S*(?:CMakeLists\.txt|\.cmake)) (?P<message><<would be reformatted>>)",
+        "src/CMakeLists.txt would be reformatted",
+        lint=True,
+    ),
+    Rule(
+        "black", Cause.OTHER, r"(?P<message><<would reformat>>) (?P<file>.+)", "would reformat tools/gen.py",
+        lint=True,
+    ),
+    Rule(
+        "ruff format", Cause.OTHER, r"(?P<message><<Would reformat>>): (?P<file>.+)",
+        "Would reformat: tools/gen.py",
+        lint=True,
+    ),
+    Rule(
+        "ruff format", Cause.OTHER, rf"unformatted: (?P<message><<File would be reformatted>>){_ARROW}",
+        "unformatted: File would be reformatted\n --> tools/gen.py:1:2",
+        lines_below=4, lint=True,
+    ),
+    Rule(
+        "python lint", Cause.OTHER,  # Flake8, and Ruff's short form.
+        rf"{_PLACE}(?=: (?P<message>[A-Z]{{1,3}}\d{{3}} .+))" + any_of(
+            ": B0", ": E1", ": E2", ": E3", ": E4", ": E5", ": E7", ": F4", ": F5", ": F6", ": F8", ": I0",
+            ": UP0", ": W2", ": W3", ": W6",
+        ),
+        "tools/gen.py:1:8: F401 `os` imported but unused",
+        lint=True,
+    ),
+    Rule(
+        "python lint", Cause.OTHER,
+        r"(?=[A-Z]{1,4}\d{3} ).*?<< [*] |E402 |E501 |E722 |E741 |F401 |F811 |F821 |F841 >>.*" + _ARROW,
+        "F401 `os` imported but unused\n --> tools/gen.py:1:8",
+        lines_below=4, lint=True,
+    ),
+    Rule(
+        "rustfmt", Cause.OTHER, rf"<<Diff in >>(?P<file>.+\.rs)(?::| at line ){_LINE}:$",
+        "Diff in src/main.rs:1:",
+        lint=True,
+    ),
+    Rule(
+        "shellcheck", Cause.OTHER,
+        rf"In {_FILE_AHEAD}\S+<<.sh line |.bash line >>{_LINE}:\n.*\n\s*+\^[-^]* (?P<message>SC\d.*)",
+        "In ci/build.sh line 2:\nrm $1\n   ^-- SC2086 (info): Double quote to prevent globbing.",
+        lines_below=2, lint=True,
+    ),
+    Rule(
+        "doxygen", Cause.OTHER, rf"{_PLACE}: error: (?P<message>{_DOXYGEN}.*)",
+        "src/gear.h:2: error: Member turn() (function) of file gear.h is not documented.",
+        lint=True,
+    ),
+    Rule(
+        "doxygen", Cause.OTHER, rf"{_PLACE}: warning: (?P<message>{_DOXYGEN}.*)",
+        "src/gear.h:2: warning: Member turn() (function) of file gear.h is not documented.",
+        Rank.HINT, lint=True,
+    ),
+    Rule(
+        "sphinx", Cause.OTHER,
+        r"(?P<file>(?:[A-Za-z]:)?[^\s:]++)(?:(?<=\.rst)|(?<=\.md)|:docstring of [^\s:]++)"
+        rf"(?::{_LINE}?)?<<: WARNING: |: ERROR: |: CRITICAL: >>{_MESSAGE}",
+        "docs/index.rst:4: WARNING: undefined label: 'gear' [ref.ref]",
+        Rank.HINT, lint=True,
+    ),
+    Rule(
+        "sphinx", Cause.OTHER, r"build .*<<warnings treated as errors>>",
+        "build finished with problems, 2 warnings (with warnings treated as errors).",
+        Rank.HINT, generic=True,
+    ),
+    Rule(
+        "sphinx", Cause.OTHER, r"<<sphinx.errors.>>(?P<message>\w++: .+)",
+        "sphinx.errors.ExtensionError: Could not import extension breathe",
+        Rank.HINT,
+    ),
+    Rule(
+        "mkdocs", Cause.OTHER, r"WARNING ++- ++(?P<message><<Doc file '>>.*)",
+        "WARNING -  Doc file 'index.md' contains a link 'gear.md', but the target is not found",
+        Rank.HINT,
+    ),
+
+    # Other languages, and code generators. `compilers` reads `file:line: error:` whatever the file.
+    Rule(
+        "rustc", Cause.COMPILE,
+        rf"(?=error(?:\[E\d++\])?: {_MESSAGE})<<error: |error[E>>.*(?=\n.*\.rs:){_ARROW}",
+        "error[E0425]: cannot find function `turn` in this scope\n --> src/main.rs:1:24",
+        lines_below=5,
+    ),
+    Rule(
+        "rust", Cause.OTHER, rf"thread 'main'.*<< panicked at >>{_PLACE}:\n\s*+{_MESSAGE}",
+        "thread 'main' panicked at build.rs:2:5:\nnvcc is not on the path",
+        Rank.HINT, lines_below=2,
+    ),
+    Rule(
+        "go", Cause.COMPILE, rf"{_FILE_AHEAD}\S+<<.go:>>{_LINE}:\d++: {_MESSAGE}",
+        "./gear.go:3:2: undefined: turn",
+    ),
+    Rule(
+        "javac", Cause.COMPILE, rf"{_FILE_AHEAD}\S+<<.java:[>>{_LINE},\d++\] {_MESSAGE}",  # Under Maven.
+        "[ERROR] src/main/java/Gear.java:[3,5] cannot find symbol",
+        Rank.HINT, unless="deprecat|unchecked",
+    ),
+    Rule(
+        "kotlinc", Cause.COMPILE, rf"<<e: file://>>{_PLACE} {_MESSAGE}",
+        "e: file:///src/Gear.kt:3:5 Unresolved reference: turn",
+    ),
+    Rule(
+        "protoc", Cause.COMPILE,
+        rf"{_FILE_AHEAD}\S+<<.proto:>>(?:{_LINE}:\d++:)? (?!warning)(?P<message>.+\.)$",
+        'api/gear.proto:2:13: "Gear" is not defined.',
+    ),
+    Rule(
+        "bison", Cause.COMPILE,
+        rf"(?P<file>[^\s:]+\.y\w{{0,3}})(?::{_LINE}(?:\.[\d.-]++)?)?<<: error: |: fatal error: >>{_MESSAGE}"
+        + _MARGINS,
+        "src/parser.y:2.4-7: error: symbol 'gear' is used, but is not defined as a token and has no rules",
+        lines_below=2,
+    ),
+    Rule(
+        "flex", Cause.COMPILE, rf"{_FILE_AHEAD}\S+<<.l:|.lex:|.lpp:>>{_LINE}: (?!warning|error){_MESSAGE}",
+        "src/lexer.l:2: bad character class",
+    ),
+    Rule(
+        "cython", Cause.COMPILE,
+        rf"{_FILE_AHEAD}\S+<<.pyx:|.pxd:|.pxi:>>{_LINE}:\d++: (?!warning|error){_MESSAGE}",
+        "gears/core.pyx:2:11: undeclared name not builtin: gear",
+    ),
+
+    # Package managers and packaging. Scripts may carry on after these, so they are hints.
+    Rule(
+        "apt", Cause.OTHER,
+        r"(?P<message><<The following packages have unmet dependencies:>>)\n\s*+(?P<detail>.+)(?:\n .*)*",
+        "The following packages have unmet dependencies:\n gears : Depends: axle but it is not installable",
+        Rank.HINT, lines_below=8,
+    ),
+    Rule(
+        "apt", Cause.OTHER,
+        r"E: (?P<message><<Unable to locate package |Package '|Version '|Release '|The repository '>>.+)",
+        "E: Unable to locate package libgears-dev",
+        Rank.HINT, downloads=True,
+    ),
+    Rule(
+        "dpkg", Cause.OTHER,
+        r"<<dpkg: error processing |dpkg-deb: error: >>.*(?::\n (?P<detail>.+)|(?<!:)$)",
+        "dpkg-deb: error: parsing file 'control' near line 2:\n version number does not start with digit",
+        Rank.HINT, lines_below=1,
+    ),
+    Rule(
+        "pip", Cause.OTHER,
+        "ERROR: (?P<message>" + any_of(
+            "Could not find a version that satisfies", "Cannot install ", "Could not open requirements file",
+            "Invalid requirement: ", "THESE PACKAGES DO NOT MATCH THE HASHES",
+        ) + ".*)",
+        "ERROR: Could not find a version that satisfies the requirement axle==9.9 (from versions: 1.0)",
+        Rank.HINT, downloads=True,
+    ),
+    Rule(
+        "conda", Cause.OTHER,
+        r".*(?P<message><<Could not solve for environment specs>>)\n.*\n\W*+(?P<detail>.+)(?:\n.*[├└│].*)*",
+        "error    libmamba Could not solve for environment specs\n    The following package could not be"
+        " installed\n    └─ axle =9 * does not exist (perhaps a typo or a missing channel).",
+        Rank.HINT, lines_below=10,
+    ),
+    Rule(
+        "conda", Cause.OTHER,
+        r"<<PackagesNotFoundError|ResolvePackageNotFound|UnsatisfiableError>>:.*\n+\s++- (?P<detail>.+)",
+        "PackagesNotFoundError: The following packages are not available from current channels:"
+        "\n\n  - axle=9",
+        Rank.HINT, lines_below=3,
+    ),
+    Rule(
+        "conan", Cause.OTHER,
+        r"ERROR: (?P<message>.*" + any_of(
+            "' not resolved: ", "Missing prebuilt package for", "Version conflict: ", "Invalid setting ",
+            "There are invalid packages", "Error loading conanfile", "Profile not found", "Unable to find '",
+        ) + r".*)(?:(?<=:)\n(?P<detail>.+))?",
+        "ERROR: Package 'axle/1.2' not resolved: Unable to find 'axle/1.2' in remotes.",
+        Rank.HINT, lines_below=1, downloads=True,
+    ),
+    Rule(
+        "conan", Cause.OTHER,
+        r"ERROR: (?P<message>.*: Error in \w++<<() method>>.*)"
+        r"(?:\n(?:while calling|\t).*)*?\n\t(?P<detail>\w++: .*)",
+        "ERROR: axle/1.2: Error in build() method, line 6\n\tself.turn()\n\tAttributeError: no 'turn'",
+        Rank.HINT, lines_below=6, downloads=True, generic=r"Error \d+ while executing",
+    ),
+    Rule(
+        "vcpkg", Cause.CONFIGURE,
+        r"(?:.*: )?[Ee]rror: (?P<message>.*" + any_of(
+            " failed with: BUILD_FAILED", " failed with: POST_BUILD_CHECKS_FAILED",
+            " failed with: FILE_CONFLICTS", "no version database entry for ", "the baseline does not contain",
+            "while checking out baseline", " does not have required feature ", " is only supported on '",
+        ) + ".*)",
+        "error: building axle:x64-linux failed with: BUILD_FAILED",
+        downloads=True,
+    ),
+    Rule(
+        "cargo", Cause.OTHER,
+        r"error: (?P<message><<failed to |no matching package>>.*)(?:\n\nCaused by:\n\s++(?P<detail>.+))+",
+        "error: failed to parse manifest at `Cargo.toml`\n\nCaused by:\n  no targets specified",
+        Rank.HINT, lines_below=15, generic="custom build command", downloads=True,
+    ),
+    Rule(
+        "gradle", Cause.OTHER,
+        r"<<FAILURE: Build failed with an exception.>>\n+"
+        rf"(?:\* Where:\n.*? '(?P<file>.+)' line: {_LINE}\n+)?\* What went wrong:\n{_MESSAGE}"
+        r"(?:\n\s*+> (?P<detail>.+))*",
+        "FAILURE: Build failed with an exception.\n\n* What went wrong:\nTask 'turn' not found.",
+        Rank.HINT, lines_below=14, downloads=True, generic="see the compiler|non-zero exit|See log for more",
+    ),
+    Rule(
+        "rpmbuild", Cause.OTHER,
+        "error: (?P<message>" + any_of(
+            "File not found: ", "Failed build dependencies:", "Installed (but unpackaged) file(s) found:",
+        ) + r".*)(?:(?<=:)\n\s++(?P<detail>.+))?",
+        "error: File not found: /build/BUILDROOT/gears-1-1.x86_64/usr/bin/gears",
+        Rank.HINT, lines_below=1,
+    ),
+    Rule(
+        "cpack", Cause.OTHER, rf"<<CPack Error: >>{_MESSAGE}",
+        "CPack Error: Could not create CPack generator GEAR",
+        Rank.HINT, generic="^(?:Error when generating|Problem compressing|Error while execution)",
     ),
 
     # Compilers' errors that name no source line.
@@ -159,8 +505,18 @@ _TABLE = (
     ),
     Rule(
         "compiler driver", Cause.COMPILE,
-        r"(?:cl|c1|c1xx|CL) ?: .{0,100}?error (?P<message><<D80|C10|C13|C19>>\d\d ?:.+)",
+        r"(?:cl|c1|c1xx|c2|CL|LINK) ?: .{0,100}?(?=error (?P<message>.+))<<error D8|error C>>\d{3,4} ?:",
         "cl : Command line error D8021 : invalid numeric argument '/Wextra'",
+    ),
+    Rule(
+        "compiler driver", Cause.COMPILE,
+        rf"(?P<file>(?:[A-Za-z]:)?[^:()\n]+\.\w++) ?(?=: fatal error {_MESSAGE})<<: fatal error C1>>",
+        "gear.cpp : fatal error C1001: Internal compiler error.",
+    ),
+    Rule(
+        "compiler driver", Cause.COMPILE, r"<<INTERNAL COMPILER ERROR in >>",
+        r"INTERNAL COMPILER ERROR in 'C:\VC\bin\cl.exe'",
+        Rank.HINT,
     ),
     Rule(
         "compiler driver", Cause.COMPILE,
@@ -181,6 +537,15 @@ _TABLE = (
         r"\n.*?(?P<detail>[^:\n]*(?:receive data|reading compile response) from server.*)",
         "sccache: error: failed to execute compile\ncaused by: error reading compile response from server",
         Rank.HINT, lines_below=1,
+    ),
+    Rule(
+        "compiler cache", Cause.INFRA,
+        rf"{_FOLDER}sccache(?:\.exe)?: error: (?P<message>" + any_of(
+            "Server startup failed", "Timed out waiting for server", "couldn't connect to server",
+            "Connection to server timed out", "failed to connect to server",
+        ) + ".*)",
+        "sccache: error: Server startup failed: cache storage failed to read",
+        Rank.HINT,
     ),
     Rule(
         "compiler cache", Cause.COMPILE, rf"{_FOLDER}s?ccache(?:\.exe)?<<: error: >>{_MESSAGE}",
@@ -359,6 +724,36 @@ _TABLE = (
         "F20250101 10:00:00.123456  4242 gear.cc:31] Check failed: n > 0 (0 vs. 0)",
     ),
     Rule(
+        "crash", Cause.TEST,  # A project's own macro, after the place.
+        rf"{_C_PLACE}:? (?:\S++: )?(?P<message>\w*<<ASSERT(|assert(|CHECK(|VERIFY(>>.*\) (?i:failed).*)",
+        "src/ops.cu:140: GEAR_ASSERT(rows == 1) failed",
+        unless=r"(?i:error|warning|note): ",
+    ),
+    Rule(
+        "crash", Cause.TEST,  # The same, with the place anywhere.
+        rf"(?=.*{_SOURCE_LINE})" + _phrase(
+            "ASSERT FAILED", "ASSERTION FAILED", "Assertion failed", "assertion failed", "CHECK failed",
+        ),
+        "Assertion failed at src/gear.cpp:12: n > 0",
+        unless=r"(?i:error|warning|note)\b ?(?:[A-Z]\d++)?:|static[ _]assert|what\(\):|^E ",
+    ),
+    Rule(
+        "mpi", Cause.TEST,
+        r"(?P<message>(?:\S++ )?" + any_of(
+            "There are not enough slots available", "has detected an attempt to run as root",
+            "was unable to launch the specified application", "was unable to find the specified executable",
+            "All nodes which are allocated for this job are already filled", "A request was made to bind",
+        ) + r".*)(?:\n(?P<detail>\w.*))?",
+        "There are not enough slots available in the system to satisfy the 8\nslots that were requested",
+        lines_below=1,
+    ),
+    Rule(
+        "mpi", Cause.TEST,
+        _phrase("*** An error occurred in MPI_", "Fatal error in MPI_", "Fatal error in PMPI_"),
+        "Fatal error in PMPI_Send: Invalid rank, error stack:",
+        generic=True,
+    ),
+    Rule(
         "crash", Cause.TEST, r"<<terminate called >>.*(?:(?:\n.*)??\n.*?(?P<detail>what\(\):.*))?",
         "terminate called after throwing an instance of 'std::range_error'\n  what():  jam",
         lines_below=2, generic=r"^(?!.*what\(\):)",
@@ -406,7 +801,7 @@ _TABLE = (
             "too many resources requested for launch", "PTX was compiled with an unsupported toolchain",
         ),
         "cudaErrorInvalidValue at kernel.cu:41",
-        unless=_NO_GPU_FAILURE, places=_GPU_CALL, generic=f"^(?!.*{_GPU_CALL})",
+        unless=_NO_GPU_FAILURE, places=_SOURCE_LINE, generic=f"^(?!.*{_SOURCE_LINE})",
     ),
 )
 # fmt: on

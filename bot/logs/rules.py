@@ -41,6 +41,12 @@ class Rule(Struct, frozen=True, eq=False):
     places: str | None = None
     # The tool downloads, so a network error just above is the real cause.
     downloads: bool = False
+    # It counts only after an error of this tool, whose message then explains it.
+    after: str | None = None
+    # Put before a message that does not say what happened.
+    meaning: str | None = None
+    # A linter's or formatter's. All of one tool's errors in a step become one, which lists their files.
+    lint: bool = False
 
     @property
     def literals(self) -> list[str]:
@@ -68,14 +74,15 @@ def apply_first(rules: Iterable[Rule], line: Line, state: ScanState) -> None:
     for rule in rules:
         pattern = _COMPILED.get(rule) or _COMPILED.setdefault(rule, rule.compile())
         found = pattern.match("\n".join([text, *line.after(rule.lines_below)]))
-        if found and not _is_excluded(rule, line, text):
+        if found and not _is_excluded(rule, line, text, state):
             _record(rule, found, line, state)
             return
 
 
-def _is_excluded(rule: Rule, line: Line, text: str) -> bool:
+def _is_excluded(rule: Rule, line: Line, text: str, state: ScanState) -> bool:
     return bool(
         (rule.rank is Rank.FATAL and not line.marked)  # Only the runner can stop a job.
+        or (rule.after and rule.after not in state.last_message)
         or (rule.unless and re.search(rule.unless, text))
         or (rule.unless_above and any(re.search(rule.unless_above, above) for above in line.before(3)))
     )
@@ -84,8 +91,12 @@ def _is_excluded(rule: Rule, line: Line, text: str) -> bool:
 def _record(rule: Rule, found: re.Match[str], line: Line, state: ScanState) -> None:
     groups = found.groupdict()
     first, *below = found.string.split("\n")[: found[0].count("\n") + 1]
-    message = " ".join(filter(None, [groups.get("message") or first, groups.get("detail")]))
+    meaning = state.last_message[rule.after] + ":" if rule.after else rule.meaning
+    parts = [meaning, groups.get("message") or first, groups.get("detail")]
+    message = re.sub(r"\s*\n\s*", " ", " ".join(filter(None, parts)))
     excerpt = [line.text, *below]
+    if rule.downloads and any(error.finding.cause is Cause.INFRA for error in state.steps[-1].errors[-5:]):
+        return
     if rule.downloads and (network_error := last_download_error(line)):
         message, excerpt = f"{message} {network_error}", [network_error, line.text]
         state.add_error(line, Cause.INFRA, message, tool=rule.tool, excerpt=excerpt, rank=Rank.HINT)
@@ -110,4 +121,5 @@ def _record(rule: Rule, found: re.Match[str], line: Line, state: ScanState) -> N
         builder=project and "msbuild",
         end=max((later.end for later in islice(line.following(), len(below))), default=0),
         by_rule=True,
+        lint=rule.lint,
     )

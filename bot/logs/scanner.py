@@ -19,17 +19,19 @@ from bot.logs.rules import Rule, apply_first
 from bot.logs.runners import RUNNERS
 from bot.logs.state import ScanState, StepState, quote
 from bot.logs.tools import TOOLS
+from bot.logs.user_patterns import UserPatterns, user_patterns
 from bot.logs.windows import MAX_LINE_BYTES, MAX_LOG_BYTES, Window, Windows
 from bot.model.log import Finding, Log, LogState
 
 Format = type[Reader]
-Owner = Format | Rule  # Who asked for a cue.
+Owner = Format | Rule | UserPatterns  # Who asked for a cue.
 T = TypeVar("T")
 Result = TypeVar("Result")
 
 logger = logging.getLogger(__name__)
 
 _PRECEDENCE = {rule: index for index, rule in enumerate(RULES)}
+_SCRIPT_BYTES = 8_000
 _OWN_NAME = "main"  # For a fault outside any one format.
 
 
@@ -41,8 +43,8 @@ class _Purpose(Enum):
     OUTPUT = auto()
 
 
-def scan(chunks: Iterable[bytes]) -> Log:
-    windows, scanner = Windows(chunks), _Scan()
+def scan(chunks: Iterable[bytes], error_patterns: tuple[str, ...] = ()) -> Log:
+    windows, scanner = Windows(chunks), _Scan(user_patterns(error_patterns))
     for window in windows:
         scanner.guard(_OWN_NAME, scanner.read, window)
     log = scanner.guard(_OWN_NAME, scanner.finish, window) or Log(LogState.PARTIAL)
@@ -85,7 +87,8 @@ _FINDER = CueFinder(_all_cues())
 class _Scan:
     """The scan of one log."""
 
-    def __init__(self) -> None:
+    def __init__(self, patterns: UserPatterns) -> None:
+        self._patterns = patterns
         self.crashed: list[str] = []
         self._state = ScanState()
         self._readers: dict[tuple[Format, int | None], Reader] = {}
@@ -138,12 +141,16 @@ class _Scan:
         """Find the cues in what is new, context included: a bulk cue there counts as near."""
         start, self._searched_to = self._searched_to - window.base, window.base + len(window.data)
         for position, (purpose, form) in _FINDER.find(window.data, start, len(window.data)):
-            if purpose in (_Purpose.BULK, _Purpose.MEND) and not isinstance(form, Rule):
+            if purpose in (_Purpose.BULK, _Purpose.MEND) and isinstance(form, type):
                 self._near_until[purpose, form] = self._searched_to
             elif purpose is _Purpose.OUTPUT:
                 self._recorder.note_cue(window.base + position)
             else:
                 self._hits.append((window.base + position, form))
+        if hits := [
+            (window.base + at, self._patterns) for at in self._patterns.positions(window.data, start)
+        ]:
+            self._hits = deque(sorted([*self._hits, *hits], key=lambda hit: hit[0]))
 
     def _read_line(self, window: Window, line: Line, owners: list[Owner]) -> None:
         """Gives a line to the rules and readers whose cues it holds."""
@@ -156,7 +163,9 @@ class _Scan:
             (owner for owner in owners if isinstance(owner, Rule)), key=_PRECEDENCE.__getitem__
         ):
             self.guard("rules", lambda line: apply_first(rules, line, self._state), line)
-        for form in (owner for owner in owners if not isinstance(owner, Rule)):
+        if self._patterns in owners:
+            self.guard("error_patterns", lambda line: self._patterns.apply(line, self._state), line)
+        for form in (owner for owner in owners if isinstance(owner, type)):
             if form in self._bulk_read_to and line.channel is None:
                 self._read_bulk(window, form, line.offset - window.base)
                 self._bulk_read_to[form] = line.end - window.base
@@ -177,6 +186,7 @@ class _Scan:
             if line.offset:  # Otherwise it is the step that every log opens with.
                 self._state.steps.append(StepState(line.offset))
             echo = window.data[line.offset - window.base : output_start - window.base]
+            self._state.steps[-1].script = echo[:_SCRIPT_BYTES]
             if any(cue in echo for cue in echoes.CONFIGURE_CUES):
                 self._state.steps[-1].configure = echoes.read_configure(line)
             self._echo_end = output_start

@@ -31,7 +31,8 @@ class Rank(IntEnum):
     HINT = 0  # Counts only where nothing else explains the failure: a signal, a retried download.
     ERROR = 1
     OVERRIDING = 2  # Explains the errors around it: a full disk, a killed compiler.
-    FATAL = 3  # The runner stopped the job, whatever a test was printing.
+    USER = 3  # A match of the project's own `error_patterns`.
+    FATAL = 4  # The runner stopped the job, whatever a test was printing.
 
 
 class LoggedError(Struct, frozen=True):
@@ -47,9 +48,11 @@ class LoggedError(Struct, frozen=True):
 
 class StepState(Struct):
     start: int
+    script: bytes = b""  # The beginning of the runner's echo of it.
     errors: list[LoggedError] = []
     # For each failed build target that no recognised error explains, the best hint.
     unexplained_targets: list[LoggedError] = []
+    probe_lines: set[str] = set()  # The errors of configuration's probes, which explain nothing.
     # The runner's words for its failure, and what the step printed just before them.
     exit_message: str | None = None
     exit_offset: int = 0
@@ -79,6 +82,7 @@ class ScanState:
         self.make_goals: dict[str | None, str] = {}
         self.checkouts: list[str] = []  # Folders that the log names as the repository's root.
         self.opened = self.closed = self.cancelled = False  # What the runner said of the job.
+        self.last_message: dict[str, str] = {}  # By tool.
         self._error_count = 0
 
     @property
@@ -108,12 +112,14 @@ class ScanState:
         An overriding one also replaces an error of several lines that holds it.
         """
         step = self.steps[-1]
-        ranks = {e.offset: e.rank for e in step.errors if e.by_rule and e.rank is not Rank.HINT}
+        of_rules = (error for error in step.errors if error.by_rule and error.rank is not Rank.HINT)
+        ranks = {e.offset: e.rank for e in sorted(of_rules, key=lambda error: error.rank)}
         overriding = sorted(offset for offset, rank in ranks.items() if rank >= Rank.OVERRIDING)
 
         def outranked(error: LoggedError) -> bool:
-            same_line = not error.by_rule and error.offset in ranks and ranks[error.offset] >= error.rank
-            return same_line or bisect_right(overriding, error.offset) < bisect_left(overriding, error.end)
+            same_line = (error.rank, error.by_rule) < (ranks.get(error.offset, -1), True)
+            inside = bisect_right(overriding, error.offset) < bisect_left(overriding, error.end)
+            return same_line or inside
 
         step.errors = [error for error in step.errors if not outranked(error)]
 
@@ -133,6 +139,8 @@ class ScanState:
         builder: str | None = None,
         end: int = 0,
         by_rule: bool = False,
+        lint: bool = False,
+        origins: tuple[tuple[str, int], ...] = (),
     ) -> None:
         """`file` is the path as printed. Without an excerpt, the line itself is quoted."""
         if self.steps[-1].stopped if rank is Rank.FATAL else self.overflows():
@@ -152,8 +160,11 @@ class ScanState:
             generic,
             target=target and clean_line(target),
             builder=builder,
+            files=(clean_line(file),) if lint and file else (),
+            origins=tuple((clean_line(path), number) for path, number in origins),
         )
         self.steps[-1].errors.append(LoggedError(at.offset, at.channel, rank, finding, end, by_rule))
+        self.last_message[tool] = finding.message
         self._error_count += 1
 
 

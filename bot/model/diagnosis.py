@@ -77,6 +77,9 @@ class Failure(Struct, frozen=True):
     # Other errors folded into this one: those that follow from it, or that crowd the very same jobs.
     more_errors: int = 0
     history: History | None = None
+    fix: str | None = None  # The command that fixes a linter's errors.
+    # For an error in a template: its `file:line`, and that of a line that instantiated it.
+    template: tuple[str, str] | None = None
 
 
 class SkippedSuite(Struct, frozen=True):

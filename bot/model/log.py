@@ -125,6 +125,11 @@ class Finding(Struct, frozen=True):
     # Further errors that this one stands for: its test's later assertions, and failures that the runner
     # may or may not have expected. It is an old error only if they all are.
     others: tuple["Finding", ...] = ()
+    # A linter's errors are one finding: all their files, and the words of the command that fixes them.
+    files: tuple[str, ...] = ()
+    fix: tuple[str, ...] = ()
+    # The project's files and lines that instantiated the template with the error, innermost first.
+    origins: tuple[tuple[str, int], ...] = ()
 
     @property
     def symptom(self) -> Symptom:

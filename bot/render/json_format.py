@@ -134,6 +134,8 @@ class Failure(Struct):
     source_url: str | None
     reproduce: str | None
     rerun: str | None
+    files: list[str]
+    fix: str | None
     history: History | None
 
 

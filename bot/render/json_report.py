@@ -133,6 +133,8 @@ def _failure(failure: Failure) -> public.Failure:
         source_url=failure.source_url,
         reproduce=failure.reproduce,
         rerun=failure.rerun,
+        files=list(failure.finding.files),
+        fix=failure.fix,
         history=_same_fields(failure.history, public.History) if failure.history else None,
     )
 

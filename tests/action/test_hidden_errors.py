@@ -59,6 +59,11 @@ CASES = {
         ctest(failed={"sum": OVERFLOW}),
         ctest(failed={"sum": OVERFLOW}).replace("***Failed", "***Exception: SegFault"),
     ),
+    "one more misspelt file": beside("README.md:1: teh ==> the\n", "NEWS.md:1: teh ==> the\n"),
+    "one more line in a linter's second file": tuple(
+        "".join(f"{place}: teh ==> the\n" for place in places)
+        for places in (["a.md:1", "b.md:1"], ["a.md:1", "b.md:1", "b.md:7"])
+    ),
     "tests run by make": tuple(
         f"{ctest(failed={'sum': OVERFLOW})}make: *** [Makefile:71: test] Error 8\n{text}"
         for text in ("", "no pages\nmake: *** [Makefile:80: manual] Error 1\n")
@@ -87,3 +92,11 @@ def test_the_old_error_alone_is_excused(github, act, case):
 def test_two_old_errors_in_one_test_are_excused(github, act):
     both = CASES["second sanitizer report"][1]
     assert conclusion(github, act, both, both) == "neutral"
+
+
+def test_a_full_disk_that_only_the_annotation_tells_is_the_cause(github, act):
+    run = github.add_run(github.add_pull())
+    full = "System.IO.IOException: No space left on device : '/home/runner/_diag/Worker_1.log'"
+    run.add_job("build", "failure", log_status=404, annotations=[full], steps=[("Build", "cancelled")])
+    (failure,) = act(run).report["failures"]
+    assert failure["cause"] == "infra" and "No space left" in failure["title"]

@@ -272,3 +272,65 @@ def test_parallel_make_gives_each_error_its_own_target():
 def test_bazel_gives_an_error_its_label(label, announcement):
     (finding,) = job(script(f"ERROR: /src/a/BUILD:1:8: {announcement}", COMPILE_ERROR)).findings
     assert (finding.builder, finding.target) == ("bazel", label)
+
+
+LOW_DISK = "##[warning]You are running out of disk space. Free space left: 3 MB"
+SIGBUS = "clang: error: unable to execute command: Bus error"
+
+
+@pytest.mark.parametrize(
+    ("steps", "cause"),
+    [
+        ([script(LOW_DISK, code=0), script(SIGBUS)], "infra"),
+        ([script(SIGBUS)], "compile"),
+        ([script(LOW_DISK, "/usr/bin/ld: cannot find -lgears")], "link"),
+        ([script("[7/9] Building CXX object g.o", code=137)], "infra"),
+        ([script("g.cpp(9): fatal error C1076: compiler limit: internal heap limit reached")], "infra"),
+        ([script("FAILED: g.o", "sccache: error: Timed out waiting for server startup")], "infra"),
+    ],
+)
+def test_a_failing_machine_is_not_blamed_on_the_code(steps, cause):
+    assert job(*steps).cause == cause
+
+
+def test_a_kill_after_a_compile_error_is_another_error():
+    assert [f.cause for f in job(script("FAILED: g.o", COMPILE_ERROR, code=137)).findings] == [
+        "compile",
+        "infra",
+    ]
+
+
+PROBE = "probe.c:(.text+0x10): undefined reference to `pthread_create'"
+
+
+@pytest.mark.parametrize(
+    ("probe", "code"),
+    [
+        ([PROBE, "gmake[1]: *** [CMakeFiles/cmTC_1a2b.dir/build.make:99: cmTC_1a2b] Error 1"], 1),
+        ([PROBE, "-- Configuring done"], 1),
+        ([PROBE, "config.status: creating Makefile"], 1),
+        ([PROBE], 139),
+    ],
+)
+def test_a_probes_link_error_is_not_blamed_for_a_later_crash(probe, code):
+    result = job(script(*probe, "./ci.sh: line 9:   71 Segmentation fault      ./gears", code=code))
+    assert [f.message for f in result.findings] == ["Segmentation fault"]
+
+
+@pytest.mark.parametrize(
+    ("output", "file"),
+    [
+        (r"src\g.cpp(12): fatal error C1001: Internal compiler error.", "src/g.cpp"),
+        (r"src\g.cpp(12,1): error  C1001: Internal compiler error.", "src/g.cpp"),
+        (r"src\g.cpp : fatal error C1001: Internal compiler error.", "src/g.cpp"),
+        ("c1xx : fatal error C1001: Internal compiler error.", None),
+        ("LINK : fatal error C1001: Internal compiler error.", None),
+    ],
+)
+def test_msvcs_internal_error_is_a_compile_error(output, file):
+    finding = job(script(output, "(compiler file 'msc1.cpp', line 1589)")).findings[0]
+    assert (finding.cause, finding.file, finding.message) == (
+        "compile",
+        file,
+        "C1001: Internal compiler error.",
+    )

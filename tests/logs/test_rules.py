@@ -9,7 +9,7 @@ from bot.logs.tools.places import unwrapped
 
 
 def matches(rule, text):
-    return rule.compile().match(unwrapped(text.removeprefix("##[error]")))
+    return rule.compile().match(unwrapped(text.removeprefix("##[error]").rstrip()))
 
 
 def errors(text):
@@ -22,10 +22,11 @@ def errors(text):
 def test_a_rule_recognises_its_example(rule):
     """And the example with each other literal in its place, where the pattern allows that."""
     assert matches(rule, rule.example)
+    earlier = next((other.example for other in RULES if other.tool == rule.after), "")
     used = max((text for text in rule.literals if text in rule.example), key=len)
     for example in (rule.example.replace(used, text, 1) for text in rule.literals):
         if matches(rule, example):
-            first = errors(example)[0]
+            first = errors(f"{earlier}\n{example}")[0]
             assert (first.tool, first.cause) == (rule.tool, rule.cause), example
 
 

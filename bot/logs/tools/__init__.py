@@ -4,9 +4,10 @@ from bot.logs.reader import Reader
 from bot.logs.tools.bazel import BazelErrors
 from bot.logs.tools.builders import Builders
 from bot.logs.tools.cmake import CMake
-from bot.logs.tools.compilers import ClangCrashes, Compilers
+from bot.logs.tools.compilers import ClangCrashes, Compilers, Fortran
 from bot.logs.tools.facts import Caches, Checkouts, Toolchain
 from bot.logs.tools.linkers import Linkers
+from bot.logs.tools.lint import Diffs, PreCommit
 from bot.logs.tools.network import Network
 from bot.logs.tools.python import Python
 from bot.logs.tools.sanitizers import ComputeSanitizer, Sanitizers
@@ -20,8 +21,11 @@ TOOLS: tuple[type[Reader], ...] = (
     CMake,
     Compilers,
     ComputeSanitizer,
+    Diffs,
+    Fortran,
     Linkers,
     Network,
+    PreCommit,
     Python,
     Sanitizers,
     Toolchain,

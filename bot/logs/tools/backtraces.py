@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from bot.logs.lines import Line
-from bot.logs.tools.places import Place, leading_place, unwrapped
+from bot.logs.tools.places import Place, leading_place, quotes_source, unwrapped
 
 Frame = tuple[Place, Line]
 
@@ -17,13 +17,15 @@ _INCLUDED = r"(?:In file included )?from (.*)"
 _SCOPE = r"(?:^|: )(?:In (?!file included)|At global scope)"
 _NOTE = r"[\d)] ?:(?: [^\s:]++ ?:| here$|$)"  # `note:` in any language; MSBuild breaks the line there.
 _INSTANTIATED = r" at line (\d{1,9}) of \"?([^\"]++)"
+_INSTANTIATION = r"instantiation|requested here|required (?:from|by)|: here$"
+_ANNOUNCES_REASON = r"(?:substitution failed|would be ill-formed|function because):$"
 _LED_HERE = r"instantiat|expansion of|requested here|required|: here$|while substituting|in call to"
 
 
 def frames(error: Line) -> Iterator[Frame]:
     """The likeliest culprit first: instantiations and macros from the inside out, other notes, includes."""
-    instantiations, includes = _before(error)
-    yield from instantiations
+    required_from, includes = _before(error)
+    yield from required_from
     other_notes = []
     for place, line in _after(error):
         if re.search(_LED_HERE, line.text):
@@ -32,6 +34,30 @@ def frames(error: Line) -> Iterator[Frame]:
             other_notes.append((place, line))
     yield from other_notes
     yield from includes
+
+
+def instantiations(error: Line) -> Iterator[Frame]:
+    """The lines that instantiated the template with the error, innermost first."""
+    yield from _before(error)[0]
+    for place, line in _after(error):
+        if "candidate" in line.text:
+            return
+        # MSBuild puts a note's text on the line below its place.
+        text = line.text + (next(line.after(1), "") if line.text.endswith(":") else "")
+        if re.search(_INSTANTIATION, text):
+            yield place, line
+
+
+def explains_a_note(error: Line) -> bool:
+    """GCC gives its reason for rejecting a candidate, or for deleting a function, as one more error."""
+    for text in error.before(_REACH):
+        if quotes_source(text):
+            continue
+        if re.search(_DIAGNOSTIC, text) or re.match(_BUILD_LINE, unwrapped(text)) or ": In function" in text:
+            break
+        if ": note: " in text:
+            return bool(re.search(_ANNOUNCES_REASON, text))
+    return False
 
 
 def continues_previous(error: Line) -> bool:

@@ -16,7 +16,7 @@ from bot.logs.ranking import strongest
 from bot.logs.reader import Reader
 from bot.logs.state import LoggedError, Rank, ScanState
 from bot.logs.tools.facts import learn_from_object
-from bot.logs.tools.places import msbuild_project, unwrapped
+from bot.logs.tools.places import PROBE, msbuild_project, unwrapped
 from bot.model.log import Cause
 from bot.text import clean_line
 
@@ -29,6 +29,11 @@ _FAILED = {
     r"|ERROR: .*?:\d++:\d++: (?!Testing )(?P<action>.+?) failed: \((?:Exit|Segm|Abort)",
 }
 _FAILED_TASK = r"error MSB(?:3073|3721|6006|8066|4181)"
+_CONFIGURED = (
+    "-- Configuring done",
+    "config.status: creating ",
+    "Build targets in project: ",
+)
 _OF_A_BUILD = (Cause.COMPILE, Cause.LINK, Cause.INFRA)
 _OBJECT = r"\.(?:o|obj|lo|[gp]ch|ddi)$"
 _MAKE_PARENT = r"/(?:all|rule)$|-recursive$"  # CMake's and Automake's targets that call make again.
@@ -49,15 +54,25 @@ class _Failure(Struct, frozen=True):
 
 class Builders(Reader):
     name = "build"
-    cues = (b"FAILED: ", b": *** ", b"error MSB", b" failed: (", b" failed (Exit")
+    cues = (
+        b"FAILED: ",
+        b": *** ",
+        b"error MSB",
+        b" failed: (",
+        b" failed (Exit",
+        *map(str.encode, _CONFIGURED),
+    )
 
     def __init__(self, state: ScanState, channel: int | None) -> None:
         super().__init__(state, channel)
         self._failures: list[_Failure] = []
+        self._configured_at = 0  # Where a configuration last succeeded.
         self._make_depth = 0  # Of the last make that failed.
 
     def read_line(self, line: Line) -> None:
         text = unwrapped(line.text)
+        if text.startswith(_CONFIGURED):
+            self._configured_at = line.offset
         if (project := msbuild_project(line.text)) and re.search(_FAILED_TASK, text):
             self._failures.append(_Failure(line.offset, "msbuild", clean_line(project)))
         for builder, pattern in _FAILED.items():
@@ -84,6 +99,18 @@ class Builders(Reader):
                 errors = by_target[target]
                 if all(error.rank is Rank.HINT for error in errors):
                     step.unexplained_targets += strongest(errors)
+        for error in filter(self._is_from_a_probe, step.errors):
+            step.probe_lines.update(error.finding.excerpt.split("\n"))
+        step.errors = [error for error in step.errors if not self._is_from_a_probe(error)]
+
+    def _is_from_a_probe(self, error: LoggedError) -> bool:
+        """A build error in a probe's target, or in no target and before configuration succeeded."""
+        finding = error.finding
+        if error.channel != self.channel or error.rank > Rank.ERROR:
+            return False
+        if finding.target:
+            return bool(re.search(PROBE, finding.target))
+        return finding.cause in (Cause.COMPILE, Cause.LINK) and error.offset < self._configured_at
 
     def _leaf_targets(self) -> dict[str, None]:
         """The failed targets, but for those that only ran a nested build or tests that failed."""
@@ -97,8 +124,9 @@ class Builders(Reader):
             # Ninja prints a console job's output before `FAILED`, and any other job's after it.
             end = edges[index + (2 if failure.builder == "ninja" else 1)]
             ran_tests = bisect_left(red_runs, edges[index]) < bisect_left(red_runs, end)
-            fetches = "-populate" in failure.target  # CMake reports FetchContent's failures itself.
-            if ran_tests or fetches or (failure.nests and len(self._failures) > 1):
+            # CMake reports the failures of FetchContent and of its probes itself.
+            of_cmake = re.search(f"-populate|{PROBE}", failure.target)
+            if ran_tests or of_cmake or (failure.nests and len(self._failures) > 1):
                 wrappers.add(failure.target)
         return dict.fromkeys(f.target for f in self._failures if f.target not in wrappers)
 

@@ -34,11 +34,12 @@ class CMake(Reader):
     cues = (b"CMake Error", b"CMake Deprecation Error", b"-- Configuring done")
 
     _read_to = 0
+    _vcpkg_failed = False  # Its toolchain file then leaves CMake with no compiler or build program.
     _download_failed = False  # CMake's further errors follow from that.
 
     def read_line(self, line: Line) -> None:
         if "-- Configuring done" in line.text:
-            self._download_failed = False
+            self._download_failed = self._vcpkg_failed = False
             self.state.forget_hints(self.name)
         elif line.offset >= self._read_to and not self._download_failed:
             header = re.match(_HEADER, unwrapped(line.text))
@@ -65,7 +66,8 @@ class CMake(Reader):
         if "-subbuild/" in (first.file or "") or "-populate" in (first.file or ""):
             frames = places_in(_FRAME, map(unwrapped, line.after(_REACH)))  # The next error has the stack.
         place = own_place(frames, self.state.checkouts)
-        follows = bool(re.search(_FOLLOW_ON, message))
+        follows = self._vcpkg_failed or bool(re.search(_FOLLOW_ON, message))
+        self._vcpkg_failed |= message.startswith("vcpkg install failed")
         self.state.add_error(
             line,
             Cause.CONFIGURE,

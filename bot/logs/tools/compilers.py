@@ -1,16 +1,18 @@
 """Errors at a source line: GCC, Clang and its kin (clang-cl, hipcc, icpx), nvcc, NVHPC and MSVC.
 
-Linters, FileCheck and all sorts of programs print the same shape, and their errors get the cause `other`.
+Many other programs print the same shape. In a file of no compiled language, the cause is `other`.
 """
 
 import re
-from itertools import chain, takewhile
+from itertools import chain, islice, takewhile
 
 from bot.logs.lines import Line
+from bot.logs.paths import repository_path
 from bot.logs.reader import Reader
 from bot.logs.state import Rank
 from bot.logs.tools import backtraces
 from bot.logs.tools.places import (
+    PROBE,
     Place,
     leading_place,
     msbuild_project,
@@ -24,15 +26,14 @@ _TRANSLATED = ("Fehler", "erreur", "errore", "ошибка", "错误", "エラ�
 _LABEL = (
     r"(?<=[\d)]) ?: ++(?:(?:fatal |catastrophic )?error|Error|(?=internal compiler error|sorry, unimpl)"
     rf"|(?:[Ss]chwerwiegender )?(?:{'|'.join(_TRANSLATED)})(?: irrécupérable| irreversibile)?)"
-    r"(?: #\d++(?:-D)?)?(?: ?: *+| (?=(?:A|R?C)\d{4} ?:)|(?<=: ))"
+    r"(?: #\d++(?:-D)?)?(?: ?: *+| ++(?=(?:A|R?C|CS|TS)\d{4} ?:)|(?<=: ))"
 )
 _EDG_PLACE = r'^"([^"]++)", line (\d++)'
 _SOURCE = (
     r"(?i)^[^.]*$|\.(?:[ch](?:c|h|l|pp|xx|\+\+)?|cuh?|hip"
-    r"|in[cl]|[it]pp|tcc|ixx|cppm|mm?|swift|s|asm|def|td|rc|f\d*)$"
+    r"|in[cl]|[it]pp|tcc|ixx|cppm|mm?|swift|s|asm|def|td|rc|f\d*"
+    r"|java|cs|zig|d|scala|i|idl|fbs|ispc|metal|glsl|hlsl|comp|frag|vert)$"
 )
-_LINTER = r"-warnings-as-errors\]$|\[-Wclang-format-violations\]$"
-_PROBE = r"CMakeTmp|CMakeScratch|CompilerId|conftest\.c|meson-private"
 # gold, Boost.Test and GoogleTest on Windows report in a compiler's words.
 _NO_COMPILER = (
     r'undefined reference|in "|Expected(?::| equality)|Value of: |Failed$'
@@ -43,6 +44,7 @@ _NEXT_MESSAGE = (
     r"\S.*?(?:[\d)] ?: |: In )|In file incl|\[ *\d+[/%]|##\[|\d+ (?:err|warn)|$|\S+: |compilation t"
 )
 _SNIPPET_LINES = 4
+_MAX_FRAMES = 50
 _CRASH = "PLEASE submit a bug report"
 _DUMP_LINES = 300
 
@@ -73,7 +75,11 @@ class Compilers(Reader):
         if not (label and place and place.file) or quotes_source(line.text):
             return
         message = text[label.end() :] or unwrapped(next(line.after(1), ""))  # EDG wraps after a long path.
-        if re.match(_NO_COMPILER, message) or re.search(_PROBE, place.file):
+        if (
+            re.match(_NO_COMPILER, message)
+            or re.search(PROBE, place.file)
+            or backtraces.explains_a_note(line)
+        ):
             return
         generic = bool(re.match(_ONLY_A_STATUS, message)) or place.file == "{standard input}"
         excerpt = _with_snippet(line)
@@ -84,10 +90,11 @@ class Compilers(Reader):
             place = leading_place(unwrapped(warning)) or place
             excerpt.append(warning)
         self._previous = own = self._own_place(line, place, excerpt)
+        origins = self._origins(line, own, excerpt)
         project = msbuild_project(line.text)
         self.state.add_error(
             line,
-            Cause.COMPILE if in_source and not re.search(_LINTER, message) else Cause.OTHER,
+            Cause.COMPILE if in_source else Cause.OTHER,
             message,
             tool=self.name,
             file=own.file,
@@ -97,7 +104,23 @@ class Compilers(Reader):
             generic=generic,
             target=project,
             builder=project and "msbuild",
+            origins=origins,
         )
+
+    def _origins(self, line: Line, own: Place, excerpt: list[str]) -> tuple[tuple[str, int], ...]:
+        """The project's other lines that instantiated the error. Adds the outermost to the excerpt."""
+        frames = {
+            (place.file, place.line): at
+            for place, at in islice(backtraces.instantiations(line), _MAX_FRAMES)
+            if place.file
+            and place.line
+            and place != own
+            and repository_path(place.file, self.state.checkouts)
+        }
+        if frames and (outermost := [*frames.values()][-1]).text not in excerpt:
+            frame = _with_snippet(outermost)
+            excerpt[:] = frame + excerpt if outermost.offset < line.offset else excerpt + frame
+        return tuple(frames)
 
     def _own_place(self, line: Line, place: Place, excerpt: list[str]) -> Place:
         """Also adds the frame that names it to the excerpt."""
@@ -154,3 +177,28 @@ class ClangCrashes(Reader):
             excerpt=[*steps, status],
             generic=True,
         )
+
+
+class Fortran(Reader):
+    """gfortran prints the place and the source line first, and the message last."""
+
+    name = "compiler"
+    cues = (b"Error: ",)
+
+    def read_line(self, line: Line) -> None:
+        label = re.match(r"(?:Fatal )?Error: ", unwrapped(line.text))
+        if not label or self.state.overflows():
+            return
+        quoted = list(takewhile(lambda text: re.match(r"$|[\s\d]*+\|", text), line.before(10)))
+        above = next(islice(line.before(), len(quoted), None), "")
+        place = leading_place(unwrapped(above))
+        if any(quoted) and place and not re.search(PROBE, place.file or ""):
+            self.state.add_error(
+                line,
+                Cause.COMPILE,
+                label.string[label.end() :],
+                tool=self.name,
+                file=place.file,
+                line=place.line,
+                excerpt=[above, *filter(None, reversed(quoted)), line.text],
+            )

@@ -18,6 +18,8 @@ _WRAPPING = (
 # An MSBuild that another one started names both projects, its own first.
 _PROJECTS = r" \[([^\[\]]{1,500}+)(?<=proj)\](?: \[[^\[\]]{1,500}+\]){0,3}$"
 _PLACE = r"((?:[A-Za-z]:)?[^:\t\"]{1,500}?)(?::(\d{1,9})(?::\d++)?|\((\d{1,9})(?>(?:,\d++)*)\) ?)(?=[:,]|$)"
+# The files and targets with which configuration tests the compiler. Many are meant to fail.
+PROBE = r"CMakeTmp|CMakeScratch|CompilerId|cmTC_|conftest\b|meson-private"
 _QUOTED_SOURCE = r"\s*+(?:\d++|\+\+\+)? \|"
 
 

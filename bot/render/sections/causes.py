@@ -119,7 +119,7 @@ def _error(view: View, number: int, failure: Failure) -> list[Block]:
     facts: list[Line] = [[fact] for fact in _facts(view, failure)]
     if history := _history(view, failure):
         facts.insert(0, [*history, "."])
-    if about := join([_where(view, failure), _tests(view, failure), *facts], " "):
+    if about := join([_where(view, failure), _tests(view, failure), _places(view, failure), *facts], " "):
         blocks.append(sentence(*about))
     quoted = excerpt(failure.finding, view.limits.excerpt_lines)
     if quoted not in str(failure.title) and not _missing_log(view, failure):
@@ -179,6 +179,14 @@ def _tests(view: View, failure: Failure) -> Line:
     return ["Tests: " if len(failure.tests) > 1 else "Test: ", *view.names(failure.tests, _TESTS_NAMED), "."]
 
 
+def _places(view: View, failure: Failure) -> Line:
+    if failure.template:
+        error, origin = failure.template
+        return ["The error is at ", Code(error), ", in a template instantiated at ", Code(origin), "."]
+    files = failure.finding.files
+    return ["Files: ", *view.names(files), "."] if len(files) > 1 else []
+
+
 def _facts(view: View, failure: Failure) -> list[str]:
     facts = []
     if failure.more_errors:
@@ -226,5 +234,5 @@ def _links(view: View, failure: Failure) -> list[Line]:
 
 def _commands(view: View, failure: Failure) -> list[tuple[str, str]]:
     """Half a command is worse than none, so one that does not fit is left out."""
-    commands = [("Reproduce", failure.reproduce), ("Re-run", failure.rerun)]
+    commands = [("Fix", failure.fix), ("Reproduce", failure.reproduce), ("Re-run", failure.rerun)]
     return [(verb, text) for verb, text in commands if text and len(text) <= view.limits.characters]

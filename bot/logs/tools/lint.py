@@ -1,0 +1,227 @@
+"""Formatters and linters: steps that end in a diff, pre-commit's hooks, and one finding for each tool."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import islice, takewhile
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from bot.logs.lines import Line
+from bot.logs.reader import Reader
+from bot.logs.state import LoggedError, Rank, ScanState, one_line, quote
+from bot.model.log import Cause, Finding
+
+# The command that fixes the files given after it.
+_FIXES = {
+    "clang-format": ("clang-format", "-i"),
+    "clang-tidy": ("clang-tidy", "--fix"),
+    "cmake-format": ("cmake-format", "-i"),
+    "gersemi": ("gersemi", "-i"),
+    "codespell": ("codespell", "--write-changes"),
+    "typos": ("typos", "--write-changes"),
+    "black": ("black",),
+    "isort": ("isort",),
+    "yapf": ("yapf", "-i"),
+    "ruff format": ("ruff", "format"),
+    "rustfmt": ("rustfmt",),
+    "buildifier": ("buildifier",),
+    "shfmt": ("shfmt", "-w"),
+    "prettier": ("prettier", "--write"),
+}
+_UNKNOWN_TOOL = "diff check"
+_DIFFERS = "The file differs from what is expected"
+
+_HUNK = r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@"
+_DIFF_NAME = r"(?:---|\+\+\+) \"?(?:[ab]/)?(.+?)\"?(?:\t.*| \(.*\))?$"
+_NO_FILE = r"-$|/dev/|/tmp/|/proc/"
+_HUNK_LINES = 2_000
+
+_HOOK_ID = "- hook id: "
+_HOOK_ENDS = r".*\.{3}(?:\(.*\))?(?:Passed|Failed|Skipped)$|pre-commit hook\(s\) made|##\[|All changes made"
+_HOOK_FILE = (
+    r"\s*+(?:(?:Fixing|Formatting|reformatted|would reformat|-->) )?(?:\./)?"
+    r"(?P<file>[\w.][\w./+-]*\.[A-Za-z]\w*+|[\w.][\w.+-]*+/[\w./+-]++)(?::(?P<line>\d{1,9})|:| \(|$)"
+)
+_MODIFIED = "files were modified by this hook"
+_HOOK_DETAIL = r"- (?:hook id|exit code|duration|files were modified)"
+_HOOK_LINES = 2_000
+_MAX_HOOKS = 100
+_QUOTED_ERRORS = 50
+
+
+class Diffs(Reader):
+    """A unified diff. Steps print one in passing too, so it is a hint."""
+
+    name = "diff"
+    cues = (b"@@ -",)
+
+    _file: str | None = None
+
+    def read_line(self, line: Line) -> None:
+        if not (hunk := re.match(_HUNK, line.text)) or self.state.overflows():
+            return
+        above = list(line.before(2))[::-1]
+        if [text[:4] for text in above] == ["--- ", "+++ "]:
+            names = (found[1] for found in map(re.compile(_DIFF_NAME).match, above) if found)
+            self._file = next((name for name in names if not re.match(_NO_FILE, name)), None)
+        else:
+            above = []
+        if not self._file:
+            return
+        most = min(int(hunk[2] or 1) + int(hunk[3] or 1), _HUNK_LINES)
+        body = list(takewhile(lambda later: later.text[:1] in " +-\\", line.following(most)))
+        unchanged = sum(1 for _ in takewhile(lambda later: later.text[:1] in " ", body))
+        script = self.state.steps[-1].script.decode(errors="replace")
+        self.state.add_error(
+            line,
+            Cause.OTHER,
+            _DIFFERS,
+            tool=_formatter(script, above, self._file),
+            file=self._file,
+            line=int(hunk[1]) + unchanged,
+            excerpt=[*above, line.text, *(later.text for later in body[max(unchanged - 1, 0) :])],
+            rank=Rank.HINT,
+            end=body[-1].end if body else 0,
+            lint=True,
+        )
+
+
+def _formatter(script: str, header: Sequence[str], file: str) -> str:
+    """The tool that made a diff, where the step's script or the kind of file leaves one candidate."""
+    named = [tool for tool in _FIXES if re.search(rf"\b{tool}\b", script.replace("cargo fmt", "rustfmt"))]
+    if re.search(r"\.(?:cuh?|[ch](?:pp|xx|[ch])?|hip|in[cl])$", file):
+        wrapper = any(text.endswith(("(reformatted)", "(after formatting)")) for text in header)
+        return "clang-format" if wrapper or "clang-format" in named else _UNKNOWN_TOOL
+    named = [tool for tool in named if len(named) == 1 or tool != "clang-format"]
+    return named[0] if len(named) == 1 else _UNKNOWN_TOOL
+
+
+class _Hook(NamedTuple):
+    id: str
+    start: int
+    end: int
+    modified: bool
+
+
+class PreCommit(Reader):
+    """Each failed hook is one tool, whatever it printed."""
+
+    name = "pre-commit"
+    cues = (_HOOK_ID.encode(),)
+
+    def __init__(self, state: ScanState, channel: int | None) -> None:
+        super().__init__(state, channel)
+        self._hooks: list[_Hook] = []
+
+    def read_line(self, line: Line) -> None:
+        result = next(line.before(1), "")
+        if (
+            not (line.text.startswith(_HOOK_ID) and result.endswith("Failed"))
+            or len(self._hooks) >= _MAX_HOOKS
+        ):
+            return
+        block = [line, *takewhile(lambda x: not re.match(_HOOK_ENDS, x.text), line.following(_HOOK_LINES))]
+        modified = any(later.text == f"- {_MODIFIED}" for later in block[:4])
+        hook = _Hook(one_line(line.text.removeprefix(_HOOK_ID)), line.offset, block[-1].end, modified)
+        self._hooks.append(hook)
+        output = [later for later in block if later.text and not re.match(_HOOK_DETAIL, later.text)]
+        named = [(later, found) for later in output if (found := re.match(_HOOK_FILE, later.text))]
+        for later, found in named:
+            message = later.text[found.end() :].lstrip(":0123456789 ")
+            if found.start("file") and "-->" in later.text:  # The message is the line above.
+                message = next(later.before(1), "")
+            number = int(found["line"]) if found["line"] else None
+            self._add(
+                later, _MODIFIED if modified and not message else message or later.text, found["file"], number
+            )
+        reason = output[0].text if output and not modified else _MODIFIED if modified else "Failed"
+        self._add(line, reason, None, None, [result, *(later.text for later in block if later.text)])
+
+    def _add(
+        self, at: Line, message: str, file: str | None, line: int | None, excerpt: Iterable[str] = ()
+    ) -> None:
+        self.state.add_error(
+            at, Cause.OTHER, message, tool=self.name, file=file, line=line, excerpt=excerpt, lint=True
+        )
+
+    def finish(self, offset: int) -> None:
+        """Gives each hook the errors in its output, and those that changed files the closing diff."""
+        if not self._hooks:
+            return
+        step = self.state.steps[-1]
+        kept = [error for error in step.errors if error.offset < self._hooks[0].start]
+        after = [error for error in step.errors if error.offset >= self._hooks[-1].end]
+        diff = [error for error in after if error.finding.message == _DIFFERS]
+        for hook in self._hooks:
+            inside = [error for error in step.errors if hook.start <= error.offset < hook.end]
+            # Rules and readers know a tool's output better than `_HOOK_FILE` does.
+            known = [
+                error for error in inside if error.finding.tool != self.name and not error.finding.generic
+            ]
+            errors = known or [error for error in inside if error.finding.tool == self.name]
+            if hook.modified and not any(error.finding.file for error in errors):
+                errors = [replace(e, finding=replace(e.finding, message=_MODIFIED)) for e in diff] or errors
+            kept += (_of_hook(error, hook) for error in errors)
+        step.errors = kept + [error for error in after if error.finding.message != _DIFFERS]
+
+
+def _of_hook(error: LoggedError, hook: _Hook) -> LoggedError:
+    finding = error.finding
+    if finding.cause is Cause.INFRA:
+        return error
+    finding = replace(
+        finding,
+        cause=Cause.OTHER,
+        tool=hook.id,
+        files=(finding.file,) if finding.file else (),
+        fix=("pre-commit", "run", "--all-files", hook.id) if hook.id[:1] != "-" else (),
+    )
+    return replace(
+        error,
+        offset=max(hook.start, min(error.offset, hook.end - 1)),
+        finding=finding,
+        rank=max(error.rank, Rank.ERROR),
+    )
+
+
+def one_for_each_linter(errors: Iterable[LoggedError]) -> list[LoggedError]:
+    """A linter's first error stands for the rest, and ends where the last does."""
+    by_tool: dict[str, list[LoggedError]] = defaultdict(list)
+    for error in errors:
+        by_tool[error.finding.tool].append(error)
+    merged: list[LoggedError] = []
+    for group in by_tool.values():
+        if located := [error for error in group if error.finding.files]:
+            merged.append(_merged(located, end=max(max(error.offset, error.end) for error in group)))
+            merged += (e for e in group if not (e.finding.files or e.finding.generic or e.finding.fix))
+        else:
+            merged += group
+    return merged
+
+
+def _merged(errors: Sequence[LoggedError], end: int) -> LoggedError:
+    first = max(errors, key=lambda error: error.rank)
+    distinct: dict[object, Finding] = {}
+    for finding in (error.finding for error in (first, *errors)):
+        distinct.setdefault((finding.file, finding.line, finding.message), finding)
+    # The excerpt shows each file before any file's second error.
+    of_files: dict[str | None, Finding] = {}
+    for finding in distinct.values():
+        of_files.setdefault(finding.file, finding)
+    shown = islice(dict.fromkeys(f.excerpt for f in (*of_files.values(), *distinct.values())), _QUOTED_ERRORS)
+    finding = replace(
+        first.finding,
+        excerpt=quote("\n".join(shown).split("\n")),
+        files=tuple(filter(None, of_files)),
+        others=tuple(distinct.values())[1:],
+    )
+    return replace(first, finding=finding, end=end)
+
+
+def fix_command(tool: str, files: Sequence[str]) -> tuple[str, ...]:
+    """A file's name is never taken for an option."""
+    if not (files and tool in _FIXES):
+        return ()
+    return (*_FIXES[tool], *(f"./{file}" if file[0] in "-@" else file for file in files))

@@ -1,0 +1,51 @@
+"""A linter's failure names the tool, every file, and the command that fixes them."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.logs.test_blame import job, script
+from tests.support import ci_verdict, json_report
+
+TOOLS = Path(__file__).with_name("fixtures") / "tools"
+BOTH = ("src/a.cpp", "src/b.h")
+HUNK = ["--- a/src/a.cpp", "+++ b/src/a.cpp", "@@ -1,400 +1,400 @@"]
+
+
+@pytest.mark.parametrize(
+    ("name", "tool", "files", "fix"),
+    [
+        ("clang-format-dry-run", "clang-format", BOTH, "clang-format -i src/a.cpp src/b.h"),
+        ("clang-format-git-diff", "clang-format", BOTH, "clang-format -i src/a.cpp src/b.h"),
+        ("clang-format-diff-u", "clang-format", BOTH, "clang-format -i src/a.cpp src/b.h"),
+        ("generated-file-diff", "diff check", ["docs/ops.md"], None),
+        ("cppcheck-two-files", "cppcheck", ["src/a.cpp", "src/b.cpp"], None),
+        ("typos", "typos", ["README.md", "src/a.cpp"], "typos --write-changes README.md src/a.cpp"),
+        ("pre-commit-own-hook", "licence", ["src/a.cpp"], "pre-commit run --all-files licence"),
+    ],
+)
+def test_a_linter_is_one_failure(name, tool, files, fix):
+    (failure,) = json_report(TOOLS / f"{name}.log")["failures"]
+    assert failure["title"].startswith(f"{tool} fails in {files[0]}")
+    assert (failure["files"], failure["fix"]) == (list(files), fix)
+
+
+def test_the_report_lists_the_files_and_the_fix_of_each_hook():
+    text = ci_verdict("report", TOOLS / "pre-commit-hooks.log", "-f", "markdown").stdout
+    assert "Files: `README.md` and `src/a.cpp`." in text
+    assert all(f"pre-commit run --all-files {hook}" in text for hook in ("clang-format", "codespell"))
+
+
+def test_a_long_diff_explains_the_step_that_ends_in_it():
+    result = job(script(*HUNK, *["-int  gear_with_a_long_name;"] * 400, *["+int gear;"] * 400))
+    assert result.findings[0].files == ("src/a.cpp",)
+
+
+def test_a_diff_that_the_step_went_on_from_is_not_its_error():
+    result = job(script(*HUNK, "-a", "+b", *["Uploading one more part"] * 200, "error: no such bucket"))
+    assert [(f.message, f.files) for f in result.findings] == [("no such bucket", ())]
+
+
+def test_a_file_is_never_an_option_of_the_fix():
+    (finding,) = job(script("-rf.md:1: teh ==> the")).findings
+    assert finding.fix == ("codespell", "--write-changes", "./-rf.md")
