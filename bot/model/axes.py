@@ -42,7 +42,9 @@ def value_label(axis: str, value: str) -> str:
         return _LABELS[axis].format(value)
     is_number = value.replace(".", "").isdigit() and axis != "compiler_version"
     is_plain = axis in _PLAIN_AXES or (axis == "sanitizer" and value.endswith("san"))
-    return value if is_plain and not is_number else f"{axis} {value}"
+    if is_plain and not is_number:
+        return value
+    return f"{axis} “{value}”" if " " in value else f"{axis} {value}"
 
 
 def axis_title(axis: str) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from msgspec import Struct
 
-from bot.model.axes import axis_title, value_label, value_order
+from bot.model.axes import UNSET, axis_title, value_label, value_order
 from bot.model.diagnosis import Failure
 from bot.model.result import JobResult
 
@@ -14,6 +14,7 @@ _PREFERRED = ("compiler", "cuda", "rocm", "os", "arch", "std", "build_type", "gp
 _OUTERMOST = ("workflow", "project")
 _MOST_AXES = 20
 _MOST_COLUMN_AXES = 2
+_LONGEST_HEADING = 24
 _LEAST_FILLED = 0.4  # The share of a grid's cells that must hold a job.
 
 
@@ -74,7 +75,8 @@ def _preference(axis: Axis) -> tuple[int, bool, str]:
 def blamed_axes(failure: Failure) -> set[str]:
     """The axes that its condition names."""
     terms = failure.condition.any_of if failure.condition else ()
-    return {"compiler" if name == "compiler_version" else name for term in terms for name in term}
+    names = {"compiler" if name == "compiler_version" else name for term in terms for name in term}
+    return names - {"job"}  # The job of the workflow file chooses a grid's jobs, and not its axes.
 
 
 def choose_layout(
@@ -86,9 +88,8 @@ def choose_layout(
     """
     widest = max(axis.coverage for axis in axes)
     needed = [axis for axis in axes if axis.name in blamed]
-    optional = [axis for axis in axes if axis.name not in blamed and axis.coverage * 3 >= widest]
-    too_wide = [axis for axis in needed if len(axis.values) > most_columns]
-    first = (too_wide or (needed if len(needed) > 1 or not optional else axes))[0]
+    optional = [a for a in axes if a.name not in blamed and a.coverage * 3 >= widest and _reads_well(a)]
+    first = _first_axis(needed, optional, most_columns) if needed else (optional or axes)[0]
 
     layout = Layout([first], [])
     for axis in (axis for axis in needed + optional if axis is not first):
@@ -101,6 +102,7 @@ def choose_layout(
                 continue
             rows, columns, filled = candidate.size()
             helps = rows <= row_limit and filled > filled_before and filled >= rows * columns * _LEAST_FILLED
+            helps &= _shares_headings_well(candidate, axis)
             if columns <= most_columns and (helps or axis.name in blamed):
                 layout = candidate
                 break
@@ -108,3 +110,28 @@ def choose_layout(
         layout.columns, key=lambda axis: (axis.name not in _OUTERMOST, _preference(axis))
     )
     return Layout(layout.rows, columns_in_order)
+
+
+def _first_axis(needed: list[Axis], optional: list[Axis], most_columns: int) -> Axis:
+    """The rows' axis. One blamed axis goes across where it can, beside the most telling axis."""
+    for axis in needed:
+        if len(axis.values) > most_columns or max(map(len, axis.values)) > _LONGEST_HEADING:
+            return axis
+    if len(needed) > 1 or not optional or _preference(needed[0]) < _preference(optional[0]):
+        return needed[0]
+    rows, columns, filled = Layout(optional[:1], needed).size()
+    return optional[0] if filled >= rows * columns * _LEAST_FILLED else needed[0]
+
+
+def _shares_headings_well(layout: Layout, added: Axis) -> bool:
+    """`CUDA 12.1 C++17` reads well, and few pairs of other axes do."""
+    if added is layout.rows[-1]:
+        return all(axis.name in _PREFERRED for axis in layout.rows)
+    return added.name in _PREFERRED or len(layout.columns) == 1
+
+
+def _reads_well(axis: Axis) -> bool:
+    """Its labels are short, and none merely says that a job lacks the others."""
+    return max(map(len, axis.values)) <= _LONGEST_HEADING and (
+        axis.name in _PREFERRED or value_label(axis.name, UNSET) not in axis.values
+    )

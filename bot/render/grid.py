@@ -6,7 +6,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from bot.model.axes import UNSET, axis_title, value_label
+from bot.model.axes import MAIN_AXES, axis_title
 from bot.model.diagnosis import Failure
 from bot.model.log import Cause
 from bot.model.report import Report
@@ -70,7 +70,7 @@ def grid_of_top_cause(report: Report, most_rows: int, most_columns: int) -> Grid
         struck = set(failure.jobs)
         for jobs in _jobs_to_compare(report, failure) if failure.finding.cause is not Cause.INFRA else ():
             grid = lay_out(jobs, blamed_axes(failure), most_rows, most_columns, struck)
-            if grid and _sets_apart(grid, struck):
+            if grid and _sets_apart(grid, struck) and (failure.condition or _is_nearly_full(grid)):
                 return grid
     return None
 
@@ -78,7 +78,9 @@ def grid_of_top_cause(report: Report, most_rows: int, most_columns: int) -> Grid
 def _jobs_to_compare(report: Report, failure: Failure) -> Iterator[list[JobResult]]:
     """Ever wider circles around the failing jobs, to keep builds, wheels and tests apart if possible."""
     struck, blamed = set(failure.jobs), blamed_axes(failure)
-    for kind_of in _KINDS:
+    if failure.condition and not any(failure.condition.any_of):
+        return  # It fails in every configuration.
+    for kind_of in _KINDS if blamed else _KINDS[:-1]:
         kinds = {kind_of(result) for result in report.jobs if result.job.id in struck}
         jobs = [result for result in report.jobs if kind_of(result) in kinds]
         if blamed <= {axis.name for axis in varying_axes(jobs)}:
@@ -91,6 +93,10 @@ def _sets_apart(grid: Grid, struck: Collection[int]) -> bool:
     beside = [job for cell in grid.cells if any(job.job.id in struck for job in cell) for job in cell]
     shown = sum(job.job.id in struck for job in beside)
     return shown > 0 and _passes(beside) < _passes(everywhere) and _passes(beside) <= 3 * shown
+
+
+def _is_nearly_full(grid: Grid) -> bool:
+    return 3 * sum(map(bool, grid.cells)) >= 2 * len(grid.cells)
 
 
 def _passes(jobs: Iterable[JobResult]) -> int:
@@ -123,10 +129,15 @@ def lay_out(
     down, across = (sorted({place[side] for place in telling}, key=_order) for side in (0, 1))
     if len(down) < 2 or len(across) < 2:
         return None
-    rows = [Row(_label(layout.rows, row), [cells[row, column] for column in across]) for row in down]
-    if len(rows) > min(most_rows, _FEW_ROWS) and [axis.name for axis in layout.rows] == ["compiler"]:
-        rows = _merge_like_versions(rows, struck)
     corner = ", ".join(filter(None, (axis_title(axis.name) for axis in layout.rows)))
+    key = f"{corner} " if corner == layout.rows[0].name else ""  # The corner has it already.
+    rows = [
+        Row(_label(layout.rows, row).removeprefix(key), [cells[row, column] for column in across])
+        for row in down
+    ]
+    is_long = len(rows) > (min(most_rows, _FEW_ROWS) if struck else most_rows)
+    if is_long and [axis.name for axis in layout.rows] == ["compiler"]:
+        rows = _merge_like_versions(rows, struck)
     return Grid(corner, [_label(layout.columns, column) for column in across], _fold(rows, most_rows, struck))
 
 
@@ -135,9 +146,8 @@ def _order(place: Place) -> list[tuple[bool, int]]:
 
 
 def _label(axes: Sequence[Axis], place: Place) -> str:
-    stated = [(axis, axis.values[at]) for axis, at in zip(axes, place, strict=True) if at is not None]
-    telling = [label for axis, label in stated if label != value_label(axis.name, UNSET)]
-    return " ".join(telling or [label for _, label in stated]) or "other"
+    stated = {axis.name: axis.values[at] for axis, at in zip(axes, place, strict=True) if at is not None}
+    return (" " if stated.keys() <= MAIN_AXES else ", ").join(stated.values()) or "other"
 
 
 def _merge_like_versions(rows: list[Row], struck: Collection[int]) -> list[Row]:

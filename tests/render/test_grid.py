@@ -202,3 +202,12 @@ def test_rows_in_which_nothing_finished_are_only_counted():
     comment = comment_on(jobs)
     assert [row[0] for row in table_in(comment)[1:]] == ["gcc 6", "gcc 7"]
     assert "Outside the grid: 18 cancelled." in comment
+
+
+def test_long_values_that_explain_the_failure_go_down_the_side_and_other_ones_get_no_place():
+    flags = ["-fsanitize=address,undefined -O1", "-stdlib=libc++ -fexperimental-library"]
+    values = {"compiler": COMPILERS[:3], "std": ["17", "20"], "flags": flags}
+    by_flags = table_in(comment_on(matrix_of(lambda axes: axes["flags"] == flags[0], **values)))
+    assert [row[0] for row in by_flags] == ["flags", *(f"“{flag}”" for flag in flags)]
+    by_standard = table_in(comment_on(matrix_of(lambda axes: axes["std"] == "20", **values)))
+    assert by_standard[:2] == [["Compiler", "C++17", "C++20"], ["clang 3", "✅", "❌"]]

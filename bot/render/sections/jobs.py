@@ -69,15 +69,12 @@ def overview(view: View) -> list[Block]:
     report, size = view.report, (view.limits.grid_rows, view.limits.grid_columns)
     is_explained = report.verdict is Verdict.FAILED and report.diagnosis.failures
     grid = grid_of_top_cause(report, *size) if is_explained else lay_out(report.jobs, (), *size)
-    counts = report.job_counts
-    totals = sentence(f"Jobs: {wording.job_counts(counts)}.")
-    # A failed run's headline counts only its failures, and the other jobs may not all have passed.
-    hides_some = counts[Status.CANCELLED] or counts[Status.RUNNING] or counts[Status.UNKNOWN]
     if grid:
-        return _grid(view, grid) + ([totals] if hides_some and report.verdict is Verdict.FAILED else [])
-    if is_explained:
-        return [totals] if counts[Status.FAILED] < len(report.jobs) else []
-    return _short_list(view) + ([totals] if hides_some and report.verdict is Verdict.FAILED else [])
+        return _grid(view, grid)
+    # A failed run's headline counts only its failures, and the other jobs may not all have passed.
+    has_others = report.verdict is Verdict.FAILED and report.job_counts[Status.FAILED] < len(report.jobs)
+    totals = [sentence(f"Jobs: {wording.job_counts(report.job_counts)}.")] if has_others else []
+    return [*totals, *([] if is_explained else _short_list(view))]
 
 
 def _grid(view: View, grid: Grid) -> list[Block]:
@@ -121,8 +118,11 @@ def _legend(grid: Grid) -> Line:
         Status.PASSED
     }
     keys = [f"{ICONS[s]} {wording.STATUS_WORDS[s].removeprefix('of ')}" for s in Status if s in present]
-    if any(_statuses(cell)[Status.FAILED] for cell in shared):
-        keys.insert(0, "❌ 1/4 means that 1 of 4 jobs failed")
+    if example := next((cell for cell in shared if 0 < _statuses(cell)[Status.FAILED] < len(cell)), None):
+        failed = _statuses(example)[Status.FAILED]
+        keys.insert(
+            0, f"{_cell(example, linked=False)} means that {failed:,} of {len(example):,} jobs failed"
+        )
     sentences = [f"{wording.joined(keys)}."] if keys else []
     if any(len(_times(cell)) > 1 and len(_statuses(cell)) == 1 for cell in shared):
         sentences.append("A time is the cell's longest job.")
