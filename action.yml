@@ -33,6 +33,8 @@ inputs:
   status:
     description: Whether to also post a commit status, which is what a branch rule should require.
     default: "false"
+  workflows:
+    description: Globs of workflow names, one a line. All their runs on the commit get one comment and one check.
   fail_on:
     description: What fails the check, one of `any` failure, only `new` and unknown ones, or `never`.
     default: any

@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.fake_github import read_outputs
+from tests.fake_github import read_outputs, runner_log
 from tests.support import ci_verdict
 
 CHECKOUT = "/home/runner/work/widgets/widgets"
@@ -97,3 +97,51 @@ def run_step(env, status=0):
     assert done.returncode == status or status is None, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return Step(done, env)
+
+
+class Push:
+    """A commit on which several workflows of one job each have started, with a reporter for all of them."""
+
+    def __init__(self, github, pull, names, folder, event=None, head_sha=None, **inputs):
+        self.github, self.folder, self.inputs = github, folder, {"workflows": "*"} | inputs
+        self.runs = []
+        for name in names:
+            self.runs.append(github.add_run(pull, workflow=name, event=event, head_sha=head_sha))
+            self.runs[-1].add_job("build", "in_progress")
+            head_sha = self.runs[-1].head_sha
+        self.sha = head_sha
+
+    def end(self, run, state="success", output=None):
+        """`run` may be a workflow's name."""
+        run = next(each for each in self.runs if run in (each, each.workflow))
+        output = output or (compile_error() if state == "failure" else ctest(["a", "b"]))
+        job = run.jobs[-1]
+        job.state, job.log = state, runner_log(job.name, output, state == "failure")
+        run.ended_at = self.github.later()
+        return run
+
+    def end_all(self):
+        """The unfinished runs pass. Returns the last."""
+        return [self.end(run) for run in self.runs if not run.jobs[-1].finished][-1]
+
+    def env(self, run):
+        return step_env(self.github, run, self.folder, event="workflow_run", **self.inputs)
+
+    def report(self, run, status=0, patience=0.01):
+        env, before = self.env(run) | {"CI_VERDICT_PATIENCE": str(patience)}, len(self.github.api_requests)
+        step = run_step(env, status)
+        self.github.runs[int(env["GITHUB_RUN_ID"])].jobs[0].state = "success"
+        step.requests = len(self.github.api_requests) - before
+        return step
+
+    @property
+    def checks(self):
+        return [check for check in self.github.check_runs if check["head_sha"] == self.sha]
+
+    @property
+    def conclusion(self):
+        return self.checks[-1]["conclusion"] if self.checks else None
+
+    @property
+    def status(self):
+        return next(s["state"] for s in reversed(self.github.statuses) if s["url"].endswith(self.sha))

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from bot.analysis.diagnose import diagnose
 from bot.analysis.resolve.pairing import compare
+from bot.analysis.resolve.workflows import with_workflow_axes
 from bot.analysis.timing import measure
 from bot.analysis.verdict import deciding, outcome_of
 from bot.model.diagnosis import Gaps
@@ -25,6 +26,7 @@ def build_report(
     require_tests: bool = False,
 ) -> Report:
     """`runs` are of one commit, one for each workflow. `earlier` are the base branch's, newest first."""
+    runs = with_workflow_axes(runs)
     comparisons = compare(runs, earlier)
     outcomes = tuple(map(outcome_of, comparisons))
     lead = deciding(outcomes)

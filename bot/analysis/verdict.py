@@ -51,6 +51,8 @@ def _is_all_excused(report: Report) -> bool:
 
 
 def _verdict(run: Run) -> Verdict:
+    if run.outcome_only:
+        return Verdict.UNKNOWN if run.blocked or run.status is Status.SKIPPED else Verdict(run.status)
     if any(map(_fails_the_run, run.jobs)):
         return Verdict.FAILED
     statuses = {job.status for job in run.jobs}
@@ -69,9 +71,15 @@ def _fails_the_run(job: Job) -> bool:
 
 
 def _failed_outside_its_jobs(run: Run) -> bool:
-    return run.status is Status.FAILED and all(job.status is not Status.FAILED for job in run.jobs)
+    return (
+        not run.outcome_only
+        and run.status is Status.FAILED
+        and all(job.status is not Status.FAILED for job in run.jobs)
+    )
 
 
 def _is_incomplete(run: Run) -> bool:
+    if run.outcome_only:
+        return run.blocked or run.status in (Status.FAILED, Status.RUNNING, Status.UNKNOWN)
     unfinished = any(job.status in (Status.RUNNING, Status.UNKNOWN) for job in run.jobs)
     return unfinished or run.blocked or bool(run.unlisted_jobs) or _failed_outside_its_jobs(run)

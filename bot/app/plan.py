@@ -5,7 +5,7 @@ Each method is one stage, and returns frozen records. `fetch` calls them in orde
 
 import math
 from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -17,9 +17,9 @@ from bot.app.scope import in_scope, jobs_with_errors, matcher, only_reports
 from bot.app.settings import Options
 from bot.errors import UserError
 from bot.github import pulls, runs
-from bot.github.api import Api
+from bot.github.api import Api, try_each
 from bot.github.artifacts import download_artifacts
-from bot.github.base import BaseRuns, find_base_runs
+from bot.github.base import BaseRuns, find_base_runs, list_push_runs
 from bot.github.convert import to_run, to_status
 from bot.github.errors import GitHubError, OutOfRequests
 from bot.github.jobs import OwnJob
@@ -42,6 +42,7 @@ _FOR_OTHER_RUNS = 1 / 2
 _FOR_CHANGED_FILES = 1 / 4
 _FOR_HISTORY = 1 / 3
 
+_THREADS = 8
 _KEPT_FOR_RETRIES = 5
 _FEW_REQUESTS = 10
 _MAX_BASES_TRIED = 5
@@ -53,6 +54,7 @@ _HALF_OF_THE_QUOTA = "Unless a job failed, its log is fetched only while half of
 class Plan:
     def __init__(self, api: Api, options: Options, progress: Progress | None = None) -> None:
         self.api, self._options, self._progress = api, options, progress
+        self._base_runs: Sequence[RunPayload] = ()
 
     def open_run(
         self,
@@ -71,6 +73,14 @@ class Plan:
 
     def open_listed(self, repository: str, payload: RunPayload, essential: bool = False) -> GitHubRun:
         return self._complete(runs.open_listed(self.api, repository, payload, essential))
+
+    def open_all(self, repository: str, payloads: Sequence[RunPayload]) -> list[GitHubRun | GitHubError]:
+        return try_each(lambda payload: self.open_listed(repository, payload), payloads, _THREADS)
+
+    def list_bases_together(self, repository: str, branch: str) -> None:
+        """One request instead of one for each workflow, at the price of a shorter history."""
+        with suppress(GitHubError):
+            self._base_runs = list_push_runs(self.api, repository, branch)
 
     def open_link(self, link: Link) -> tuple[GitHubRun, PullRequest | None]:
         """For a pull request, the failed or longest run of its head commit."""
@@ -147,7 +157,9 @@ class Plan:
                 fix = "Give another run's id, or `auto`."
                 raise UserError(f"`base` is {chosen}, the very run to report on. {fix}")
             return self.open_run(repository, int(chosen)), BaseRuns()
-        found = find_base_runs(self.api, run, pull, self._options.history)
+        found = find_base_runs(self.api, run, pull, self._options.history, self._base_runs)
+        if self._base_runs and not found.runs:
+            found = find_base_runs(self.api, run, pull, self._options.history)
         for number, candidate in enumerate(found.runs[:_MAX_BASES_TRIED], 1):
             base = self.open_listed(repository, candidate)
             if any(job.started for job in base.run.jobs):

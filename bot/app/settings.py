@@ -103,6 +103,7 @@ class Options(_Trimmed):
     )
     files: Lines = Field(default=(), title="GLOB", description="logs or JUnit XML that add to the run")
     artifacts: Lines = Field(default=(), title="GLOB", description="artifacts that hold logs or JUnit XML")
+    workflows: Lines = Field(default=(), title="GLOB", description="the workflows to report on together")
     exclude_jobs: Lines = Field(default=(), title="GLOB", description="jobs to leave out")
     allow_failure: Lines = Field(default=(), title="GLOB", description="jobs that may fail")
     name_patterns: Annotated[tuple[re.Pattern[str], ...], NoDecode, BeforeValidator(_patterns)] = Field(
@@ -157,6 +158,7 @@ class Workflow(_Trimmed, BaseSettings):
     event_name: str
     event_path: Path
     workflow: str | None = None
+    workflow_ref: str = ""  # owner/name/path@ref
     workspace: Path = Path()
     output: Path | None = None
     step_summary: Path | None = None

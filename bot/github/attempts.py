@@ -20,12 +20,12 @@ class Execution(Struct, frozen=True):
     attempt: int
 
 
-class History(Struct, frozen=True):
+class Executions(Struct, frozen=True):
     current: list[Execution]
     replaced: list[Execution]
 
 
-def trace(run: RunPayload, jobs: Iterable[JobPayload]) -> History:
+def trace(run: RunPayload, jobs: Iterable[JobPayload]) -> Executions:
     by_attempt: defaultdict[int, list[JobPayload]] = defaultdict(list, {run.run_attempt: []})
     for job in jobs:
         by_attempt[job.run_attempt or run.run_attempt].append(job)
@@ -39,11 +39,11 @@ def trace(run: RunPayload, jobs: Iterable[JobPayload]) -> History:
         kept_ids = {execution.listed.id for execution in kept}
         replaced += [execution for execution in left if execution.listed.id not in kept_ids]
         current = kept + listed
-    return History(current, replaced)
+    return Executions(current, replaced)
 
 
 def is_copy(run: RunPayload, job: JobPayload) -> bool:
-    """By its own times: it was over before its attempt, or its entry, began."""
+    """Whether it was carried over from an earlier attempt: it ended before its own attempt began."""
     attempt = job.run_attempt or run.run_attempt
     began = (run.run_started_at if attempt == run.run_attempt else None) or job.created_at
     if attempt == 1 or job.conclusion == "skipped" or not (began and job.started_at and job.completed_at):
@@ -75,11 +75,11 @@ def _identity(job: JobPayload) -> object:
 def _not_run_again(
     before: Sequence[Execution], now: Sequence[Execution], conclusion: str | None
 ) -> list[Execution]:
-    """Of an attempt without copies: the earlier executions that still stand."""
+    """For an attempt that lists no copies, the earlier executions that it did not replace."""
     names = Counter(execution.listed.name for execution in now)
     whole = _is_whole_rerun([execution.listed for execution in before], names)
     stems = {name_stem(name) for name in names}
-    # In doubt a failure stands: re-running one passed job looks just like a whole re-run of a small run.
+    # A re-run of one passed job can look like a whole re-run, so dropping a failure takes more proof.
     failures_are_over = conclusion == "success" or (whole and _began_side_by_side(now))
 
     def stands(job: JobPayload) -> bool:
@@ -99,7 +99,7 @@ def _not_run_again(
 
 
 def _is_whole_rerun(before: Sequence[JobPayload], names: Counter[str]) -> bool:
-    """Only a whole re-run repeats many jobs that had passed and that cannot have waited for a failed one."""
+    """Whether it repeats at least half of the passed jobs that began before the first failure."""
     ends = [job.completed_at for job in before if job.conclusion not in ("success", "skipped")]
     first_failure = min(filter(None, ends), default=None)
     independent = [
@@ -112,7 +112,7 @@ def _is_whole_rerun(before: Sequence[JobPayload], names: Counter[str]) -> bool:
 
 
 def _began_side_by_side(executions: Sequence[Execution]) -> bool:
-    """The re-run of one job begins with that job alone, since the others wait for it."""
+    """Whether its first two jobs overlap. In a re-run of one job, the others wait for that job."""
     jobs = (each.listed for each in executions if each.listed.conclusion != "skipped")
     spans = sorted((job.started_at, job.completed_at) for job in jobs if job.started_at and job.completed_at)
     return len(spans) > 1 and spans[1][0] < spans[0][1]

@@ -1,7 +1,8 @@
 """Finds the base branch's runs to compare with: those at or before the commit that was tested."""
 
 from collections.abc import Sequence
-from datetime import UTC, timedelta
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -36,13 +37,18 @@ class _Comparison(Struct, frozen=True):
     merge_base_commit: _Sha | None = None
 
 
-def find_base_runs(api: Api, run: Run, pull: PullRequest | None, wanted: int = 1) -> BaseRuns:
-    """This workflow's runs that ran to their end. None is of a later commit, which could hold the change."""
+def find_base_runs(
+    api: Api, run: Run, pull: PullRequest | None, wanted: int = 1, listed: Sequence[RunPayload] = ()
+) -> BaseRuns:
+    """This workflow's runs that ran to their end. None is of a later commit, which could hold the change.
+
+    `listed` is from `list_push_runs`. It saves a request if it holds runs of this workflow.
+    """
     name = pull.base_branch if pull else run.branch
     if not (run.repository and run.workflow_id and run.head_sha and name):
         return BaseRuns()
     branch = _Branch(api, run, name, size=min(max(_FEWEST_LISTED, wanted * 3 // 2), PAGE_SIZE))
-    runs = branch.runs("push")
+    runs = branch.select(listed, "push") or branch.runs("push")
     if not pull and run.event == "push":
         return BaseRuns(_usable([r for r in runs if r.id < (run.id or 0) and r.head_sha != run.head_sha]))
     if not runs:
@@ -66,14 +72,34 @@ def find_base_runs(api: Api, run: Run, pull: PullRequest | None, wanted: int = 1
     return BaseRuns(_usable(begun, pull.base_sha), (notice + reason,))
 
 
+def list_push_runs(api: Api, repository: str, branch: str) -> list[RunPayload]:
+    """The branch's newest runs, of all workflows."""
+    params = {"event": "push", "branch": branch, "per_page": str(PAGE_SIZE), "exclude_pull_requests": "true"}
+    return api.get(f"/repos/{repository}/actions/runs", RunsPage, params).workflow_runs
+
+
+# Each of a commit's workflows asks these same questions.
+_merge_commit = lru_cache(get_merge_commit)
+
+
+@lru_cache
+def _parents(api: Api, repository: str, commit: str) -> tuple[_Sha, ...]:
+    return api.get(f"/repos/{repository}/git/commits/{commit}", _Commit).parents
+
+
+@lru_cache
+def _compare(api: Api, repository: str | None, base: str, head: str | None) -> _Comparison:
+    return api.get(f"/repos/{repository}/compare/{base}...{head}", _Comparison)
+
+
 def _merged_into(api: Api, run: Run, pull: PullRequest) -> str | None:
     """The first parent of the test merge commit. Logs name it too, but the author can forge those."""
     if run.event != "pull_request" or not run.repository:
         return None
-    merge = run.merge_sha or get_merge_commit(api, run.repository, pull.number)
+    merge = run.merge_sha or _merge_commit(api, run.repository, pull.number)
     if not merge:
         return None
-    parents = api.get(f"/repos/{run.repository}/git/commits/{merge}", _Commit).parents
+    parents = _parents(api, run.repository, merge)
     return parents[0].sha if len(parents) == 2 and parents[1].sha == run.head_sha else None
 
 
@@ -86,20 +112,28 @@ class _Branch(Struct, frozen=True):
     size: int  # Of a list of runs.
 
     def runs(self, event: str, commit: str | None = None) -> list[RunPayload]:
-        """Newest first. GitHub's filters use an index that can be stale, so each is applied again here."""
-        run, queued = self.run, event == "merge_group"
+        """Newest first."""
+        run, latest = self.run, self._latest
         params = {"event": event, "per_page": str(self.size), "exclude_pull_requests": "true"}
-        latest = run.created_at + _START_DELAY if run.created_at else None
-        if not queued:
+        if event != "merge_group":
             params["branch"] = self.name
         if commit:
             params["head_sha"] = commit
         elif latest:
             params["created"] = f"<={latest.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
         path = f"/repos/{run.repository}/actions/workflows/{run.workflow_id}/runs"
+        return self.select(self.api.get(path, RunsPage, params).workflow_runs, event, commit)
+
+    @property
+    def _latest(self) -> datetime | None:
+        return self.run.created_at + _START_DELAY if self.run.created_at else None
+
+    def select(self, listed: Sequence[RunPayload], event: str, commit: str | None = None) -> list[RunPayload]:
+        """GitHub's filters use an index that can be stale, so each is applied again here."""
+        run, queued, latest = self.run, event == "merge_group", self._latest
         return [
             each
-            for each in self.api.get(path, RunsPage, params).workflow_runs
+            for each in listed
             if each.id != run.id
             and each.event == event
             and self.name == (queue_target(each) if queued else each.head_branch)
@@ -118,8 +152,7 @@ class _Branch(Struct, frozen=True):
         for _ in range(_MAX_COMPARISONS):
             if not left:
                 break
-            path = f"/repos/{self.run.repository}/compare/{commit}...{left[0].head_sha}"
-            comparison = self.api.get(path, _Comparison)
+            comparison = _compare(self.api, self.run.repository, commit, left[0].head_sha)
             if comparison.status in ("behind", "identical"):
                 return _usable(left, left[0].head_sha)
             commit = comparison.merge_base_commit.sha if comparison.merge_base_commit else commit

@@ -63,7 +63,7 @@ class Budget:
         limit, remaining = headers.get("x-ratelimit-limit", ""), headers.get("x-ratelimit-remaining", "")
         if remaining.isdecimal():
             with self._lock:
-                # Requests in flight make this too high, never too low, so the lowest value is the truest.
+                # Requests in flight can only make this too high, so the lowest value is kept.
                 without_us = int(remaining) + self.used
                 self._allowance = min(self._allowance, without_us // 2)
                 if limit.isdecimal():

@@ -21,6 +21,7 @@ _STATUSES = {
     "cancelled": Status.CANCELLED,
     "skipped": Status.SKIPPED,
 }
+_BLOCKED = {"startup_failure", "action_required"}
 _WAITING = ("queued", "waiting", "requested", "pending")
 _MERGE_REF = re.compile(r"refs/pull/\d+/merge")
 
@@ -29,17 +30,16 @@ _clean_repeated = lru_cache(maxsize=1024)(clean_line)
 
 
 def to_run(run: RunPayload, jobs: Iterable[JobPayload], unlisted: int = 0) -> Run:
-    history = trace(run, (job for job in jobs if not _is_check_run(job)))
-    failed_to_start = run.conclusion == "failure" and not history.current and not unlisted
+    executions = trace(run, (job for job in jobs if not _is_check_run(job)))
+    failed_to_start = run.conclusion == "failure" and not executions.current and not unlisted
     return Run(
-        jobs=tuple(map(to_job, history.current)),
-        earlier_jobs=tuple(job for job in map(to_job, history.replaced) if job.started),
+        jobs=tuple(map(to_job, executions.current)),
+        earlier_jobs=tuple(job for job in map(to_job, executions.replaced) if job.started),
         unlisted_jobs=unlisted,
         id=run.id,
         attempt=run.run_attempt,
         status=to_status(run),
-        blocked=failed_to_start
-        or bool({run.status, run.conclusion} & {"startup_failure", "action_required"}),
+        blocked=failed_to_start or bool({run.status, run.conclusion} & _BLOCKED),
         url=_url(run.html_url),
         repository=_text(run.repository.full_name),
         repository_url=_url(run.repository.html_url),
@@ -58,9 +58,15 @@ def to_run(run: RunPayload, jobs: Iterable[JobPayload], unlisted: int = 0) -> Ru
     )
 
 
+def to_outcome(run: RunPayload) -> Run:
+    """The run as a list of runs gives it, without its jobs."""
+    blocked = bool({run.status, run.conclusion} & _BLOCKED)
+    return structs.replace(to_run(run, ()), blocked=blocked, outcome_only=True)
+
+
 def to_job(execution: Execution) -> Job:
     job, started = execution.original, _started(execution.original)
-    # The entry of a copy was created long after the job started.
+    # A copy's `created_at` is that of the re-run, so it gives no queue time.
     queue_is_known = started and execution.attempt == (job.run_attempt or execution.attempt)
     return Job(
         id=execution.listed.id,
@@ -133,7 +139,7 @@ def _is_check_run(job: JobPayload) -> bool:
         or "/actions/runs/" in url
     ):
         return False
-    # Before jobs had `created_at`, real ones had such addresses too.
+    # On old servers, which have no `created_at`, real jobs that never started look the same.
     return job.created_at is not None or job.conclusion not in ("skipped", "cancelled")
 
 

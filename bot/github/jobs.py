@@ -30,22 +30,22 @@ def list_attempt(api: Api, run_path: str, attempt: int, essential: bool, limit: 
 def with_earlier_attempts(api: Api, run_path: str, run: RunPayload, newest: Listing) -> Listing:
     jobs, raw, unlisted, notices = newest.jobs, newest.raw, newest.unlisted, newest.notices
     # Without copies, the list may hold only the jobs that ran again. The verdict needs the others too.
-    stands_alone = any(is_copy(run, job) for job in jobs.values())
+    is_complete = any(is_copy(run, job) for job in jobs.values())
     oldest = run.run_attempt - MAX_EARLIER_ATTEMPTS
     for attempt in range(run.run_attempt - 1, 0, -1):
-        if attempt < oldest and (stands_alone or attempt > 1):  # Only the first is sure to have every job.
+        if attempt < oldest and (is_complete or attempt > 1):  # Only the first is sure to have every job.
             continue
         try:
             earlier = list_attempt(api, run_path, attempt, essential=False, limit=MAX_JOBS - len(jobs))
         except GitHubError as error:
             notices += (f"The jobs of attempt {attempt} were not listed. {error}",)
-            return Listing(jobs, raw, unlisted or int(not stands_alone), notices)
+            return Listing(jobs, raw, unlisted or int(not is_complete), notices)
         jobs, raw = earlier.jobs | jobs, earlier.raw | raw
         if earlier.unlisted:
             notices += (f"The job list of attempt {attempt} is cut.", *earlier.notices)
-            unlisted += 0 if stands_alone else earlier.unlisted
-        stands_alone |= any(is_copy(run, job) for job in earlier.jobs.values())
-    if oldest > 2 or (oldest == 2 and stands_alone):
+            unlisted += 0 if is_complete else earlier.unlisted
+        is_complete |= any(is_copy(run, job) for job in earlier.jobs.values())
+    if oldest > 2 or (oldest == 2 and is_complete):
         notices += (f"Not all attempts before attempt {oldest} were read.",)
     return Listing(jobs, raw, unlisted, notices)
 
@@ -117,7 +117,7 @@ class _Lister:
         first = self._page(0, PAGE_SIZE, essential)
         pages, total, size = [first.content], first.content.total_count, first.size
         notices = [f"At most {MAX_JOBS:,} jobs of a run are listed."] if total > limit else []
-        if len(first.content.jobs) < size:  # That is all, or this server's pages are smaller.
+        if len(first.content.jobs) < size:  # It is the last page, or this server's pages are smaller.
             size, total = len(first.content.jobs) or 1, total * first.has_next
         end = min(max(total, size + first.has_next), limit)
         wanted = _spans(size, end, size)

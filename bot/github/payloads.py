@@ -19,6 +19,7 @@ class RepositoryPayload(Struct, frozen=True):
     full_name: str | None = None
     html_url: str | None = None
     private: bool | None = None
+    default_branch: str | None = None
 
 
 class BranchPayload(Struct, frozen=True):
@@ -44,6 +45,7 @@ class CalledWorkflowPayload(Struct, frozen=True):
 class RunPayload(Struct, frozen=True):
     id: int
     name: str | None = None
+    display_title: str | None = None
     path: str | None = None
     workflow_id: int | None = None
     run_attempt: int = 1
@@ -108,17 +110,13 @@ class _WorkflowPayload(Struct, frozen=True):
     name: str | None = None
 
 
-class _TriggerPayload(Struct, frozen=True):
-    id: int
-    run_attempt: int | None = None
-
-
 class Event(Struct, frozen=True):
     """The event that started our workflow."""
 
     pull_request: PullPayload | None = None
     action: str | None = None
-    workflow_run: _TriggerPayload | None = None
+    repository: RepositoryPayload = RepositoryPayload()
+    workflow_run: RunPayload | None = None
     workflow: _WorkflowPayload | str | None = None  # `workflow_dispatch` gives a path here.
 
     @property

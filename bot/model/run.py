@@ -69,6 +69,8 @@ class Run(Struct, frozen=True):
     status: Status = Status.UNKNOWN
     # The workflow could not start, or waits for approval.
     blocked: bool = False
+    # Its jobs were not asked for, so its status is all that is known.
+    outcome_only: bool = False
     url: str | None = None
     repository: str | None = None  # owner/name
     repository_url: str | None = None

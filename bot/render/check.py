@@ -2,7 +2,7 @@
 
 from bot.model.diagnosis import Failure
 from bot.model.paths import is_in_repository
-from bot.model.report import Annotation, Check, Conclusion, Report
+from bot.model.report import Annotation, Check, Conclusion, Report, Verdict
 from bot.model.run import Status
 from bot.render import wording
 from bot.render.document import Block, Code, Line, Strong, link, sentence
@@ -49,8 +49,13 @@ def _jobs_with(view: View, *statuses: Status) -> list[int]:
 
 def _next_step(view: View) -> Line:
     run = view.report.run
-    if run.blocked:
-        return ["the run could not start. Approve it, or fix the workflow file, and run it again."]
+    if blocked := [each.run for each in view.report.runs if each.run.blocked]:
+        which = (
+            link(blocked[0].workflow or "a run", blocked[0].url) if len(view.report.runs) > 1 else "the run"
+        )
+        return [which, " could not start. Approve it, or fix the workflow file, and run it again."]
+    if any(each.verdict is Verdict.RUNNING for each in wording.unread_runs(view.report)):
+        return ["wait. This check is posted again when the last workflow has finished."]
     if unfinished := _jobs_with(view, Status.RUNNING):
         return [
             f"{count(len(unfinished), 'job')} had not finished (",

@@ -29,6 +29,7 @@ ROUTES = [
     ("GET", _RUN + "/logs", "actions", reads.get_archive),
     ("GET", r"actions/(?:workflows/([^/]+)/)?runs", "actions", reads.list_runs),
     ("POST", r"actions/runs/(\d+)/rerun-failed-jobs", "actions", writes.rerun_failed_jobs),
+    ("GET", r"actions/workflows", "actions", reads.list_workflows),
     ("GET", r"actions/runs/(\d+)/artifacts", "actions", reads.list_artifacts),
     ("GET", r"actions/artifacts/(\d+)/zip", "actions", reads.get_artifact),
     ("GET", r"compare/(\w+)\.\.\.(\w+)", "contents", reads.compare),

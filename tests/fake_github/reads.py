@@ -38,6 +38,13 @@ def list_runs(github, request, workflow):
     return page_reply(github, request, runs[:1000], lambda run: shapes.run(github, run), "workflow_runs")
 
 
+def list_workflows(github, request):
+    workflows = {
+        run.workflow_id: {"id": run.workflow_id, "name": run.workflow} for run in github.runs.values()
+    }
+    return page_reply(github, request, list(workflows.values()), key="workflows")
+
+
 def list_jobs(github, request, run_id, attempt):
     run, number = _run(github, run_id, attempt)
     jobs = run.jobs if request.query.get("filter") == "all" and not attempt else run.jobs_of(number)

@@ -28,6 +28,7 @@ def repository(github, full_name):
         "full_name": full_name,
         "owner": user(full_name.split("/")[0]),
         "private": github.private,
+        "default_branch": "main",
         "fork": full_name != github.repository,
         "html_url": f"{github.server_url}/{full_name}",
     }
@@ -127,7 +128,7 @@ def run(github, run, attempt=None):
         "logs_url": f"{url}/logs",
         "html_url": run.url,
         "created_at": stamp(run.attempt_starts[0]),
-        "updated_at": stamp(run.attempt_starts[attempt - 1]),
+        "updated_at": stamp(run.ended_at if run.ended_at and conclusion else run.attempt_starts[attempt - 1]),
         "run_started_at": stamp(run.attempt_starts[attempt - 1]),
         "pull_requests": [_pull_stub(github, pull, repository_stub) for pull in pulls],
         "referenced_workflows": [

@@ -108,6 +108,7 @@ class Run:
     path: str | None = None  # By default made from the workflow's name. It decides the workflow's id.
     status: str | None = None
     conclusion: str | None = None
+    ended_at: datetime | None = None
     slash_in_archive: str = "_"  # GitHub has both dropped and replaced the slashes in names.
     jobs: list = field(default_factory=list)  # Of every attempt.
     artifacts: list = field(default_factory=list)

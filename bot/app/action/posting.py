@@ -8,104 +8,123 @@ from msgspec.structs import replace
 from bot.analysis.verdict import conclusion_of
 from bot.app.action.runner_files import Posted
 from bot.app.settings import Inputs
-from bot.github.check import Checks
-from bot.github.comment import Thread
-from bot.github.comment_search import CommentSearch
 from bot.github.errors import Denied, GitHubError
+from bot.github.publishing import Checks, Comments, post_status, refuse_if_superseded
 from bot.github.pulls import get_pull
 from bot.github.runs import GitHubRun
-from bot.github.stamp import Superseded, stamp_of
-from bot.github.status import post_status, refuse_if_superseded
+from bot.github.stamp import CommentSearch, Stamp, Superseded, stamp_of
 from bot.github.writer import Writer
-from bot.model.report import Conclusion, Report
+from bot.model.report import Check, Conclusion, Report
 from bot.render.check import render_check
 from bot.render.comment import render_comment
 from bot.render.document import Code, Heading, link, sentence
 from bot.render.markdown import write_markdown
 
+NOTHING_RAN = "No job ran, so nothing was posted and an earlier result stands."
 _READ_ONLY = (
     "Pull requests from forks and Dependabot get a read-only token. To post on those, run this step in a "
     "second workflow with `on: workflow_run`, which names this workflow and has `types: [completed]`."
 )
+_SEVERAL_COMMENTS = (
+    "Several workflows each comment on this pull request. For one comment and one check, use the input "
+    '`workflows` in a workflow with `on: workflow_run`. See "Many workflows" in our docs/recipes.md.'
+)
 
 
-def post(
-    live: GitHubRun, report: Report, inputs: Inputs, workflow: str | None, comments: CommentSearch | None
-) -> Posted:
-    if (conclusion := conclusion_of(report, inputs.fail_on)) is None:
-        return Posted(notices=["No job ran, so nothing was posted and an earlier result stands."])
-    run, posted = report.run, Posted()
-    writer, stamp = Writer(live.api, live.repository), stamp_of(run, inputs.check_name)
-    superseded = False
-    name = None
+class Publisher:
+    """Posts one report's parts. What became of them is in `posted`."""
+
+    def __init__(
+        self, writer: Writer, stamp: Stamp, inputs: Inputs, posted: Posted, may_be_read_only: bool = False
+    ) -> None:
+        self._writer, self._stamp, self._inputs, self.posted = writer, stamp, inputs, posted
+        self._may_be_read_only = may_be_read_only
+        self._superseded = False
+        self.checks = Checks(writer, stamp.commit, stamp)
+
+    def post_verdict(self, check: Check, name: str | None, context: str, run_url: str | None) -> None:
+        """The check, unless it has no `name`, and the status if that is wanted."""
+        posted, stamp, delivered = self.posted, self._stamp, False
+        if name:
+            with self._noting("check"):
+                posted.check_url = self.checks.post(name, check, posted.notices)
+                delivered = True
+        if self._inputs.status and not self._superseded:
+            with self._noting("status"):
+                if not (posted.check_url or stamp.state):
+                    refuse_if_superseded(self._writer, stamp.commit, context, stamp)
+                post_status(self._writer, stamp.commit, context, check, posted.check_url or run_url)
+                delivered = True
+        if name or self._inputs.status:
+            posted.unposted_check = None if delivered or self._superseded or posted.check_url else check
+
+    def post_comment(self, search: CommentSearch, report: Report, only_edit: bool) -> tuple[Comments, str]:
+        """Returns what is needed to rewrite it."""
+        told = replace(report, notices=(*self.posted.notices, *report.notices))
+        comments = Comments(self._writer, search)
+        text = render_comment(told, self.posted.check_url or report.run.url)
+        with self._noting("comment"):
+            self.posted.comment_url = comments.post(text, only_edit)
+        return comments, text
+
+    def yield_to_newer_commit(self, comments: Comments, text: str, number: int, name: str | None) -> None:
+        """GitHub has no conditional edit, so ours may have landed on top of a newer commit's report.
+
+        That report's check was posted before its comment, so the verdict can be restored from the check.
+        """
+
+        def restore(head: str) -> None:
+            for newer in Checks(self._writer, head, self._stamp).ours(name) if name else ():
+                heading = Heading(3, [newer.output.title or "", " · ", Code(head[:7])])
+                summary = write_markdown([heading, sentence(link("Full report", newer.html_url))])
+                comments.rewrite(summary, newer.stamp or self._stamp)
+                raise Superseded
+
+        with self._noting("comment"), suppress(GitHubError):
+            head = get_pull(self._writer.api, self._writer.repository, number).head_sha
+            if head != self._stamp.commit:
+                restore(head)
+                outdated = sentence("⏳ Outdated: the pull request has moved on to ", Code(head[:7]), ".")
+                comments.rewrite(f"{write_markdown([outdated])}\n\n{text}", self._stamp)
+                restore(head)
 
     @contextmanager
-    def posting(what: str) -> Iterator[None]:
-        nonlocal superseded
+    def _noting(self, what: str) -> Iterator[None]:
+        """Turns a failure to post into a notice."""
+        notices = []
         try:
             yield
         except Superseded:
-            superseded = True
-            posted.notices.append(f"The {what} of a newer run is there already, and stays.")
+            self._superseded = True
+            notices.append(f"The {what} of a newer run is there already, and stays.")
         except GitHubError as error:
-            posted.notices.append(f"The {what} was not posted. {error}")
-            if isinstance(error, Denied) and run.event == "pull_request" and live.from_inside:
-                posted.notices.append(_READ_ONLY)
+            notices.append(f"The {what} was not posted. {error}")
+            if isinstance(error, Denied) and self._may_be_read_only:
+                notices.append(_READ_ONLY)
+        self.posted.notices += [notice for notice in notices if notice not in self.posted.notices]
 
+
+def post(
+    live: GitHubRun, report: Report, inputs: Inputs, workflow: str | None, search: CommentSearch | None
+) -> Posted:
+    """The report on one workflow's run."""
+    if (conclusion := conclusion_of(report, inputs.fail_on)) is None:
+        return Posted(notices=[NOTHING_RAN])
+    run, posted, name = report.run, Posted(), None
+    writer, stamp = Writer(live.api, live.repository), stamp_of(run, inputs.check_name)
+    publisher = Publisher(writer, stamp, inputs, posted, run.event == "pull_request" and live.from_inside)
     if (inputs.check or inputs.status) and run.head_sha:
-        check, checks = render_check(report, conclusion), Checks(writer, run.head_sha, stamp)
-        label = inputs.check_name or checks.workflow_label(run, workflow)
-        delivered = False
-        if inputs.check:
-            name = inputs.check_name or f"CI verdict ({label})"
-            with posting("check"):
-                posted.check_url = checks.post(name, check, posted.notices)
-                delivered = True
-        if inputs.status and not superseded:
-            with posting("status"):
-                context, url = f"ci-verdict/{label}", posted.check_url
-                if not url:
-                    refuse_if_superseded(writer, run.head_sha, context, stamp)
-                    url = run.url and f"{run.url}/attempts/{run.attempt}"
-                post_status(writer, run.head_sha, context, check, url)
-                delivered = True
-        posted.unposted_check = None if delivered or superseded else check
-    if comments and report.pull_request:
-        told = replace(report, notices=(*posted.notices, *report.notices))
+        label = inputs.check_name or publisher.checks.workflow_label(run, workflow)
+        name = inputs.check_name or f"CI verdict ({label})" if inputs.check else None
+        url = run.url and f"{run.url}/attempts/{run.attempt}"
+        publisher.post_verdict(render_check(report, conclusion), name, f"ci-verdict/{label}", url)
+    if search and report.pull_request:
         # A newer commit that passed may have left no comment to show that this failure is over.
         stale = report.pull_request.head_sha != run.head_sha
         quiet = stale or conclusion in (Conclusion.SUCCESS, Conclusion.CANCELLED)
-        only_edit = inputs.comment == "failures" and quiet
-        with posting("comment"):
-            thread, text = Thread(writer, comments), render_comment(told, posted.check_url or run.url)
-            posted.comment_url = thread.post(text, only_edit)
-            if thread.edited and run.event != "merge_group":
-                with suppress(GitHubError):
-                    _yield_to_newer_commit(writer, thread, comments, name, text)
-    posted.notices = list(dict.fromkeys(posted.notices))
+        comments, text = publisher.post_comment(search, report, inputs.comment == "failures" and quiet)
+        if comments.edited and run.event != "merge_group":
+            publisher.yield_to_newer_commit(comments, text, search.number, name)
+        if search.workflows - {stamp.workflow}:
+            posted.tip = _SEVERAL_COMMENTS
     return posted
-
-
-def _yield_to_newer_commit(
-    writer: Writer, thread: Thread, comments: CommentSearch, check_name: str | None, text: str
-) -> None:
-    """GitHub has no conditional edit, so ours may have landed on top of a newer commit's report.
-
-    That report's check was posted before its comment, so the comment can be restored from the check.
-    """
-    head = get_pull(writer.api, writer.repository, comments.number).head_sha
-    if head == comments.stamp.commit:
-        return
-
-    def restore() -> None:
-        newer = Checks(writer, head, comments.stamp).newest(check_name) if check_name else None
-        if newer and newer.stamp:
-            heading = Heading(3, [newer.output.title or "", " · ", Code(head[:7])])
-            summary = write_markdown([heading, sentence(link("Full report", newer.html_url))])
-            thread.rewrite(summary, newer.stamp)
-            raise Superseded
-
-    restore()
-    outdated = sentence("⏳ Outdated: the pull request has moved on to ", Code(head[:7]), ".")
-    thread.rewrite(f"{write_markdown([outdated])}\n\n{text}", comments.stamp)
-    restore()

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.app.formats import write_report_files
 from bot.app.settings import Inputs, Workflow
@@ -24,6 +25,8 @@ class Posted(Struct):
     # Our own job's status and annotations stand in for this check.
     unposted_check: Check | None = None
     notices: list[str] = []
+    tip: str | None = None  # For the job summary alone.
+    may_rerun: bool = False
 
     @property
     def fails_our_job(self) -> bool:
@@ -38,7 +41,8 @@ def deliver(report: Report, inputs: Inputs, workflow: Workflow, posted: Posted |
         lines = (f"{name}={clean_line(str(value))}\n" for name, value in _outputs(report, posted).items())
         _append(workflow.output, "".join(lines), "GITHUB_OUTPUT")
     if workflow.step_summary:
-        _append(workflow.step_summary, render_full(report, MAX_SUMMARY_BYTES), "GITHUB_STEP_SUMMARY")
+        with_tip = replace(report, notices=(posted.tip, *report.notices)) if posted.tip else report
+        _append(workflow.step_summary, render_full(with_tip, MAX_SUMMARY_BYTES), "GITHUB_STEP_SUMMARY")
     if inputs.report_dir:
         write_report_files(report, workflow.workspace, inputs.report_dir)
     if not (workflow.step_summary or inputs.report_dir or posted.check_url or posted.comment_url):

@@ -7,7 +7,7 @@ from importlib import import_module
 from msgspec.structs import replace
 
 from bot.app.action.own_job import is_called_by_a_matrix
-from bot.app.action.runner_files import deliver
+from bot.app.action.runner_files import Posted, deliver
 from bot.app.action.subject import open_run, own_job_alone, read_event, whole_run
 from bot.app.fetch import fetch
 from bot.app.pipeline import make_report
@@ -15,11 +15,12 @@ from bot.app.plan import Plan
 from bot.app.settings import Access, Inputs, Workflow, load
 from bot.errors import UserError
 from bot.github.api import Api
-from bot.github.comment_search import CommentSearch
 from bot.github.errors import GitHubError
+from bot.github.payloads import Event
 from bot.github.retry import Timeouts
 from bot.github.runs import GitHubRun
-from bot.github.stamp import stamp_of
+from bot.github.stamp import CommentSearch, stamp_of
+from bot.model.report import Report
 from bot.model.run import PullRequest, Run
 
 
@@ -31,30 +32,36 @@ def run_action() -> int:
         )
     event = read_event(workflow.event_path)
     with Api(access.api_url, token, inputs.max_requests, Timeouts().scaled(access.patience)) as api:
-        # PyGithub takes a fifth of a second to load, so it loads while we wait for GitHub.
-        loading = threading.Thread(target=import_module, args=("bot.app.action.posting",))
-        loading.start()
         plan = Plan(api, inputs)
-        live = open_run(plan, inputs, workflow, event)
-        if _is_in_a_matrix(live, inputs):
-            deliver(
-                make_report(fetch([own_job_alone(live, inputs, workflow)], inputs), inputs), inputs, workflow
-            )
-            return 0
-        subject, pull = whole_run(plan, live, inputs, workflow, event)
-        comments = _search_for_comment(plan, subject.run, pull, inputs)
-        report = make_report(fetch([subject], inputs, plan, pull), inputs)
-        loading.join()
+        if inputs.workflows:
+            from bot.app.action.all_workflows import report_on_workflows
 
-        from bot.app.action.posting import post
-        from bot.app.action.rerun import rerun_failed_jobs
-
-        if inputs.rerun == "auto":
-            report = replace(report, notices=(*rerun_failed_jobs([live], report), *report.notices))
-        triggering = None if inputs.run_id else event.workflow_name
-        posted = post(live, report, inputs, workflow.workflow if live.from_inside else triggering, comments)
+            report, posted = report_on_workflows(plan, inputs, workflow, event)
+        else:
+            report, posted = _report_on_one_run(plan, inputs, workflow, event)
     deliver(replace(report, notices=(*posted.notices, *report.notices)), inputs, workflow, posted)
     return 1 if posted.fails_our_job else 0
+
+
+def _report_on_one_run(plan: Plan, inputs: Inputs, workflow: Workflow, event: Event) -> tuple[Report, Posted]:
+    # PyGithub takes a fifth of a second to load, so it loads while we wait for GitHub.
+    loading = threading.Thread(target=import_module, args=("bot.app.action.posting",))
+    loading.start()
+    live = open_run(plan, inputs, workflow, event)
+    if _is_in_a_matrix(live, inputs):
+        return make_report(fetch([own_job_alone(live, inputs, workflow)], inputs), inputs), Posted()
+    subject, pull = whole_run(plan, live, inputs, workflow, event)
+    comments = _search_for_comment(plan, subject.run, pull, inputs)
+    report = make_report(fetch([subject], inputs, plan, pull), inputs)
+    loading.join()
+
+    from bot.app.action.posting import post
+    from bot.app.action.rerun import rerun_failed_jobs
+
+    if inputs.rerun == "auto":
+        report = replace(report, notices=(*rerun_failed_jobs([live], report), *report.notices))
+    triggering = None if inputs.run_id else event.workflow_name
+    return report, post(live, report, inputs, workflow.workflow if live.from_inside else triggering, comments)
 
 
 def _is_in_a_matrix(live: GitHubRun, inputs: Inputs) -> bool:

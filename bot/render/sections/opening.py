@@ -20,6 +20,8 @@ def opening(report: Report, level: int) -> list[Block]:
     if commit := wording.commit(report):
         repository = report.run.repository_url
         verdict += [" · ", link(Code(commit), repository and f"{repository}/commit/{commit}")]
+    if wording.unread_runs(report):  # Totals over some of the workflows would pass for the whole.
+        return [Heading(level, verdict)]
     lines: list[Line] = [[Strong("Tests"), " ", _tests(report)]]
     if time := _time(report):
         lines.append([Strong("Time"), " ", time])
@@ -77,6 +79,8 @@ def _against_base(report: Report) -> str:
 def provenance(report: Report) -> list[Block]:
     """Which run this is, what became of its jobs, and what it was compared with."""
     run, base = report.run, report.base
+    if wording.unread_runs(report):
+        return []
     parts: list[Line] = [[Strong("Jobs"), " ", wording.job_counts(report.job_counts) or "none"]]
     if len(run.jobs) == 1:
         parts = [[Strong("Job"), " ", link(run.jobs[0].name, run.jobs[0].url)]]

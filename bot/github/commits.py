@@ -1,0 +1,54 @@
+"""Lists a commit's runs, of all workflows."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.github.api import PAGE_SIZE, Api
+from bot.github.errors import GitHubError
+from bot.github.payloads import RunPayload, RunsPage
+
+
+class _Workflow(Struct, frozen=True):
+    id: int
+    name: str | None = None
+
+
+class _WorkflowsPage(Struct, frozen=True):
+    workflows: list[_Workflow]
+
+
+def list_runs(api: Api, repository: str, commit: str, event: str | None = None) -> dict[int, RunPayload]:
+    """By id."""
+    params = {"head_sha": commit} | ({"event": event} if event else {})
+    pages = api.pages(f"/repos/{repository}/actions/runs", RunsPage, params, essential=True)
+    return _of_commit((run for page in pages for run in page.workflow_runs), commit, event)
+
+
+def list_recent_runs(api: Api, repository: str, commit: str, event: str | None) -> dict[int, RunPayload]:
+    """Those among the repository's newest. A list with no filter does not depend on GitHub's search index."""
+    page = api.get(f"/repos/{repository}/actions/runs", RunsPage, {"per_page": PAGE_SIZE}, essential=True)
+    return _of_commit(page.workflow_runs, commit, event)
+
+
+def get_run(api: Api, repository: str, run_id: int) -> RunPayload:
+    return api.get(f"/repos/{repository}/actions/runs/{run_id}", RunPayload, essential=True)
+
+
+def with_workflow_names(api: Api, repository: str, runs: dict[int, RunPayload]) -> dict[int, RunPayload]:
+    """`run-name` replaces both a run's name and its title, and then only the workflow has the true name."""
+    with suppress(GitHubError):
+        if any(run.name and run.name == run.display_title for run in runs.values()):
+            pages = api.pages(f"/repos/{repository}/actions/workflows", _WorkflowsPage, essential=True)
+            names = {workflow.id: workflow.name for page in pages for workflow in page.workflows}
+            return {
+                run.id: replace(run, name=names.get(run.workflow_id or 0) or run.name)
+                for run in runs.values()
+            }
+    return runs
+
+
+def _of_commit(runs: Iterable[RunPayload], commit: str, event: str | None) -> dict[int, RunPayload]:
+    return {run.id: run for run in runs if run.head_sha == commit and event in (None, run.event)}
