@@ -59,9 +59,10 @@ _NAME_HINTS = (
     *("pass", "pwd", "token", "secret", "cred", "auth", "cookie", "jwt", "webhook", "_pat"),
     *(f"{before}key" for before in (*"_-.", *_KINDS_OF_KEY)),
 )
-# `TOKEN_FILE` is about a secret, and holds none.
+# `TOKEN_FILE` and `INVALID_TOKEN` are about a secret, and hold none.
 _ABOUT_A_SECRET = (
     r"_(?:file|path|dir|url|name|type|kind|count|size|len|length|limit|index|stdin|helper|tests?)$"
+    r"|(?<![a-z])(?:error|invalid|bad|missing|duplicate|expired|unexpected|unknown)(?![a-z])"
 )
 
 
@@ -76,6 +77,14 @@ def _sounds_secret(name: str) -> bool:
     if name in ("PWD", "pwd") or re.search(_ABOUT_A_SECRET, words):
         return False
     return bool(re.search(_SECRET_NAME, words)) or (name.isupper() and words.endswith("_key"))
+
+
+def _names_a_credential(name: str) -> bool:
+    """A token may be a parser's, but an access token is not."""
+    kinds = "|".join((*_KINDS_OF_KEY, "refresh", "session", "job"))
+    return _names_a_password(name) or bool(
+        re.search(rf"(?:{kinds})_?(?:key|token)$|secret$", _snake_case(name))
+    )
 
 
 def _names_a_password(name: str) -> bool:
@@ -135,17 +144,26 @@ def _holds_secret(named: re.Match[str], value: re.Match[str]) -> bool:
     if name == "token" and re.search(_BEFORE_A_PARSERS_TOKEN, before):
         return False
 
-    is_setting = name.isupper() or name.startswith("-") or _names_a_password(name)
+    is_setting = name.isupper() or name.startswith("-") or _names_a_credential(name)
     ends_line = text[value.end() : value.end() + 1] in ("", "\r", "\n")
     if value["quote"]:
         return is_setting or bool(named["name_quote"]) or _looks_random(secret)
     if sign == ":":
         if before.endswith(("/", "\\", "case ")):
             return False  # A path, a Bazel label or a C++ one.
-        is_header_or_variable = re.fullmatch(r"[A-Z]\w*(?:-\w+)+|[A-Z\d]+_[A-Z\d_]+|Cookie", name)
-        return bool(is_header_or_variable) or _looks_random(secret) or (is_setting and ends_line)
+        is_header = "-" in name and (is_setting or name[0].isupper())
+        is_variable = name.isupper() and "_" in name
+        return (
+            is_header
+            or is_variable
+            or name == "Cookie"
+            or _looks_random(secret)
+            or (is_setting and ends_line)
+        )
     if sign == named["sign"]:  # No spaces around it.
-        return is_setting or _looks_random(secret)
+        if before.endswith("[") and "]" in secret:  # A test's parameter.
+            return _looks_random(secret.partition("]")[0])
+        return is_setting or _looks_random(secret) or not before.endswith(("(", ", ", "-"))
     is_code = not ends_line or re.search(r"[(\[]|[;,]$", secret)
     return not is_code and (is_setting or _looks_random(secret))
 
@@ -321,6 +339,7 @@ _RULES = (
         context=r"[?&][\w.;-]*{}[\w.-]*=",
         only_if=_is_secret_parameter,
     ),
+    _pattern(rf"-pass(?:in|out)? ++pass:{_VALUE}", " pass:"),
     _pattern(_USER_OPTION, "-u ", "--user"),
     *(_pattern(_password_option(*entry), entry[0]) for entry in _PASSWORD_OPTIONS.items()),
     _Rule(_NAME_HINTS, _mask_long_options, r"(?:[^\w-]-|set(?:env)? )[\w./:-]*{}"),

@@ -67,6 +67,7 @@ curl -uci:§ https://example.com
   --user "ci:§" \\
 tool --password § --verbose
 tool --api-key=§
+openssl pkcs12 -passin pass:§
 Command '['tool', '--token', '§']' returned non-zero exit status 1.
 docker login -u ci -p § registry.example.com
 sshpass -p '§' ssh host
@@ -99,6 +100,9 @@ auth_token: /src/lexer.cpp:12: int main(): Assertion `token' failed.
 [  FAILED  ] PasswordTest.RejectsEmptyToken/2, where GetParam() = 4
 FAILED tests/test_auth.py::test_token[token=expired] - KeyError: 'token'
 test_password: FAILED
+test_auth.py::test_login[password=short] FAILED
+error: INVALID_TOKEN: request rejected
+DUPLICATE_KEY: entry exists
 PASS: test_secret
 //src/auth:token_test2    FAILED in 0.3s
 ParsesEveryKindOfTokenThatTheLexerCanEverProduceFromUtf8InputText
@@ -175,6 +179,9 @@ def test_ordinary_lines_stay_whole(line):
         ("{'Authorization': 'Bearer §', 'a': 1}", "{'Authorization': 'Bearer ***', 'a': 1}"),
         ("API_TOKEN=§ make check", "API_TOKEN=*** make check"),
         ("tool --password horse --verbose", "tool --password *** --verbose"),
+        ("token=horse api_key=horse", "token=*** api_key=***"),
+        ("x-api-key: horse, sent twice", "x-api-key: *** sent twice"),
+        ("client_secret: horse", "client_secret: ***"),
         ("password=horse user=ci", "password=*** user=ci"),
     ],
 )
