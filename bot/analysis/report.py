@@ -10,7 +10,7 @@ from bot.analysis.timing import measure
 from bot.analysis.verdict import deciding, outcome_of
 from bot.model.diagnosis import Gaps
 from bot.model.log import MAX_FINDINGS, Counts, Ending, LogState
-from bot.model.report import Report, RunOutcome, Verdict
+from bot.model.report import Report, RunOutcome, Topic, Verdict
 from bot.model.result import JobResult, RunResult
 from bot.model.run import PullRequest, Status
 from bot.model.targets import merge_targets
@@ -37,7 +37,7 @@ def build_report(
     tests, diagnosis = _total_tests(everything), diagnose(comparisons, pull)
     missing = list(_missing_tests(tests, diagnosis.gaps, lead.verdict)) if require_tests else []
     own_notices = [notice for run in runs for notice in run.run.notices]
-    return Report(
+    report = Report(
         verdict=lead.verdict,
         run=lead.run,
         base=lead.base,
@@ -53,8 +53,9 @@ def build_report(
         targets=merge_targets([target for result in everything for target in result.log.targets]),
         selection=next((result.log.selection for result in everything if result.log.selection), None),
         lacks_required_tests=bool(missing),
-        notices=tuple(dict.fromkeys([*missing, *own_notices, *notices, *_limits(outcomes, everything)])),
     )
+    limits = [*own_notices, *notices, *_limits(outcomes, everything)]
+    return report.with_notices(Topic.CONCLUSION, missing).with_notices(Topic.EVIDENCE, limits)
 
 
 def _total_tests(results: Sequence[JobResult]) -> Counts | None:

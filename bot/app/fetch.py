@@ -23,7 +23,7 @@ from bot.github.payloads import RunPayload
 from bot.logs.guess import rerank_with, usual_lines
 from bot.logs.progress import with_built_objects
 from bot.logs.scanner import scan
-from bot.model.log import Log
+from bot.model.log import Ending, Log, LogState
 from bot.model.result import File, ParsedRun
 from bot.model.run import Job, PullRequest, Run, Status
 from bot.model.source import Fetched, Source
@@ -84,7 +84,7 @@ def fetch(
 
     # The logs that may show the change's errors.
     heads = [replace(_read(s.source, s.run, options), files=s.files) for s in subjects]
-    heads = [_download_errors(head, plan) for head in heads]
+    heads = [_explain_lost_logs(_download_errors(head, plan), plan) for head in heads]
 
     # The base, the changed files and the artifacts.
     earlier = [_Earlier(subject.base or ()) for subject in subjects]
@@ -172,6 +172,17 @@ def _read(source: Source, run: Run, options: Options, errors_only: bool = False)
 def _download_errors(fetched: FetchedRun, plan: "Plan | None") -> FetchedRun:
     ids = {job.id for job in jobs_with_errors(fetched.run)}
     return _download(fetched, [job for job in fetched.pending if job.id in ids], plan)
+
+
+def _explain_lost_logs(head: FetchedRun, plan: "Plan | None") -> FetchedRun:
+    lost = [
+        job
+        for job in head.run.jobs
+        if job.status is Status.FAILED
+        and (log := head.logs.get(job.id))
+        and (log.state is LogState.UNAVAILABLE or log.ending is Ending.ABRUPT)
+    ]
+    return replace(head, run=plan.annotate_lost_logs(head.source, head.run, lost)) if plan and lost else head
 
 
 def _download(fetched: FetchedRun, jobs: Sequence[Job], plan: "Plan | None") -> FetchedRun:

@@ -142,6 +142,11 @@ class Plan:
         refused |= {job.id: reason for job in others[min(by_budget, by_quota) :]}
         return download_logs(self.api, run, first + others, consume, refused, self._progress)
 
+    def annotate_lost_logs(self, source: Source, run: Run, jobs: Sequence[Job]) -> Run:
+        if not isinstance(source, GitHubRun):
+            return run
+        return runs.annotate_lost_logs(self.api, run, jobs, self._share(_FOR_ANNOTATIONS))
+
     def read_logs(self, live: GitHubRun, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
         """All at once: from the archive, and then one by one."""
         archived = live.read_logs(jobs, consume)

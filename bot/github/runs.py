@@ -59,11 +59,8 @@ class GitHubRun(Struct, frozen=True, dict=True):
         """Without our own job."""
         run = to_run(self.payload, without_own(self.listing, self._own_payload), self.listing.unlisted)
         notices = (*run.notices, *self.listing.notices, *self.notices)
-        annotations = {
-            job: [decode(a, AnnotationPayload) for a in raw] for job, raw in self.annotations.items()
-        }
         run = replace(run, repository=run.repository or self.repository, notices=notices)
-        return with_annotations(run, annotations)
+        return _annotated(run, self.annotations)
 
     @property
     def logs(self) -> Mapping[int, Log]:
@@ -148,21 +145,12 @@ def add_annotations(live: GitHubRun, max_requests: int) -> GitHubRun:
     """For jobs that their logs may not explain. Only an annotation tells of a timeout or a lost runner."""
     run = live.run
     cancelled = _longest_cancelled(run.jobs)
-    unexplained = [
-        job
-        for job in run.jobs
-        if job.status is Status.FAILED and all(step.status is not Status.FAILED for step in job.steps)
-    ]
+    unexplained = [job for job in run.jobs if job.status is Status.FAILED and not _has_failed_step(job)]
     longest = [*cancelled, *_longest_cancelled(run.earlier_jobs)]
     if not (unexplained or longest):
         return live
     jobs = [*unexplained[:MAX_UNEXPLAINED], *longest[:MAX_CANCELLED]][:max_requests]
-
-    def fetch(job: Job) -> list[Raw]:
-        path = f"/repos/{live.repository}/check-runs/{job.original_id or job.id}/annotations"
-        return live.api.get(path, list[Raw], {"per_page": PAGE_SIZE})
-
-    results = dict(zip((job.id for job in jobs), try_each(fetch, jobs, _THREADS), strict=True))
+    results = _get_annotations(live.api, live.repository, jobs)
     found = {job_id: result for job_id, result in results.items() if not isinstance(result, GitHubError)}
     notices = []
     if unchecked := sum(job.id not in found for job in cancelled):
@@ -172,6 +160,13 @@ def add_annotations(live: GitHubRun, max_requests: int) -> GitHubRun:
     if errors := [result for result in results.values() if isinstance(result, GitHubError)]:
         notices.append(f"GitHub's annotations on {count(len(errors), 'job')} were not read. {errors[0]}")
     return replace(live, annotations=found, notices=(*live.notices, *notices))
+
+
+def annotate_lost_logs(api: Api, run: Run, jobs: Sequence[Job], max_requests: int) -> Run:
+    """For failed jobs whose logs turned out lost or cut short, as when the runner's disk fills up."""
+    wanted = [job for job in jobs if _has_failed_step(job)]  # `add_annotations` has asked about the others.
+    results = _get_annotations(api, run.repository or "", wanted[: min(max_requests, MAX_UNEXPLAINED)])
+    return _annotated(run, {job: each for job, each in results.items() if not isinstance(each, GitHubError)})
 
 
 def run_of_job(api: Api, repository: str, job_id: int) -> tuple[int, int | None]:
@@ -265,3 +260,21 @@ def _list_jobs(api: Api, repository: str, run: RunPayload, own: OwnJob | None, e
 def _longest_cancelled(jobs: Sequence[Job]) -> list[Job]:
     cancelled = (job for job in jobs if job.status is Status.CANCELLED and job.started)
     return sorted(cancelled, key=lambda job: -(job.seconds or 0))
+
+
+def _has_failed_step(job: Job) -> bool:
+    return any(step.status is Status.FAILED for step in job.steps)
+
+
+def _get_annotations(api: Api, repository: str, jobs: Sequence[Job]) -> dict[int, list[Raw] | GitHubError]:
+    def get(job: Job) -> list[Raw]:
+        path = f"/repos/{repository}/check-runs/{job.original_id or job.id}/annotations"
+        return api.get(path, list[Raw], {"per_page": PAGE_SIZE})
+
+    return dict(zip((job.id for job in jobs), try_each(get, jobs, _THREADS), strict=True))
+
+
+def _annotated(run: Run, raw: Mapping[int, Sequence[Raw]]) -> Run:
+    return with_annotations(
+        run, {job: [decode(a, AnnotationPayload) for a in each] for job, each in raw.items()}
+    )

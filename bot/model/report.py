@@ -1,8 +1,10 @@
 """The one record that every output is rendered from, and what a check run is made of."""
 
-from enum import StrEnum
+from collections.abc import Iterable
+from enum import IntEnum, StrEnum, auto
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.model.diagnosis import Diagnosis
 from bot.model.log import Counts, Selection, Target
@@ -29,6 +31,23 @@ class RunOutcome(Struct, frozen=True):
     failed_outside_its_jobs: bool = False
 
 
+class Topic(IntEnum):
+    """What a notice is about. A report lists its notices in this order."""
+
+    ADVICE = auto()  # On how the action is set up.
+    POSTING = auto()
+    RERUN = auto()
+    CONCLUSION = auto()  # Why the check ends as it does.
+    EVIDENCE = auto()  # What could not be fetched or read.
+
+
+class Notice(Struct, frozen=True):
+    """A remark for the reader. No decision rests on its text."""
+
+    topic: Topic
+    text: str
+
+
 class Report(Struct, frozen=True):
     verdict: Verdict
     run: Run  # Of several runs, the first that has the report's verdict.
@@ -47,8 +66,11 @@ class Report(Struct, frozen=True):
     targets: tuple[Target, ...] = ()
     selection: Selection | None = None
     lacks_required_tests: bool = False
-    # Plain sentences on whatever limited this report.
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+
+    def with_notices(self, topic: Topic, texts: Iterable[str]) -> "Report":
+        notices = dict.fromkeys([*self.notices, *(Notice(topic, text) for text in texts)])
+        return replace(self, notices=tuple(sorted(notices, key=lambda notice: notice.topic)))
 
 
 class Conclusion(StrEnum):

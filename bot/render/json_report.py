@@ -56,7 +56,7 @@ def _report(report: Report) -> public.Report:
         slower_tests=_each(timing.slower_tests, public.SlowerTest),
         slowest_tests=_each(timing.slowest_tests, public.Time),
         time_by_axis={axis: _each(shares, public.Time) for axis, shares in timing.by_axis},
-        notices=list(report.notices),
+        notices=[notice.text for notice in report.notices],
         jobs=list(map(_job, report.jobs)),
         earlier_jobs=list(map(_job, report.earlier_jobs)),
         files=list(map(_job, report.files)),

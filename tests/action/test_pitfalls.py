@@ -5,7 +5,7 @@ import re
 import cmarkgfm
 import pytest
 
-from tests.fake_github import READ_ONLY, Fault
+from tests.fake_github import READ_ONLY, Fault, runner_log
 from tests.scenes import assertion, compile_error, ctest, green_run, red_run
 from tests.support import json_report
 
@@ -219,3 +219,12 @@ def test_a_dead_runner_with_no_log_is_infrastructure(github, act):
     [job] = act(run).report["jobs"]
     assert (job["cause"], job["log"]) == ("infra", "unavailable")
     assert "lost communication" in job["error"]["message"]
+
+
+@pytest.mark.parametrize("lost", [{"log_status": 404}, {"log": runner_log("build", "compiling")[:-110]}])
+def test_a_full_disk_is_told_by_the_annotation_where_the_log_is_lost(github, act, lost):
+    run = github.add_run(github.add_pull())
+    full = "System.IO.IOException: No space left on device : '/home/runner/runners/_diag/Worker.log'"
+    run.add_job("build", "failure", annotations=[full], **lost)
+    [job] = act(run).report["jobs"]
+    assert job["cause"] == "infra" and "No space left" in job["error"]["message"]

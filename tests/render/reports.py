@@ -11,7 +11,7 @@ from bot.analysis.resolve.pairing import Comparison
 from bot.analysis.verdict import outcome_of
 from bot.model.diagnosis import Condition, Diagnosis, Failure, Gaps, Novelty, SkippedSuite, Title
 from bot.model.log import CacheUse, Case, Cause, Counts, Finding, Outcome, Selection, Target
-from bot.model.report import Report, Verdict
+from bot.model.report import Notice, Report, Topic, Verdict
 from bot.model.run import Run, Status
 from bot.model.timing import Cost, RunnerCost, Sharding, Share, Slowdown, SlowerJob, SlowerTest, Timing
 from tests.support import make_job, make_run, make_test_run
@@ -208,7 +208,7 @@ def report_of_text(text, jobs=4, causes=2, url=RUN):
         base=Run((), branch=text(), url=url),
         targets=(Target(text(), Outcome.PASSED, cases=(Case(text(), Outcome.PASSED, 1.0, 1, text()),)),),
         selection=Selection(text(), 1, ((text(), 1),), (text(),), (text(),), True, text()),
-        notices=(text(), text()),
+        notices=(Notice(Topic.EVIDENCE, text()), Notice(Topic.POSTING, text())),
     )
 
 

@@ -45,7 +45,7 @@ from bot.github.pulls import find_pull
 from bot.github.runs import GitHubRun
 from bot.github.stamp import CommentSearch, Stamp, Superseded, digest
 from bot.github.writer import Writer
-from bot.model.report import Check, Conclusion, Report
+from bot.model.report import Check, Conclusion, Report, Topic
 from bot.model.run import PullRequest, Run, Status
 from bot.render.check import render_check
 
@@ -373,7 +373,7 @@ class _Reporter:
             lives = [subject.source for subject in subjects if isinstance(subject.source, GitHubRun)]
             remarks = rerun_failed_jobs(lives, report)
             posted.may_rerun = bool(remarks)
-            return replace(report, notices=(*remarks, *report.notices))
+            return report.with_notices(Topic.RERUN, remarks)
         return report
 
     def _outcomes(self, commit: Commit, pull: PullRequest | None, *notices: str) -> Report:

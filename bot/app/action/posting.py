@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from msgspec.structs import replace
-
 from bot.analysis.verdict import conclusion_of
 from bot.app.action.runner_files import Posted
 from bot.app.settings import Inputs
@@ -14,7 +12,7 @@ from bot.github.pulls import get_pull
 from bot.github.runs import GitHubRun
 from bot.github.stamp import CommentSearch, Stamp, Superseded, stamp_of
 from bot.github.writer import Writer
-from bot.model.report import Check, Conclusion, Report
+from bot.model.report import Check, Conclusion, Report, Topic
 from bot.render.check import render_check
 from bot.render.comment import render_comment
 from bot.render.document import Code, Heading, link, sentence
@@ -60,7 +58,7 @@ class Publisher:
 
     def post_comment(self, search: CommentSearch, report: Report, only_edit: bool) -> tuple[Comments, str]:
         """Returns what is needed to rewrite it."""
-        told = replace(report, notices=(*self.posted.notices, *report.notices))
+        told = report.with_notices(Topic.POSTING, self.posted.notices)
         comments = Comments(self._writer, search)
         text = render_comment(told, self.posted.check_url or report.run.url)
         with self._noting("comment"):

@@ -3,13 +3,12 @@
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from bot.app.formats import write_report_files
 from bot.app.settings import Inputs, Workflow
 from bot.errors import UserError
 from bot.model.diagnosis import Novelty
-from bot.model.report import Check, Conclusion, Report
+from bot.model.report import Check, Conclusion, Report, Topic
 from bot.model.run import Status
 from bot.render.commands import annotation_command, notice_command
 from bot.render.full import render_full
@@ -41,7 +40,7 @@ def deliver(report: Report, inputs: Inputs, workflow: Workflow, posted: Posted |
         lines = (f"{name}={clean_line(str(value))}\n" for name, value in _outputs(report, posted).items())
         _append(workflow.output, "".join(lines), "GITHUB_OUTPUT")
     if workflow.step_summary:
-        with_tip = replace(report, notices=(posted.tip, *report.notices)) if posted.tip else report
+        with_tip = report.with_notices(Topic.ADVICE, [posted.tip]) if posted.tip else report
         _append(workflow.step_summary, render_full(with_tip, MAX_SUMMARY_BYTES), "GITHUB_STEP_SUMMARY")
     if inputs.report_dir:
         write_report_files(report, workflow.workspace, inputs.report_dir)
@@ -67,7 +66,7 @@ def _print_log(report: Report, posted: Posted) -> None:
     """The runner reads commands here, so other people's text appears only escaped inside ours."""
     print(f"Verdict: {report.verdict}")
     for notice in report.notices[:_MAX_COMMANDS]:
-        print(notice_command("warning" if notice in posted.notices else "notice", notice))
+        print(notice_command("warning" if notice.topic is Topic.POSTING else "notice", notice.text))
     if check := posted.unposted_check:
         for annotation in check.annotations[:_MAX_COMMANDS]:
             print(annotation_command(annotation))

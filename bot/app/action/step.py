@@ -4,8 +4,6 @@ import threading
 from contextlib import suppress
 from importlib import import_module
 
-from msgspec.structs import replace
-
 from bot.app.action.own_job import is_called_by_a_matrix
 from bot.app.action.runner_files import Posted, deliver
 from bot.app.action.subject import open_run, own_job_alone, read_event, whole_run
@@ -20,7 +18,7 @@ from bot.github.payloads import Event
 from bot.github.retry import Timeouts
 from bot.github.runs import GitHubRun
 from bot.github.stamp import CommentSearch, stamp_of
-from bot.model.report import Report
+from bot.model.report import Report, Topic
 from bot.model.run import PullRequest, Run
 
 
@@ -39,7 +37,7 @@ def run_action() -> int:
             report, posted = report_on_workflows(plan, inputs, workflow, event)
         else:
             report, posted = _report_on_one_run(plan, inputs, workflow, event)
-    deliver(replace(report, notices=(*posted.notices, *report.notices)), inputs, workflow, posted)
+    deliver(report.with_notices(Topic.POSTING, posted.notices), inputs, workflow, posted)
     return 1 if posted.fails_our_job else 0
 
 
@@ -59,7 +57,7 @@ def _report_on_one_run(plan: Plan, inputs: Inputs, workflow: Workflow, event: Ev
     from bot.app.action.rerun import rerun_failed_jobs
 
     if inputs.rerun == "auto":
-        report = replace(report, notices=(*rerun_failed_jobs([live], report), *report.notices))
+        report = report.with_notices(Topic.RERUN, rerun_failed_jobs([live], report))
     triggering = None if inputs.run_id else event.workflow_name
     return report, post(live, report, inputs, workflow.workflow if live.from_inside else triggering, comments)
 

@@ -105,7 +105,7 @@ def notice_lines(view: View) -> list[Line]:
 
 def _notices(view: View) -> list[Line]:
     every = view.report.notices
-    lines: list[Line] = [_with_code(notice) for notice in every[: view.limits.items]]
+    lines: list[Line] = [_with_code(notice.text) for notice in every[: view.limits.items]]
     if len(lines) < len(every):
         lines.append([f"… and {count(len(every) - len(lines), 'more notice')}."])
     return lines
