@@ -31,7 +31,7 @@ from bot.logs.line_kinds import (
 )
 from bot.logs.lines import Line
 from bot.logs.paths import repository_path
-from bot.logs.phrases import CONFIGURED, VARIABLE
+from bot.logs.phrases import CONFIGURED, TEST_FAILED, VARIABLE
 from bot.logs.state import ANNOTATION, one_line, quote
 from bot.logs.windows import Windows
 from bot.model.log import Cause, Finding, Log, Unexplained
@@ -40,8 +40,13 @@ _LEAST_SCORE, _FAIR_SCORE, _GOOD_SCORE = 1, 2.5, 3.5
 _FEW_LINES = 3
 _WORD = r"(?<!\S)[^\W\d_]++[.,:!]?(?!\S)"
 _SENTENCE = 4  # Words. A shorter plain line counts only if it is new, or nearly all that the step said.
-_DISTANCES = {Kind.PLAIN: 1, Kind.PROGRESS: 4, Kind.SUCCESS: 1}  # What a line of each kind adds.
-_LISTED = 0.1  # An indented line or a path, which belongs to the line above.
+_DISTANCES = {
+    Kind.PLAIN: 1,
+    Kind.PROGRESS: 4,
+    Kind.TOLERATED: 4,
+    Kind.SUCCESS: 1,
+}  # What a line of each kind adds.
+_LISTED = 0.05  # An indented line, a path or the heading of such a list.
 _IN_PARALLEL = 0.1  # Other work goes on long after one part has failed, so that distance counts less.
 _DOUBLING = 0.6  # The penalty for twice the distance,
 _SURVIVED = 5  # for a line that a success follows,
@@ -67,13 +72,14 @@ class _Ranked(Struct):
     distance: float = 0  # From the next sign of failure, in ordinary lines.
     survived: bool = False  # A success follows it first.
     moved_on: bool = False  # Other work follows it first, and then another reason.
+    announced: bool = False  # By a heading such as `What went wrong:`.
     aftermath: bool = False
     probe: bool = False  # A configuration was completed after it.
 
     @property
     def penalty(self) -> float:
         return (
-            _DOUBLING * log2(1 + self.distance / _FEW_LINES)
+            _DOUBLING * log2(1 + self.distance / 2)
             + max(_SURVIVED * self.survived, _MOVED_ON * self.moved_on)
             + _AFTERMATH * self.aftermath
         )
@@ -180,14 +186,19 @@ def _rank(numbered: Sequence[tuple[int, str]], usual: Collection[str] | None) ->
 
 
 def _read_in_context(lines: Sequence[_Ranked]) -> None:
-    """A diff's lines are quoted source, and the line below `Error:` is labelled by it."""
-    in_hunk = announced = False
+    """A diff's lines are quoted source. The line below `Error:`, or below a traceback, is labelled by it."""
+    in_hunk = in_traceback = announced = False
     for line in lines:
         wording = line.wording
         in_hunk = line.raw.startswith("@@ -") or (in_hunk and line.raw[0] in " +-\\")
-        if in_hunk:
+        raised = in_traceback and re.match(r"[\w.]++: ", line.raw)
+        in_traceback = line.raw.startswith("Traceback (") or (in_traceback and line.raw[0] == " ")
+        if in_hunk or in_traceback:
             line.wording = Wording(Kind.DETAIL, wording.text)
+        elif raised and wording.kind is not Kind.WRAPPER:
+            line.wording = Wording(Kind.TROUBLE, wording.text, max(wording.strength, LABELLED))
         elif announced and wording.kind in (Kind.PLAIN, Kind.TROUBLE):
+            line.announced = wording.kind is Kind.TROUBLE
             least = VAGUE if wording.kind is Kind.PLAIN else LABELLED
             line.wording = replace(wording, kind=Kind.TROUBLE, strength=max(wording.strength, least))
         if wording.kind is not Kind.DETAIL or not re.search(r"^\W*+$|\|", wording.text):
@@ -205,7 +216,7 @@ def _note_aftermath(lines: Sequence[_Ranked]) -> None:
             kind is Kind.PROGRESS and not (explained and aftermath)
         ):
             explained = aftermath = False
-        line.aftermath = aftermath and not line.marked
+        line.aftermath = aftermath and not (line.marked or line.announced)
         explained |= line.strength >= SPECIFIC
 
 
@@ -216,17 +227,19 @@ def _note_what_follows(lines: Sequence[_Ranked]) -> None:
     for index in reversed(range(len(lines))):
         line, kind = lines[index], lines[index].wording.kind
         # A wrapper proves a failure, which does not count if things went well until another one.
-        if not line.usual and (kind is Kind.FAILED_ITEM or (kind is Kind.WRAPPER and not superseded)):
+        test_failed = kind is Kind.FAILED_ITEM or (kind is Kind.TROUBLE and re.search(TEST_FAILED, line.raw))
+        if not line.usual and (test_failed or (kind is Kind.WRAPPER and not superseded)):
             distance, survived, moved_on = distance * _IN_PARALLEL, False, False
-        line.distance = distance * (_IN_PARALLEL if line.marked else 1)
+        line.distance = distance * (_IN_PARALLEL if line.marked or test_failed else 1)
         line.survived, line.moved_on, line.probe = survived, moved_on, configured
         best_later = max(best_later, line.score)
         moved_on |= kind is Kind.PROGRESS and best_later >= _FAIR_SCORE
+        moved_on |= kind is Kind.TOLERATED and best_later >= _LEAST_SCORE
         if kind is Kind.SUCCESS:
             survived = True
             configured |= bool(re.search(CONFIGURED, line.wording.text))
             superseded |= configured or best_later >= _GOOD_SCORE
-        listed = kind is Kind.PLAIN and re.match(r"\s|\S*[/\\]", line.raw)
+        listed = kind is Kind.PLAIN and re.match(r"\s|\S*[/\\]|.*:$", line.raw)
         distance += _LISTED if listed else _DISTANCES.get(kind, 0)
         distance += max(line.number - lines[index - 1].number - _REACH, 0) / 2 if index else 0
     for index, name in enumerate(lines):
@@ -242,7 +255,14 @@ def _best(lines: Sequence[_Ranked]) -> _Ranked | None:
     likely = [line for line in likely if line.wording.kind is not Kind.PLAIN] or likely
     top = max((line.score for line in likely), default=0)
     tied = (line for line in likely if line.score >= top - _TIE)
-    return min(tied, key=lambda line: line.wording.kind is not Kind.TROUBLE, default=None)
+    best = min(tied, key=lambda line: line.wording.kind is not Kind.TROUBLE, default=None)
+    # Of a run of errors, the first brings on the others.
+    for line in reversed(likely):
+        if best and line.number < best.number and line.strength >= max(best.strength - _TIE, SPECIFIC):
+            if line.survived or line.moved_on or line.distance - best.distance > _FEW_LINES:
+                break
+            best = line
+    return best
 
 
 def _line_of(finding: Finding, lines: Sequence[_Ranked]) -> _Ranked | None:

@@ -23,6 +23,7 @@ _COMMAND_OPTIONS = 4  # With this many, a line that has no label is a command.
 class Kind(Enum):
     PLAIN = auto()
     PROGRESS = auto()  # Work going on.
+    TOLERATED = auto()  # The program says that it carries on.
     DETAIL = auto()  # A stack frame, quoted source, an echoed command or advice.
     SUCCESS = auto()  # A test or a stage ended well.
     CLEAN_UP = auto()
@@ -81,7 +82,7 @@ def wording_of(line: str) -> Wording:
         grave = line.startswith(WARNING_MARK) or placed or re.search(phrases.FAILS, said)
         strength = min(strength, VAGUE - 0.5 if grave else LAST_WORDS)
     if re.match(phrases.HOUSEKEEPING, text):
-        strength = min(strength, VAGUE - 1)
+        strength = min(strength, LAST_WORDS)
     return Wording(Kind.TROUBLE if strength else Kind.PLAIN, text, strength)
 
 
@@ -103,9 +104,11 @@ def _aside(text: str, labelled: bool, placed: bool) -> Kind | None:
     if re.search(phrases.ADVICE, message.partition(". ")[0][:80]) and not re.search(phrases.WRAPPER, text):
         return Kind.DETAIL
     if labelled or placed:
-        return Kind.PROGRESS if re.search(phrases.TOLERATED, text[-40:]) else None
-    if re.match(phrases.PROGRESS, text) or re.search(phrases.TOLERATED, text):
-        return None if re.search(phrases.WRAPPER, text) and "ignored" not in text else Kind.PROGRESS
+        return Kind.TOLERATED if re.search(phrases.TOLERATED, text[-40:]) else None
+    if re.search(phrases.TOLERATED, text):
+        return Kind.TOLERATED
+    if re.match(phrases.PROGRESS, text):
+        return None if re.search(phrases.WRAPPER, text) else Kind.PROGRESS
     quoted = text.count(" -") >= _COMMAND_OPTIONS or re.search(phrases.CODE_OR_DATA, text)
     return Kind.DETAIL if quoted else None
 
@@ -149,4 +152,6 @@ def _strength(text: str, labelled: bool, placed: bool) -> float:
         return VAGUE + 1.5 * from_program + placed / 2
     if re.search(phrases.FAINT, text):
         return VAGUE - 1 + 1.5 * from_program + placed
-    return SPECIFIC if placed else LAST_WORDS * from_program
+    if placed or not from_program:
+        return SPECIFIC * placed
+    return VAGUE if len(text.split()) > 3 else LAST_WORDS  # A program gives its name when it complains.

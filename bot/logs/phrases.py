@@ -46,7 +46,8 @@ LEADING_LABELS = (
     )
     + "*+"
 )
-NAME = r"'[^']*+'|\"[^\"]*+\"|`[^`]*+`|[^\s/\\:]*+[/\\:]\S++"
+# A path, or a quoted name or command. A quoted sentence is none.
+NAME = r"(['\"`])(?![A-Za-z]++(?: [A-Za-z]++)++\W?\1)(?:(?!\1).)*+\1|[^\s/\\:]*+[/\\:]\S++"
 # Paths and numbers, which differ between two runs of one job.
 VARIABLE = r"(?<!\S)[^\s/\\]*+[/\\]\S*+|(?<![0-9a-f])[a-f]*+\d[0-9a-f]*+"
 
@@ -54,7 +55,7 @@ VARIABLE = r"(?<!\S)[^\s/\\]*+[/\\]\S*+|(?<![0-9a-f])[a-f]*+\d[0-9a-f]*+"
 
 CRASH = _any_case(
     r"segmentation fault|bus error|illegal instruction|double free|stack smashing|^killed$",
-    r"assertion\b.*\bfailed|error while loading shared",
+    r"floating point exception|assertion\b.*\bfailed|error while loading shared",
 )
 SPECIFIC = r"\b" + _any_case(
     r"not (?:be )?(?:found|exist|set|recogni[sz]ed|permitted|allowed|supported|installed|possible)",
@@ -72,15 +73,15 @@ VAGUE = _words(
     r"errors?|fail(?:s|ed|ing|ures?)?|abort(?:ed|ing)?|crash(?:ed)?|killed|(?:issues|problems) found",
     r"missing|invalid|illegal|incompatible|incorrect|mismatch(?:ed)?|wrong|bad|corrupt(?:ed)?|disallowed",
     r"un(?:known|expected|supported|recogni[sz]ed|defined|available|reachable)|conflict(?:s|ing)?",
-    r"expected|would|differs?|exceed(?:s|ed)|violations?|outdated|out of date|stale",
+    r"expect(?:ed|ing)|nothing to|unterminated|would|differs?|exceed(?:s|ed)|violations?|outdated|out of date|stale",
 )
 FAINT = _words(r"not?|please|must|should|needs?|require[sd]|below|(?:less|greater|more) than")
 USAGE = r"[Uu]sage: "  # Printed in place of an error, or above one.
 LABEL = _any(
     r"(?<![\w/.=-])(?i:error|fatal|panic|exception|critical)(?: ?[\[(][\w -]++[\])]| [A-Z]*+\d++)? ?:(?!:)",
-    r"(?<![\w/-])(?:ERROR|FATAL|CRITICAL|ERR!|ERR_[A-Z_]++)(?![\w/=.-])|(?i:\[(?:error|fatal)\])",
+    r"(?<![\w/-])(?:ERROR|FATAL|CRITICAL|ERR!|ERR_[A-Z_]++)(?![\w/=.'-])|(?i:\[(?:error|fatal)\])",
     rf"^(?:npm |\d++:\d++ ++|CMake )?[Ee]rror[ ,](?!=)|^[Ee]: |^{_CROSS}.*(?:{SPECIFIC}|{VAGUE}|\b[Nn]o \w)",
-    r"\w(?:Error|Exception)(?: \[\w++\])?: |\bpanicked at |\w++Sanitizer: |:FAIL: ",
+    r"\w(?:Error|Exception)(?: \[\w++\])?: |^[a-z_.]+\.[A-Z]\w++: |\bpanicked at |\w++Sanitizer: |:FAIL: ",
     r"(?:level|severity)\W{1,3}(?i:error|fatal)|treated as error:",
 )
 WARNING = r"(?i:(?<![\w/.=-])(?:warn(?:ing)?\b|deprecat))|^[Ww]: "
@@ -100,7 +101,7 @@ WRAPPER = _any_case(
     r"\bexited \(|\d exit status|(?:return|error) ?code:? ?\(?-?[1-9]|non-?zero (?:exit|code|status|return)",
     r"\bfailed(?: with|:)? \(?(?:code|status|exit|returned)|\bError \d++(?: while executing)?$",
     # A pointer to other errors, or their number.
-    r"\b(?:previous|above|earlier|one or more|some|too many) (?:\w++ )?(?:errors?|problems?)",
+    r"\b(?:previous|above|earlier|one or more|some) (?:\w++ )?(?:errors?|problems?)|too many errors",
     r"\b(?:errors?|output) above|see above|encountered (?:an |'?\d++'? )?error|something went wrong",
     r"errors? (?:occurred|generated|found)\W*+$|^issues found$|being treated as errors",
     r"(?<![\w.:-])[1-9]\d*+ (?:failed|failing|errors?|problems?)(?:[,.;:(]|$| [(|]| in | and )",
@@ -117,6 +118,7 @@ FAILED_ITEM = _any(
     rf"^\W*+(?:FAIL(?:ED)?\b|not ok \d|\d++\) )|^(?!● ++\W){_CROSS}",
     r"(?:\.\.\. ?|\s)(?:FAILED|FAIL|ERROR)$|\.\.\.Failed$",
 )
+TEST_FAILED = r"\bFAIL(?:ED)?\b|\bFailed test\b"
 # A line that has no other words than these is a wrapper's too.
 STATUS_WORD = _any(
     r"an?|and|the|of|for|in|on|at|to|with|by|is|are|was|were|has|have|there|this|that|its?|during|while",
@@ -141,7 +143,7 @@ DETAIL = _any(
     r"\++ |\[command\]|\$ |echo |-{1,2}[A-Za-z][\w-]*+(?:[ =,]|$)",
     r"(?:\S++ )?(?:= )?(?i:note|hint|help|notice|debug)[:\]]|npm notice",
 )
-CODE_OR_DATA = r"[;{]$|^[\w\"']++: \S+,$|^\w++: (?:true|false|null|undefined)$|^\[\{|\(.*\)[})]$"
+CODE_OR_DATA = r"[;{]$|^[\w\"']++: \S+,$|^\w++: (?:true|false|null|undefined|'\w++')$|^\[\{|\(.*\)[})]$"
 ADVICE = _any_case(
     r"for (?:more|further|full|additional) (?:info|detail|log|on)|more (?:info|details?) (?:at|can|is)",
     r"\b(?:re-?)?run (?:\w++ )?(?:with|using) |complete log of|--help\b|after correcting",
@@ -155,7 +157,7 @@ SUCCESS = _any(
     r"(?:\.\.\. ?|[ .]{3})(?:ok|OK|Passed|PASSED|PASS)\b|\bPASSED(?: ++\[.*)?$|:PASS$",
     r"100% tests passed|test result: ok|^=* ?\d++ passed(?!.*fail)",
     CONFIGURED,
-    r"(?i:\b(?:succeeded|(?<!not complete )(?<!not )successful(?:ly)?|all (?:\d++ )?tests passed)\W*+$)",
+    r"(?i:\b(?:succeeded|(?<!not complete )(?<!not )successful(?:ly)?|all (?:\d++ )?tests passed|^done)\W*+$)",
 )
 # Trouble that the program says it will get over.
 TOLERATED = _any_case(

@@ -62,12 +62,16 @@ def read_runner_line(line: Line, state: ScanState) -> None:
 def tail_before(line: Line) -> list[str]:
     """What the step printed last."""
     lines: list[str] = []
+    output = None  # How many of them follow the earliest end of a group.
     for earlier in line.preceding(4 * _TAIL_LINES):
-        if len(lines) == _TAIL_LINES or earlier.text.startswith("shell: ") or next_step(earlier):
+        if earlier.text.startswith("shell: ") or next_step(earlier):
+            lines = lines[:output]  # The rest is the echo of the step's settings.
             break
-        if earlier.text and not earlier.text.startswith("##["):
+        if earlier.text == "##[endgroup]":
+            output = len(lines)
+        elif earlier.text and not earlier.text.startswith("##["):
             lines.append(earlier.text)
-    return lines[::-1]
+    return lines[:_TAIL_LINES][::-1]
 
 
 def _note_annotation(line: Line, state: ScanState, step: StepState) -> None:
