@@ -9,8 +9,8 @@ from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
-from bot.logs.guess import likeliest_reason
 from bot.logs.invocation import OPEN, FailureOutput, Invocation, Span
+from bot.logs.line_scores import likeliest_reason
 from bot.logs.ranking import strongest
 from bot.logs.state import ANNOTATION, LoggedError, Rank, one_line, quote
 from bot.model.framework import TEST_PROGRAM

@@ -24,6 +24,7 @@ _TAIL_BYTES = 256 * 1024
 _MOST_BYTES_A_LOG = 16 * 1024**2
 _SAMPLE_BYTES = 4 * 1024
 _MOST_SAMPLES = 100
+_SHAPE_BYTES = 100  # So much of a line tells whether it was sampled before.
 
 _HEAD_LINES = 20
 _TAIL_LINES = 200
@@ -38,7 +39,7 @@ class Recorder:
     def __init__(self) -> None:
         self._recent: deque[Window] = deque()
         self._cues: deque[int] = deque()
-        self._samples: dict[str, Window] = {}
+        self._samples: dict[bytes, Window] = {}
         self._start = self._bytes_kept = 0
 
     def begin_step(self, offset: int) -> None:
@@ -64,16 +65,15 @@ class Recorder:
     def _sample(self, window: Window) -> None:
         start = self._start - window.base
         if window.start <= start < window.end:
-            self._samples[""] = _cut(window, start, start + _SAMPLE_BYTES)
+            self._samples[b"\n"] = _cut(window, start, start + _SAMPLE_BYTES)
         while self._cues and (position := self._cues[0] - window.base) < window.end:
             self._cues.popleft()
-            if (
-                position >= start
-                and (shape := shape_of(clip(Line(window, position).text))) not in self._samples
-            ):
+            rest = window.data[position : position + _SHAPE_BYTES].partition(b"\n")[0]
+            if position >= start and (shape := rest.translate(None, b"0123456789")) not in self._samples:
                 if len(self._samples) == _MOST_SAMPLES:  # The first half stay, and the rest are the latest.
                     del self._samples[list(self._samples)[_MOST_SAMPLES // 2]]
-                self._samples[shape] = _cut(window, position, position + _SAMPLE_BYTES)
+                above = max(position - _SAMPLE_BYTES // 2, start, window.start)
+                self._samples[shape] = _cut(window, above, position + _SAMPLE_BYTES)
 
 
 def telling_lines(pieces: Sequence[Window]) -> tuple[tuple[int, str], ...]:

@@ -48,6 +48,7 @@ LEADING_LABELS = (
 )
 # A path, or a quoted name or command. A quoted sentence is none.
 NAME = r"(['\"`])(?![A-Za-z]++(?: [A-Za-z]++)++\W?\1)(?:(?!\1).)*+\1|[^\s/\\:]*+[/\\:]\S++"
+WORD = r"(?<!\S)[^\W\d_]++[.,:!]?(?!\S)"
 # Paths and numbers, which differ between two runs of one job.
 VARIABLE = r"(?<!\S)[^\s/\\]*+[/\\]\S*+|(?<![0-9a-f])[a-f]*+\d[0-9a-f]*+"
 
@@ -73,7 +74,8 @@ VAGUE = _words(
     r"errors?|fail(?:s|ed|ing|ures?)?|abort(?:ed|ing)?|crash(?:ed)?|killed|(?:issues|problems) found",
     r"missing|invalid|illegal|incompatible|incorrect|mismatch(?:ed)?|wrong|bad|corrupt(?:ed)?|disallowed",
     r"un(?:known|expected|supported|recogni[sz]ed|defined|available|reachable)|conflict(?:s|ing)?",
-    r"expect(?:ed|ing)|nothing to|unterminated|would|differs?|exceed(?:s|ed)|violations?|outdated|out of date|stale",
+    r"expect(?:ed|ing)|nothing to|unterminated|would|differs?|exceed(?:s|ed)|violations?",
+    r"outdated|out of date|stale",
 )
 FAINT = _words(r"not?|please|must|should|needs?|require[sd]|below|(?:less|greater|more) than")
 USAGE = r"[Uu]sage: "  # Printed in place of an error, or above one.
@@ -157,7 +159,8 @@ SUCCESS = _any(
     r"(?:\.\.\. ?|[ .]{3})(?:ok|OK|Passed|PASSED|PASS)\b|\bPASSED(?: ++\[.*)?$|:PASS$",
     r"100% tests passed|test result: ok|^=* ?\d++ passed(?!.*fail)",
     CONFIGURED,
-    r"(?i:\b(?:succeeded|(?<!not complete )(?<!not )successful(?:ly)?|all (?:\d++ )?tests passed|^done)\W*+$)",
+    r"(?i:\b(?:succeeded|(?<!not complete )(?<!not )successful(?:ly)?)\W*+$)",
+    r"(?i:\b(?:all (?:\d++ )?tests passed|^done)\W*+$)",
 )
 # Trouble that the program says it will get over.
 TOLERATED = _any_case(

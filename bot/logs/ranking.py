@@ -1,17 +1,9 @@
 """Which of several errors to believe first."""
 
-import re
 from collections.abc import Sequence
 
 from bot.logs.state import LoggedError, Rank
 from bot.model.log import Cause
-
-_COMPLAINT = (
-    r"[\s|]*+(?:(?:\S++ )?(?:E|(?i:error|fatal|fatal (?:internal )?error)|curl|dyld"
-    r"|[\w.-]++(?:(?<=Error)|(?<=Exception))|Error response from daemon)[:,] (.+)"
-    r"|(?:.*: )?([^:\s]++: (?:(?:command )?not found|Permission denied|No such file or directory)$"
-    r"|(?:The term )?'[^']++' is not recognized as.*))"
-)
 
 
 def strongest(errors: Sequence[LoggedError]) -> list[LoggedError]:
@@ -48,9 +40,3 @@ def _follows_from(root: LoggedError, error: LoggedError) -> bool:
     if root.rank is Rank.OVERRIDING:
         return error.offset > root.offset
     return root.finding.cause is Cause.CONFIGURE and error.finding.cause in (Cause.COMPILE, Cause.LINK)
-
-
-def complaint(text: str) -> str | None:
-    """The message of a line that calls itself an error, whichever program printed it."""
-    found = re.match(_COMPLAINT, text)
-    return (found[1] or found[2]) if found else None

@@ -8,8 +8,8 @@ from itertools import takewhile
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.logs.guess import likeliest_reason
 from bot.logs.invocation import OPEN
+from bot.logs.line_scores import likeliest_reason
 from bot.logs.lines import Line
 from bot.logs.paths import is_absolute, normalised
 from bot.logs.ranking import strongest

@@ -2,7 +2,7 @@
 
 import re
 
-from bot.logs.guess import likeliest_reason
+from bot.logs.line_scores import likeliest_reason
 from bot.logs.lines import Line
 from bot.logs.reader import Reader
 from bot.logs.state import Rank

@@ -7,8 +7,8 @@ and even then only where no other error is known. A 404 or a refused login is ne
 import re
 from itertools import chain, islice
 
+from bot.logs.line_kinds import LABELLED, wording_of
 from bot.logs.lines import Line
-from bot.logs.ranking import complaint
 from bot.logs.reader import Reader
 from bot.logs.state import Rank
 from bot.logs.steps import ends_step
@@ -150,7 +150,7 @@ class Network(Reader):
             if ends_step(later):
                 own_code = later.text.endswith(f" exit code {_exit_code(error.text)}.")
                 return own_code or bool(later.marked and re.match(_EXIT_TRAP, first.text))
-            if complaint(later.text) or _is_infra_error(later.text):
+            if wording_of(later.text).strength >= LABELLED or _is_infra_error(later.text):
                 break
         return False
 
