@@ -1,7 +1,7 @@
 """The jobs: by workflow, as a grid, as a list, and by each value of each axis."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from bot.model.report import RunOutcome, Verdict
 from bot.model.result import JobResult
@@ -79,8 +79,14 @@ def overview(view: View) -> list[Block]:
 
 def _grid(view: View, grid: Grid) -> list[Block]:
     header = [shorten(label, _LABEL_WIDTH) for label in (grid.corner, *grid.columns)]
+    failures = list(enumerate(view.report.diagnosis.failures, 1))
+    first_cause = {job: number for number, failure in reversed(failures) for job in failure.jobs}
+    causes = {job: number for job, number in first_cause.items() if number > 1}
     rows: list[list[Span]] = [
-        [shorten(row.label, _LABEL_WIDTH), *(_cell(cell, view.limits.grid_links) for cell in row.cells)]
+        [
+            shorten(row.label, _LABEL_WIDTH),
+            *(_cell(cell, view.limits.grid_links, causes) for cell in row.cells),
+        ]
         for row in grid.rows
     ]
     caption = join([_legend(grid), _outside(view, grid.outside(view.report.jobs))], " ")
@@ -99,16 +105,24 @@ def _times(jobs: Iterable[JobResult]) -> list[float]:
     return [result.job.seconds for result in jobs if result.job.seconds is not None]
 
 
-def _cell(jobs: list[JobResult], linked: bool) -> Span:
+def _cell(jobs: list[JobResult], linked: bool, later_causes: Mapping[int, int]) -> Span:
+    """A cell that failed only from causes after the first names one, lest it be taken for the first."""
     statuses, times = _statuses(jobs), _times(jobs)
-    if statuses[Status.FAILED] and len(jobs) > 1:
-        text = f"❌ {statuses[Status.FAILED]:,}/{len(jobs):,}"
+    failed = [result.job for result in jobs if result.job.status is Status.FAILED]
+    cause = min((later_causes.get(job.id, 0) for job in failed), default=0)
+    if failed and len(jobs) > 1:
+        text = _share(jobs) + (f", cause {cause}" if cause else "")
+    elif cause:
+        text = f"❌ cause {cause}"
     elif len(statuses) == 1:
         text = ICONS[jobs[0].job.status] + (f" {wording.short_duration(max(times))}" if times else "")
     else:
         text = _tally(statuses)
-    failed = next((result.job for result in jobs if result.job.status is Status.FAILED), None)
-    return link(text, failed.url) if failed and linked else text
+    return link(text, failed[0].url) if failed and linked else text
+
+
+def _share(jobs: list[JobResult]) -> str:
+    return f"❌ {_statuses(jobs)[Status.FAILED]:,}/{len(jobs):,}"
 
 
 def _legend(grid: Grid) -> Line:
@@ -120,9 +134,7 @@ def _legend(grid: Grid) -> Line:
     keys = [f"{ICONS[s]} {wording.STATUS_WORDS[s].removeprefix('of ')}" for s in Status if s in present]
     if example := next((cell for cell in shared if 0 < _statuses(cell)[Status.FAILED] < len(cell)), None):
         failed = _statuses(example)[Status.FAILED]
-        keys.insert(
-            0, f"{_cell(example, linked=False)} means that {failed:,} of {len(example):,} jobs failed"
-        )
+        keys.insert(0, f"{_share(example)} means that {failed:,} of {len(example):,} jobs failed")
     sentences = [f"{wording.joined(keys)}."] if keys else []
     if any(len(_times(cell)) > 1 and len(_statuses(cell)) == 1 for cell in shared):
         sentences.append("A time is the cell's longest job.")

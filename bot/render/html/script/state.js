@@ -35,7 +35,8 @@ class ViewState {
       if (value) choices.set(name, value);
       else forgotten.forEach((other) => choices.delete(other));
     }
-    history.replaceState(history.state, "", ViewState.address(this.prefix.split(".")[0], choices));
+    const address = ViewState.address(this.prefix.split(".")[0], choices);
+    if (address !== location.hash) history.replaceState(history.state, "", address);
   }
 }
 
