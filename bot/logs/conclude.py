@@ -1,5 +1,6 @@
 """Builds a log's findings from what the readers collected."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
@@ -12,11 +13,13 @@ from bot.logs.output import telling_lines
 from bot.logs.paths import repository_path
 from bot.logs.ranking import strongest
 from bot.logs.state import LoggedError, Rank, ScanState, StepState
-from bot.logs.tools.lint import fix_command, one_for_each_linter
+from bot.logs.tools.lint import ONLY_WARN, fix_command, one_for_each_linter
 from bot.model.log import MAX_FINDINGS, Cause, Ending, Finding, Log, LogState, Unexplained
 
 _FINDINGS_WITH_EXCERPTS = 50
 _NEAR_EXIT_BYTES = 3_000
+# Scripts try out the compiler on such a file.
+_SCRATCH_SOURCE = r"(?m)(?:^|: )(?:<stdin>|/tmp/(?:tmp\w++/)?[\w-]++\.c(?:c|pp)?):"
 _CRASH_CODES = tuple(f" code {128 + signal}." for signal in (4, 6, 8, 11))
 _CHORE_BYTES, _WORK_BYTES = 1_000, 10_000  # Of output.
 
@@ -186,16 +189,28 @@ def _swallowed(steps: Sequence[StepState], failed: StepState, attribution: Attri
 def _own_errors(step: StepState, attribution: Attribution) -> list[LoggedError]:
     """Not its tests' errors, nor those that it survived."""
     errors = one_for_each_linter(error for error in step.errors if not attribution.printed_by_a_test(error))
-    return [error for error in errors if not _survived(step, error)]
+    errors = [error for error in errors if not _survived(step, error)]
+    # A script that goes on to another tool's error has got over what was only a hint.
+    last = max((e for e in errors if not e.finding.generic), key=lambda e: e.offset, default=None)
+    return [error for error in errors if not (last and _is_superseded(error, last))]
+
+
+def _is_superseded(error: LoggedError, last: LoggedError) -> bool:
+    finding = error.finding
+    if finding.tool == last.finding.tool or finding.target or last.finding.cause is Cause.INFRA:
+        return False
+    return error.rank is Rank.HINT and finding.cause is Cause.OTHER and not finding.generic
 
 
 def _survived(step: StepState, error: LoggedError) -> bool:
     finding = error.finding
+    if finding.cause in (Cause.COMPILE, Cause.LINK) and re.search(_SCRATCH_SOURCE, finding.excerpt):
+        return finding.builder in (None, "make")  # Other builders say which output is a target's.
     if finding.target or (finding.files and finding.tool.encode() in step.script):
         return False
     if finding.cause in (Cause.COMPILE, Cause.LINK) and error.rank <= Rank.ERROR and not finding.generic:
         return (step.exit_message or "").endswith(_CRASH_CODES)  # A compiler never exits with those.
-    vague = error.rank is Rank.HINT and finding.cause is Cause.OTHER
+    vague = error.rank is Rank.HINT and finding.cause is Cause.OTHER and finding.tool not in ONLY_WARN
     return vague and max(error.offset, error.end) < step.exit_offset - _NEAR_EXIT_BYTES
 
 

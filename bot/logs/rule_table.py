@@ -219,7 +219,8 @@ _TABLE = (
         rf"{_C_PLACE}: warning: (?P<message>.*" + any_of(
             " [accessMoved", " [arrayIndex", " [assert", " [compar", " [constStatement", " [container",
             " [ctu", " [deref", " [dupl", " [identical", " [ignoredReturn", " [incorrect", " [invalid",
-            " [leak", " [memset", " [missing", " [negative", " [noCopy", " [noDestructor", " [noOperatorEq",
+            " [leak", " [memleak", " [memset",
+            " [missing", " [negative", " [noCopy", " [noDestructor", " [noOperatorEq",
             " [nullPointer", " [operatorEq", " [opposite", " [selfAssign", " [sizeof", " [uninit",
             " [useless", " [virtualCall", " [wrong", " [zerodiv",
         ) + rf"\w*+\])${_SNIPPET}",
@@ -243,6 +244,12 @@ _TABLE = (
         lines_below=4, lint=True,
     ),
     Rule(
+        "typos", Cause.OTHER,  # In a file's name.
+        r"error: (?P<message>`.*<<` should be `>>.*)\n.*\n[\s\d]*+[|│] (?P<file>\S++)$",
+        "error: `lenght` should be `length`\n  ╭▸\n1 │ doc/lenght.md",
+        lines_below=2, lint=True,
+    ),
+    Rule(
         "typos", Cause.OTHER, rf"{_PLACE}: (?:error: )?(?P<message>`.*<<` should be `|` -> `>>.*)",
         "./README.md:1:12: error: `teh` should be `the`",
         lint=True,
@@ -251,6 +258,18 @@ _TABLE = (
         "cmake-format", Cause.OTHER, r"ERROR .{0,30}(?P<message><<Check failed>>): (?P<file>\S++)$",
         "ERROR __main__.py:618: Check failed: CMakeLists.txt",
         lint=True,
+    ),
+    Rule(
+        "cmake-lint", Cause.OTHER,
+        rf"{_FILE}:{_LINE}(?:,\d++)?(?=: {_MESSAGE})<<: [C0|: [E0|: [E1|: [R0|: [W0>>\d{{3}}\] ",
+        "cmake/gears.cmake:01,09: [C0103] Invalid function name",
+        lint=True,
+    ),
+    Rule(
+        "pre-commit", Cause.OTHER,
+        r"<<An error has occurred: >>(?P<message>.+)(?:(?:\n==> .*)*\n=====> (?P<detail>.+))?",
+        "An error has occurred: InvalidConfigError:\n==> At key: repos\n=====> Missing required key: hooks",
+        lines_below=10, downloads=True, unless="CalledProcessError",
     ),
     Rule(
         "gersemi", Cause.OTHER,
@@ -323,7 +342,7 @@ _TABLE = (
     Rule(
         "sphinx", Cause.OTHER, r"<<sphinx.errors.>>(?P<message>\w++: .+)",
         "sphinx.errors.ExtensionError: Could not import extension breathe",
-        Rank.HINT,
+        Rank.HINT, generic=":$",
     ),
     Rule(
         "mkdocs", Cause.OTHER, r"WARNING ++- ++(?P<message><<Doc file '>>.*)",
@@ -358,8 +377,12 @@ _TABLE = (
     ),
     Rule(
         "protoc", Cause.COMPILE,
-        rf"{_FILE_AHEAD}\S+<<.proto:>>(?:{_LINE}:\d++:)? (?!warning)(?P<message>.+\.)$",
+        rf"{_FILE_AHEAD}\S+<<.proto:>>{_LINE}:\d++: (?!warning)(?P<message>.+\.)$",
         'api/gear.proto:2:13: "Gear" is not defined.',
+    ),
+    Rule(
+        "protoc", Cause.COMPILE, r"\S+<<.proto: File not found.>>", "api/types.proto: File not found.",
+        Rank.HINT,
     ),
     Rule(
         "bison", Cause.COMPILE,
@@ -369,7 +392,8 @@ _TABLE = (
         lines_below=2,
     ),
     Rule(
-        "flex", Cause.COMPILE, rf"{_FILE_AHEAD}\S+<<.l:|.lex:|.lpp:>>{_LINE}: (?!warning|error){_MESSAGE}",
+        "generator", Cause.COMPILE,  # Flex, gettext and gperf put no label before an error.
+        rf"{_FILE_AHEAD}\S+<<.l:|.lex:|.lpp:|.po:|.gperf:>>{_LINE}: (?!warning|error){_MESSAGE}",
         "src/lexer.l:2: bad character class",
     ),
     Rule(
@@ -405,6 +429,12 @@ _TABLE = (
         ) + ".*)",
         "ERROR: Could not find a version that satisfies the requirement axle==9.9 (from versions: 1.0)",
         Rank.HINT, downloads=True,
+    ),
+    Rule(
+        "pip", Cause.OTHER,
+        r"ERROR: (?P<message>.*<< requires a different Python| is not a supported wheel>>.*)",
+        "ERROR: Package 'gears' requires a different Python: 3.11.7 not in '>=3.14'",
+        Rank.HINT,
     ),
     Rule(
         "conda", Cause.OTHER,
@@ -466,7 +496,7 @@ _TABLE = (
             "File not found: ", "Failed build dependencies:", "Installed (but unpackaged) file(s) found:",
         ) + r".*)(?:(?<=:)\n\s++(?P<detail>.+))?",
         "error: File not found: /build/BUILDROOT/gears-1-1.x86_64/usr/bin/gears",
-        Rank.HINT, lines_below=1,
+        lines_below=1,
     ),
     Rule(
         "cpack", Cause.OTHER, rf"<<CPack Error: >>{_MESSAGE}",

@@ -334,3 +334,14 @@ def test_msvcs_internal_error_is_a_compile_error(output, file):
         file,
         "C1001: Internal compiler error.",
     )
+
+
+def test_a_scripts_own_probe_is_not_blamed_for_what_fails_later():
+    probe = ["<stdin>:(.text+0xa): undefined reference to `sincosq'", "No quadmath"]
+    assert [f.tool for f in job(script(*probe, "a.md:1: teh ==> the")).findings] == ["codespell"]
+
+
+def test_a_traceback_that_the_script_got_over_yields_to_a_later_tools_error():
+    traceback = ["Traceback (most recent call last):", '  File "a.py", line 1', "ImportError: no torch"]
+    result = job(script(*traceback, "Building without it", "E: Unable to locate package gears"))
+    assert [f.tool for f in result.findings] == ["apt"]

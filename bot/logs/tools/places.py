@@ -12,7 +12,7 @@ from bot.logs.paths import is_absolute, repository_path
 # What outer tools put first: indents, numbers, clocks, tags and margins, and PowerShell a program's name.
 _WRAPPING = (
     r"^(?:\s*+(?:\d++(?:>|:(?=/))|(?:\d++(?::\d\d)?\.\d++|\(\d\d:\d\d:\d\d\)|\[\w[\w .+-]{0,60}+\]"
-    r"|[\w.+-]{1,60}+>|C/C\+\+:)(?: |$)|cargo:warning=|│|# \|"
+    r"|[\w.+-]{1,60}+>|C/C\+\+:)(?: |$)|cargo:warning=|= note: |│|# \|"
     r"|(?:[\w-]*make|ninja|g\+\+|gcc|python|wsl)(?:\.exe)? : )){0,3}\s*+"
 )
 # An MSBuild that another one started names both projects, its own first.
