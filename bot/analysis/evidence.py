@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import compress
 
 from bot.analysis.causes.meaning import stops_the_compiler
-from bot.analysis.fingerprints import Fingerprint, fingerprint, is_specific, stable_name
+from bot.analysis.fingerprints import Fingerprint, fingerprint, is_environmental, is_specific, stable_name
 from bot.model.log import Cause, Finding, LogState, Outcome, TestRun
 from bot.model.paths import is_in_repository, same_file
 from bot.model.result import JobResult, RunResult
@@ -142,7 +142,8 @@ class _Progress:
         """For an error that the job neither shows nor got past. An unexplained failure may be that error."""
         if self.result.job.status in (Status.CANCELLED, Status.SKIPPED):
             return Reach.SHORT
-        explained = all(not error.generic or error.cause is not Cause.OTHER for error in self.result.errors)
+        unexplained = (error for error in self.result.errors if error.generic and error.cause is Cause.OTHER)
+        explained = all(map(is_environmental, unexplained))
         whole = self.result.log.state is LogState.READ or Cause.INFRA in self._causes
         return (
             Reach.SHORT if self.result.job.status is Status.FAILED and whole and explained else Reach.UNKNOWN
@@ -164,13 +165,13 @@ class _Progress:
         return self._stopped
 
     def to_error(self, error: Finding, source: JobResult) -> Reach:
-        if self._completed(source):
+        if self._completed(source) or (
+            error.cause is Cause.COMPILE and error.target in self.result.log.built
+        ):
             return Reach.PAST
         if not self.result.has_whole_log or not is_specific(error) or self._never_began(source):
             return self._stopped
         if error.cause in BUILD_PHASES and self._built_everything:
-            return Reach.PAST
-        if error.cause is Cause.COMPILE and error.target in self.result.log.built:
             return Reach.PAST
         phase = next((phase for phase in BUILD_PHASES if phase in self._causes), None)
         if phase and error.cause in BUILD_PHASES[: BUILD_PHASES.index(phase)]:

@@ -57,6 +57,11 @@ def loose_fingerprint(error: Finding) -> Fingerprint:
     return cause, test, case, name, without_values(message)
 
 
+def values_of(error: Finding) -> list[str]:
+    """The numbers that `loose_fingerprint` leaves out."""
+    return _NUMBER.findall(without_particulars(error.message))
+
+
 def is_specific(error: Finding) -> bool:
     """Whether equal fingerprints prove one fault. Timeouts, lost runners and bare statuses are all alike."""
     if error.cause in (Cause.INFRA, Cause.TIMEOUT):

@@ -54,13 +54,16 @@ def _was_a_real_fault(
     error = occurrence.finding
     if judge.timeline.comes_and_goes(error):
         return False
-    if not can_flake(error) or is_steady(judge.timeline.sightings(error)):
+    sightings = judge.timeline.sightings(error)
+    # In a small matrix, a flake often strikes the same job twice in a row.
+    is_one_job_twice = len(sightings) == len({each.run for each in sightings}) == 2
+    if not can_flake(error) or (is_steady(sightings) and not is_one_job_twice):
         return True
     if pull and pull.changed_files and error.file in pull.changed_files:
         return True
-    # One failure is no evidence, unless no other job could have added any.
-    others = (job for job in base.jobs if job is not occurrence.result)
-    return bool(error.test or error.file) and not any(
-        job.job.status is Status.CANCELLED or evidence.reach(job, error, occurrence.result) is Reach.PAST
-        for job in others
-    )
+    # So few failures are no evidence, unless no other job could have added any.
+    others = [job for job in base.jobs if job is not occurrence.result]
+    if any(evidence.reach(job, error, occurrence.result) is Reach.PAST for job in others):
+        return False
+    cancelled = any(job.job.status is Status.CANCELLED for job in others)
+    return bool(error.test or error.file) and (is_one_job_twice or not cancelled)

@@ -1,14 +1,15 @@
 """What the base branch's runs show of an error: whether it comes and goes, and since when it fails."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence
 from functools import cached_property
+from operator import itemgetter
 
 from msgspec import Struct
 
 from bot.analysis.causes.meaning import agree, meaning_of
 from bot.analysis.evidence import Evidence, Reach
-from bot.analysis.fingerprints import fingerprint, loose_fingerprint, same_details, without_values
+from bot.analysis.fingerprints import fingerprint, loose_fingerprint, same_details, values_of, without_values
 from bot.analysis.resolve.pairing import namesakes
 from bot.model.diagnosis import History, Pattern
 from bot.model.log import Cause, Finding
@@ -72,12 +73,19 @@ class Timeline:
             self._erratic[error] = episodes > 1 or (episodes == 1 and isolated)
         return self._erratic[error]
 
-    def count_episodes(self, sightings: Iterable[Sighting]) -> int:
-        """How often the error came and then went. Episodes that overlap are one breakage in several jobs."""
-        count, end = 0, -1.0
-        for episode in sorted(filter(None, map(self._episode, sightings))):
-            if episode.failed >= end:
-                count, end = count + 1, episode.passed
+    def count_episodes(self, sightings: Sequence[Sighting]) -> int:
+        """How often the error came and then went.
+
+        Episodes that overlap are one breakage in several jobs, unless the error hops: it never stays in a
+        job, and strikes one that had passed when the breakage began.
+        """
+        ended = [(episode, each) for each in sightings if (episode := self._episode(each))]
+        never_stays = not _persists(sightings)
+        count, began, end = 0, 0, -1.0
+        for episode, each in sorted(ended, key=itemgetter(0)):
+            hopped = never_stays and each.run > began and self._got_past(began, each.error, each.job)
+            if episode.failed >= end or hopped:
+                count, began, end = count + 1, episode.failed, episode.passed
         return count
 
     def summarise(self, error: Finding, jobs: Sequence[JobResult], on_base: bool) -> History:
@@ -98,11 +106,13 @@ class Timeline:
         return History(kind, len(self.runs), len(by_run), since, (*urls[:-1][: _MOST_LINKS - 1], *urls[-1:]))
 
     def _similar(self, error: Finding) -> list[Sighting]:
-        """The same error, or other values at the same line."""
+        """The same error, or other values at the same line, or where the line was before it moved."""
         candidates = self._by_error.get(_index_key(error), ())
-        return [
-            each for each in candidates if each.error.line == error.line or is_same_error(error, each.error)
-        ]
+        by_line = defaultdict(set)
+        for each in candidates if error.test else ():
+            by_line[each.error.line].add(tuple(values_of(each.error)))
+        lines = {error.line, *(line for line, seen in by_line.items() if _fits(values_of(error), seen))}
+        return [each for each in candidates if each.error.line in lines or is_same_error(error, each.error)]
 
     def _episode(self, sighting: Sighting) -> Episode | None:
         """None while no pass has followed."""
@@ -133,9 +143,10 @@ class Timeline:
             by_run[sighting.run].append(sighting.job)
         affected = {job.configuration: job for job in jobs}
         for number in reversed(range(len(self.runs))):
-            if any(self._got_past(number, error, job) for job in affected.values()):
+            having = {job.configuration: job for job in by_run.get(number, ())}
+            if any(self._got_past(number, error, affected[name]) for name in affected.keys() - having.keys()):
                 return number + 1 if number + 1 in by_run and number not in by_run else None
-            affected |= {job.configuration: job for job in by_run.get(number, ())}
+            affected |= having
         return None
 
 
@@ -150,6 +161,12 @@ def is_steady(sightings: Sequence[Sighting]) -> bool:
     """Whether it struck as a real fault does: in several jobs of one run, or twice running in one job."""
     standing = [each for each in sightings if not each.replaced]
     return _persists(standing) or len({each.run for each in standing}) < len({each.job for each in standing})
+
+
+def _fits(values: Sequence[str], seen: set[tuple[str, ...]]) -> bool:
+    """Whether they differ from those seen only where those differ among themselves."""
+    columns = zip(values, *seen, strict=False)
+    return len(seen) > 1 and all(ours in theirs or len(set(theirs)) > 1 for ours, *theirs in columns)
 
 
 def _persists(sightings: Sequence[Sighting]) -> bool:

@@ -5,7 +5,9 @@ from msgspec.structs import replace
 
 from bot.analysis.diagnose import diagnose
 from bot.analysis.resolve.pairing import Comparison
-from bot.model.log import Outcome
+from bot.logs.progress import with_built_objects
+from bot.logs.scanner import scan
+from bot.model.log import Cause, Finding, Outcome
 from bot.model.run import Status
 from tests.diagnosis.cases import compile_error, failed_test
 from tests.support import make_job, make_run, make_test_run
@@ -48,6 +50,7 @@ def judge(main, now, error=FLAKE, on_main=None):
         ("F. - ..", "F.", "unknown", None, 1, None),
         ("FF FF - ..", "FF", "new", None, 2, None),
         ("Fc cF ..", "FF", "unknown", None, 2, None),
+        ("F. cF ..", "F.", "unknown", "flaky", 2, None),
         ("- FF FF FF", "FF", "on-base", "broken", 3, "c1"),
         (".. Fc cF Fc", "cF", "on-base", "broken", 3, "c1"),
         (".. cc FF", "FF", "on-base", None, 1, None),
@@ -94,7 +97,15 @@ def test_a_compile_error_that_main_fixed_and_the_change_brings_back_is_new():
 
 @pytest.mark.parametrize(
     ("main", "fixed"),
-    [("- FF", True), ("- F. F.", True), ("- F.", False), ("- Fc", False), ("FF - .F - FF", False)],
+    [
+        ("- FF", True),
+        ("- F. F. F.", True),
+        ("- Fc Fc", True),
+        ("- F. F.", False),
+        ("- F.", False),
+        ("- Fc", False),
+        ("FF - .F - FF", False),
+    ],
 )
 def test_a_test_is_fixed_only_if_it_was_no_flake(main, fixed):
     assert bool(judge(main, "..").fixed) is fixed
@@ -104,3 +115,54 @@ def test_a_test_is_fixed_only_if_it_was_no_flake(main, fixed):
 def test_a_test_is_not_fixed_by_a_job_that_ran_no_tests(runs):
     head = make_run([make_job(f"job {n}", test_runs=runs) for n in range(2)])
     assert not diagnose([Comparison(head, (run("FF", FLAKE),))], None).fixed
+
+
+def test_a_flake_that_now_fails_every_job_is_no_longer_a_known_flake():
+    main = "F..... - .F.... ......"
+    assert judge(main, "..F...").failures[0].history.kind == "flaky"
+    assert judge(main, "FFFFFF").failures[0].history.kind is None
+
+
+@pytest.mark.parametrize(("message", "kind"), [("Took 170 ms of 100", "flaky"), ("Took 170 ms of 50", None)])
+def test_a_flake_whose_values_vary_is_known_after_its_line_moved(message, kind):
+    first, second = (replace(FLAKE, message=f"Took {n} ms of 100") for n in (101, 130))
+    earlier = (run("..", FLAKE), run("F.", first), run("..", FLAKE), run(".F", second))
+    now = run("F.", replace(FLAKE, message=message, line=FLAKE.line + 3))
+    assert diagnose([Comparison(now, earlier)], None).failures[0].history.kind == kind
+
+
+def test_another_compilers_wording_on_main_is_the_same_error():
+    gcc = compile_error("‘grow’ was not declared in this scope")
+    (failure,) = judge(".. Fc Fc", "cF", compile_error("use of undeclared identifier 'grow'"), gcc).failures
+    assert (failure.novelty, failure.history.since) == ("on-base", "c1")
+    (failure,) = judge(".. Fc Fc", "cF", compile_error("use of undeclared identifier 'trim'"), gcc).failures
+    assert (failure.novelty, failure.history.failures) == ("unknown", 0)
+
+
+def test_a_failed_download_is_neither_new_nor_fixed():
+    missing = Finding(Cause.OTHER, "curl: (22) The requested URL returned error: 404")
+    assert judge("..", "FF", missing).failures[0].novelty == "unknown"
+    assert not judge("- FF FF", "..", missing).fixed
+
+
+def test_an_address_in_a_tests_name_is_not_part_of_it():
+    before, now = (failed_test(f"Sort.Stable/{address}") for address in ("0x55d0c0a4b2a0", "0x5633aa10f2c0"))
+    assert judge("FF", "FF", now, before).failures[0].novelty == "on-base"
+
+
+@pytest.mark.parametrize(
+    ("printed", "novelty"),
+    [
+        ("[1/9] Building CXX object view.o\n[2/9] Building CXX object other.o\n", "new"),
+        ("[1/9] Building CXX object other.o\n", "unknown"),
+        ("[1/9] Building CXX object view.o\nFAILED: view.o \n", "unknown"),
+        ("[1/9] Building CXX object view.o\x1b[K\n", "unknown"),
+        ("[ 11%] Building CXX object view.o\n", "unknown"),
+    ],
+)
+def test_a_stopped_build_got_past_the_objects_that_ninja_finished(printed, novelty):
+    text = printed.encode()
+    log = with_built_objects(scan, [text[:20], text[20:]])
+    base = make_run([make_job("job 0", status=Status.CANCELLED, log=replace(log, findings=()))])
+    (failure,) = diagnose([Comparison(run("F", compile_error(target="view.o")), (base,))], None).failures
+    assert failure.novelty == novelty

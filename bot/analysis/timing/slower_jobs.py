@@ -16,7 +16,7 @@ from bot.model.timing import Slowdown, SlowerJob
 
 _SUSPECTED = log(2)  # The log odds at which main's history is worth reading.
 _LEAST_SECONDS = 10  # Setting up a runner varies by this much.
-_LEAST_RATIO_TO_BASE = 1.2
+_LEAST_RATIO = 1.25
 _COLD_HIT_SHARE = 0.5
 
 
@@ -96,15 +96,19 @@ def _seconds(result: JobResult) -> float:
 
 
 def _describe(group: Group, times: Mapping[int, _Times]) -> Slowdown | None:
-    slower = [times[job] for job in members(group.jobs)]
-    slower = [each for each in slower if _seconds(each.result) - each.usual >= _LEAST_SECONDS]
-    to_base = [_seconds(each.result) / _seconds(each.on_main[0]) for each in slower]
-    if not slower or median(to_base) < _LEAST_RATIO_TO_BASE:  # Main itself may have become slower lately.
+    whole = [times[job] for job in members(group.jobs)]
+    slower = [
+        each
+        for each in whole
+        if _seconds(each.result) >= max(each.usual + _LEAST_SECONDS, each.usual * _LEAST_RATIO)
+    ]
+    to_base = [_seconds(each.result) / _seconds(each.on_main[0]) for each in whole]
+    if not slower or median(to_base) < _LEAST_RATIO:  # Main itself may have become slower lately.
         return None
     jobs = [SlowerJob(each.result.job.id, _seconds(each.result), each.usual) for each in slower]
     return Slowdown(
         jobs=tuple(sorted(jobs, key=lambda job: job.base_seconds - job.seconds)),
-        ratio=sum(job.seconds for job in jobs) / sum(job.base_seconds for job in jobs),
+        ratio=sum(_seconds(each.result) for each in whole) / sum(each.usual for each in whole),
         condition=group.condition,
         cache=cache_use(each.result for each in slower),
         base_cache=cache_use(each.on_main[0] for each in slower),
