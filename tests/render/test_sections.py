@@ -89,3 +89,7 @@ def test_among_several_workflows_a_job_is_named_with_its_own(write):
 def test_the_comment_gives_all_workflows_one_line():
     (line,) = [line for line in render_comment(many_workflows()).splitlines() if "linux" in line]
     assert line.startswith("**Workflows** ❌ 1 failed: windows · ✅ 42 passed: linux 0, ")
+
+
+def test_the_full_report_counts_the_jobs_of_all_workflows():
+    assert "**Jobs** 42 passed, 1 failed, in 43 workflows" in render_full(many_workflows(), 65_535)

@@ -82,10 +82,10 @@ def provenance(report: Report) -> list[Block]:
     if wording.unread_runs(report):
         return []
     parts: list[Line] = [[Strong("Jobs"), " ", wording.job_counts(report.job_counts) or "none"]]
-    if len(run.jobs) == 1:
-        parts = [[Strong("Job"), " ", link(run.jobs[0].name, run.jobs[0].url)]]
     if len(report.runs) > 1:
         return [sentence(*join(parts), f", in {len(report.runs):,} workflows")]
+    if len(run.jobs) == 1:
+        parts = [[Strong("Job"), " ", link(run.jobs[0].name, run.jobs[0].url)]]
     if run.url or run.workflow:
         attempt = f", attempt {run.attempt}" if run.attempt > 1 else ""
         parts.append([link(run.workflow or "The run", run.url), attempt])
