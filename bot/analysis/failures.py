@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from bot.analysis.causes.folding import RootCause, gravity
 from bot.analysis.causes.merging import family
 from bot.analysis.novelty import Occurrence
-from bot.model.diagnosis import Failure, Novelty, Title
+from bot.model.diagnosis import Failure, Novelty, Setup, Title
 from bot.model.framework import Symptom
 from bot.model.log import Cause, Finding
 from bot.model.paths import is_in_repository, same_file
+from bot.model.result import JobResult
 from bot.model.run import Job, PullRequest, Run, Status
 from bot.text import MASK, count, shorten
 
@@ -66,6 +67,7 @@ def describe(cause: RootCause, pull: PullRequest | None = None) -> Failure:
         job_url=_step_url(quickest.result.job),
         base_job_url=_step_url(base.job) if base else None,
         touched=file in pull.changed_files if file and pull and pull.changed_files is not None else None,
+        setup=None if finding.cause is Cause.INFRA else _setup(quickest.result),
         reproduce=None if finding.cause is Cause.INFRA else reproduce_command(finding),
         more_errors=len(cause.folded) + _other_places(cause),
         fix=shlex.join(finding.fix) if finding.fix and all(map(_is_whole, finding.fix)) else None,
@@ -83,6 +85,14 @@ def _at_changed_line(
     places = f"{finding.file}:{finding.line}", f"{file}:{line}"
     moves = changed and not _is_changed(finding.file, pull)
     return (replace(finding, file=file, line=line) if moves else finding), places
+
+
+def _setup(result: JobResult) -> Setup | None:
+    """The log comes first, since it has the variables that earlier steps set."""
+    spec, labels = result.spec, result.job.labels
+    container, configure = spec.container if spec else None, result.log.configure
+    configure = configure or (spec.configure if spec else None)
+    return Setup(container, labels, configure) if container or labels or configure else None
 
 
 def _file_name(finding: Finding) -> str:

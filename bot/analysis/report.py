@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
+from bot.analysis.allowances import new_allowances
 from bot.analysis.diagnose import diagnose
 from bot.analysis.resolve.pairing import compare
 from bot.analysis.resolve.workflows import with_workflow_axes
@@ -36,6 +37,7 @@ def build_report(
     statuses = Counter(result.job.status for result in jobs)
     tests, diagnosis = _total_tests(everything), diagnose(comparisons, pull)
     missing = list(_missing_tests(tests, diagnosis.gaps, lead.verdict)) if require_tests else []
+    allowances = [notice for comparison in comparisons for notice in new_allowances(comparison, pull)]
     own_notices = [notice for run in runs for notice in run.run.notices]
     report = Report(
         verdict=lead.verdict,
@@ -55,7 +57,7 @@ def build_report(
         lacks_required_tests=bool(missing),
     )
     limits = [*own_notices, *notices, *_limits(outcomes, everything)]
-    return report.with_notices(Topic.CONCLUSION, missing).with_notices(Topic.EVIDENCE, limits)
+    return report.with_notices(Topic.CONCLUSION, allowances + missing).with_notices(Topic.EVIDENCE, limits)
 
 
 def _total_tests(results: Sequence[JobResult]) -> Counts | None:

@@ -110,6 +110,13 @@ def fetch(
     if options.logs == "auto":
         heads = [_with_passing_logs(head, base, plan) for head, base in zip(heads, bases, strict=True)]
 
+    # The workflow files. Among several workflows, a green one gets too little room to need its own.
+    for number, (head, base) in enumerate(zip(heads, bases, strict=True)):
+        if plan and (len(heads) == 1 or has_failure(head.run)):
+            heads[number] = head = replace(head, run=plan.with_workflow_files(head.source, head.run, pull))
+            if base and _may_newly_allow_failures(head.run, pull):
+                bases[number] = replace(base, run=plan.with_workflow_files(base.source, base.run, None))
+
     # The history of the base branch.
     history: list[FetchedRun] = []
     for head, base, each in zip(heads, bases, earlier, strict=True):
@@ -159,6 +166,11 @@ def _fetch_history(
         failed = [job for job in jobs_with_errors(run) if for_errors and job.status is Status.FAILED]
         failed.sort(key=lambda job: (job.name not in here, job.name not in on_base))
         yield _download(FetchedRun(source, run), failed[:_LOGS_OF_AN_OLDER_RUN], plan)
+
+
+def _may_newly_allow_failures(run: Run, pull: PullRequest | None) -> bool:
+    allows = any("continue-on-error" in text for text in run.workflow_files.values())
+    return allows and has_failure(run) and pull is not None and pull.changes_workflow(run) is not False
 
 
 def _read(source: Source, run: Run, options: Options, errors_only: bool = False) -> FetchedRun:

@@ -27,6 +27,7 @@ from bot.github.logs import ARCHIVE_ABOVE, Progress, download_logs
 from bot.github.payloads import RunPayload
 from bot.github.runs import GitHubRun
 from bot.github.urls import Link
+from bot.github.workflows import download_workflows, own_file_name
 from bot.model.log import Log
 from bot.model.run import Job, PullRequest, Run, Status
 from bot.model.source import Consume, Fetched, ParsedSource, Source
@@ -40,6 +41,7 @@ _FOR_WAITING = 1 / 4
 _FOR_ANNOTATIONS = 1 / 3
 _FOR_OTHER_RUNS = 1 / 2
 _FOR_CHANGED_FILES = 1 / 4
+_FOR_WORKFLOW_FILES = 1 / 4
 _FOR_HISTORY = 1 / 3
 
 _THREADS = 8
@@ -186,6 +188,17 @@ class Plan:
 
     def with_changed_files(self, repository: str, pull: PullRequest) -> PullRequest:
         return pulls.with_changed_files(self.api, repository, pull, self._share(_FOR_CHANGED_FILES))
+
+    def with_workflow_files(self, source: Source, run: Run, pull: PullRequest | None) -> Run:
+        """The run gains a notice if its own file cannot be had."""
+        if not isinstance(source, GitHubRun):
+            return run
+        try:
+            with self.api.budget.limited(self._share(_FOR_WORKFLOW_FILES)):
+                return replace(run, workflow_files=download_workflows(self.api, run, source.payload, pull))
+        except GitHubError as error:
+            loss = "so its jobs are known only by their names"
+            return run.with_notices(f"The workflow file {own_file_name(run)} was not read, {loss}. {error}")
 
     def read_artifacts(self, run: Run) -> tuple[dict[str, Log], list[str]]:
         """Their files by path, and notices."""

@@ -34,7 +34,13 @@ _BYTES_PER_TIMEOUT = 128 * 1024  # The least that must arrive within `Timeouts.r
 _LATER_BLOCKS = 4  # Blocks after the first are this many times as large, and get as much longer.
 _MAX_REDIRECTS = 5
 _MAX_WORKERS = 256  # They start on demand. A reply that drips keeps its worker until the client closes.
-_PERMISSIONS = {"actions": "actions", "check-runs": "checks", "compare": "contents", "git": "contents"}
+_PERMISSIONS = {
+    "actions": "actions",
+    "check-runs": "checks",
+    "compare": "contents",
+    "git": "contents",
+    "contents": "contents",
+}
 
 logger = logging.getLogger(__name__)
 

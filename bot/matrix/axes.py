@@ -32,7 +32,7 @@ def infer_axes(
         if (identity := (name, tuple(values.items()))) not in drafts:
             draft = drafts[identity] = read_name(name, stated_values(values))
             if spec:
-                families[spec.definition].append(Member(draft, values, spec.complete))
+                families[spec.family].append(Member(draft, values, spec.complete))
             if spec and spec.matrix:
                 keys[draft] = spec.key
             if not (spec and spec.matrix and spec.complete):

@@ -55,6 +55,14 @@ class Title(Struct, frozen=True):
         return self.before + self.subject + self.after
 
 
+class Setup(Struct, frozen=True):
+    """How a job was set up. All of it is quoted from its log or workflow file, and is the author's text."""
+
+    container: str | None
+    runner: tuple[str, ...]  # Its labels.
+    configure: str | None
+
+
 class Failure(Struct, frozen=True):
     """One root cause."""
 
@@ -72,6 +80,7 @@ class Failure(Struct, frozen=True):
     job_url: str | None = None  # The failed step of the quickest job.
     base_job_url: str | None = None
     touched: bool | None = None  # The pull request changed the error's file.
+    setup: Setup | None = None  # Of the quickest job.
     reproduce: str | None = None
     rerun: str | None = None
     # Other errors folded into this one: those that follow from it, or that crowd the very same jobs.

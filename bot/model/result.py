@@ -67,7 +67,7 @@ class JobResult(Struct, frozen=True, eq=False):
     @property
     def family(self) -> str:
         """Equal for the jobs that one job of the workflow file made. Without the file, it is a guess."""
-        return self.spec.definition if self.spec else _MATRIX_VALUES.sub("", self.job.name)
+        return self.spec.family if self.spec else _MATRIX_VALUES.sub("", self.job.name)
 
     @property
     def cause(self) -> Cause:

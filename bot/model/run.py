@@ -104,3 +104,10 @@ class PullRequest(Struct, frozen=True):
     base_sha: str
     # None where they were not fetched.
     changed_files: frozenset[str] | None = None
+
+    def changes_workflow(self, run: Run) -> bool | None:
+        """Whether it edits the run's workflow file or one that it calls. None if that is unknown."""
+        if self.changed_files is None:
+            return None
+        paths = {run.workflow_path, *(f".github/workflows/{name}" for name in run.workflow_files)}
+        return not self.changed_files.isdisjoint(paths)

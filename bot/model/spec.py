@@ -33,6 +33,11 @@ class JobSpec(Struct, frozen=True):
     # The step that configures the build, as a shell script with its variables. It is the author's text.
     configure: str | None = None
 
+    @property
+    def family(self) -> str:
+        """Equal for the jobs of one matrix or, where there is none, for the calls of one reusable job."""
+        return self.key if self.matrix else self.definition
+
     def is_part_of(self, key: str) -> bool:
         """Whether it is that job of the file, or is called by it."""
         return self.key == key or self.key.startswith(f"{key}/")

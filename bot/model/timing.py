@@ -79,6 +79,8 @@ class Timing(Struct, frozen=True):
     queued_seconds: float | None = None
     peak_parallelism: int | None = None
     last_jobs: tuple[int, ...] = ()  # The last to finish comes first.
+    # The chain of `needs` that decided the wall time, from its first job to the last to finish.
+    critical_path: tuple[int, ...] = ()
     # Largest first. A `compiler_version` is named with its compiler: "gcc 12".
     by_axis: tuple[tuple[str, tuple[Share, ...]], ...] = ()
     by_step: tuple[Share, ...] = ()

@@ -93,6 +93,7 @@ class Job(Struct):
     attempt: int
     queued_seconds: float | None
     allowed_to_fail: bool
+    matrix: dict[str, str] | None
     workflow: str | None
 
 
@@ -116,6 +117,14 @@ class History(Struct):
     since: str | None
 
 
+class Setup(Struct):
+    """How a failure's quickest job was set up, quoted from its log or workflow file. Do not run it unread."""
+
+    container: str | None
+    runner: list[str]
+    configure: str | None
+
+
 class Failure(Struct):
     """One root cause, with its quickest job first. The verdict rests only on blocking ones."""
 
@@ -137,6 +146,7 @@ class Failure(Struct):
     files: list[str]
     fix: str | None
     history: History | None
+    setup: Setup | None
 
 
 class SkippedSuite(Struct):

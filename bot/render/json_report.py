@@ -104,6 +104,7 @@ def _job(result: JobResult) -> public.Job:
         attempt=job.attempt,
         queued_seconds=job.queued_seconds,
         allowed_to_fail=job.allowed_to_fail,
+        matrix=result.spec.matrix if result.spec else None,
         workflow=result.workflow,
     )
 
@@ -135,6 +136,7 @@ def _failure(failure: Failure) -> public.Failure:
         rerun=failure.rerun,
         files=list(failure.finding.files),
         fix=failure.fix,
+        setup=_same_fields(failure.setup, public.Setup) if failure.setup else None,
         history=_same_fields(failure.history, public.History) if failure.history else None,
     )
 

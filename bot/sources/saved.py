@@ -10,7 +10,7 @@ workflows/<file name>        optional: the workflow file that ran, and those tha
 import codecs
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -30,6 +30,7 @@ from bot.github.payloads import (
     decode,
     merge_pages,
 )
+from bot.masking import MASK, redact
 from bot.model.log import Log, LogState
 from bot.model.run import MAX_WORKFLOW_BYTES, Job, Status
 from bot.model.source import Consume, Fetched
@@ -118,6 +119,13 @@ def save_payloads(live: "GitHubRun", folder: Path) -> None:
     save_json("jobs.json", {"total_count": len(jobs) + live.listing.unlisted, "jobs": jobs})
     for job_id, annotations in live.annotations.items():
         save_json(f"annotations/{job_id}.json", annotations)
+
+
+def save_workflows(files: Mapping[str, str], folder: Path) -> None:
+    for name, text in files.items():
+        # In YAML, a value that begins with our usual mask would be an alias.
+        masked = MASK.join(redact(part).replace(MASK, "MASKED") for part in text.split(MASK))
+        _write(folder / "workflows" / name, [masked.encode(errors="replace")])
 
 
 def save_log(folder: Path, token: str | None, job: Job, chunks: Iterator[bytes]) -> None:

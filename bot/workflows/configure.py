@@ -8,14 +8,14 @@ from bot.text import clean
 
 _LONGEST = 4_000
 _CONTINUATION = re.compile(r"[ \t][\\`^]\r?\n|\\\n")  # In sh, PowerShell and cmd.
-_COMMAND = re.compile(r"""(?:"[^"\n]*"|'[^'\n]*'|[^\n;&]|(?<!&)&(?!&))++""")
-_ASSIGNMENT = r"""\w++=(?:"[^"]*+"|'[^']*+'|[^\s"'])*+"""
+_COMMAND = re.compile(r"""(?>(?:"[^"\n]*"|'[^'\n]*'|[^\n;&]|(?<!&)&(?!&))+)""")
+_ASSIGNMENT = r"""\w++=(?>(?:"[^"]*+"|'[^']*+'|[^\s"'])*)"""
 _CONFIGURES = re.compile(
-    rf"(?:{_ASSIGNMENT} +)*+(?:emcmake +|emconfigure +)?(?:[\w.${{}}-]*+/)*+"
+    rf"(?>(?:{_ASSIGNMENT} +)*)(?:emcmake +|emconfigure +)?(?>(?:[\w.${{}}-]*+/)*)"
     r"(?:cmake(?:3|\.exe)? +(?!--(?:build|install|version|help)\b|-[EP] )"
     r"|meson +setup\b|(?<=/)configure(?!\S))"
 )
-_SETS_VARIABLE = re.compile(rf"(?:export +)?(?={_ASSIGNMENT}(?: +{_ASSIGNMENT})*+$)(\w+)")
+_SETS_VARIABLE = re.compile(rf"(?:export +)?(?={_ASSIGNMENT}(?>(?: +{_ASSIGNMENT})*)$)(\w+)")
 _REFERENCE = re.compile(r"\$\{?(?:env:)?(\w+)|%(\w+)%")
 # The variables that CMake, Meson and Autoconf read by themselves.
 _TOOLCHAIN = re.compile(

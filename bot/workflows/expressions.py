@@ -18,8 +18,8 @@ from bot.workflows.document import parse_number
 
 _LONGEST_EXPRESSION = 21_000  # GitHub's own limit.
 _LONGEST_RESULT = 1 << 20
-_STRING = r"'(?:[^']|'')*+'"
-_EMBEDDED = re.compile(r"\$\{\{((?:'[^']*+'|[^'}]|\}(?!\}))*+)(\}\})?")
+_STRING = r"(?>(?:'[^']*+')+)"
+_EMBEDDED = re.compile(r"\$\{\{((?>(?:'[^']*+'|[^'}]++|\}(?!\}))*))(\}\})?")
 _TOKEN = re.compile(
     rf"{_STRING}|[<>!=]=|&&|\|\||[-+0-9][\w.+-]*+|(?<![\w)\]*-])\.[0-9][\w+-]*+|[A-Za-z_][\w-]*+|\S", re.ASCII
 )

@@ -26,7 +26,7 @@ _RUNS_AFTER_FAILURE = re.compile(r"\b(?:always|failure|cancelled)\(", re.IGNOREC
 _READS_RESULTS = re.compile(
     r"\bneeds(?:\.[\w*-]++|\[[^\]]{1,100}\])\.result|\btojson\( *needs *\)", re.IGNORECASE
 )
-_ONLY_EXITS = re.compile(r"(?:echo [^\n]*+\n)*+(?:exit 1|false)\s*")
+_ONLY_EXITS = re.compile(r"(?>(?:echo [^\n]*+\n)*)(?:exit 1|false)\s*")
 _UNKNOWN_TEXT = "${{ }}"
 _INPUT_DEFAULTS = {"boolean": False, "number": 0.0, "string": ""}
 

@@ -16,6 +16,7 @@
 Jobs      The second argument is a conclusion, or a status such as `in_progress`. `output` is wrapped in a
           runner's log; `log` is served as it is. See `Job` for the rest: `started`, `annotations`, `steps`...
 Runs      A run's status and conclusion follow its jobs unless they are set. See `Run` for the rest.
+Files     `add_run(files={"ci.yml": text})` serves workflow files. Name those that it calls in `calls` too.
 Re-runs   `run.rerun()` starts a whole new attempt. `run.rerun(broken)` lists the other jobs as copies.
           Either way, add the jobs that ran again afterwards.
 Events    `action_env` uses the run's own event and adds our job, in progress, to the run. With

@@ -34,6 +34,7 @@ ROUTES = [
     ("GET", r"actions/artifacts/(\d+)/zip", "actions", reads.get_artifact),
     ("GET", r"compare/(\w+)\.\.\.(\w+)", "contents", reads.compare),
     ("GET", r"git/commits/(\w+)", "contents", reads.get_commit),
+    ("GET", r"contents/\.github/workflows/([^/]+)", "contents", reads.get_workflow_file),
     ("GET", r"pulls", "pull-requests", reads.list_pulls),
     ("GET", r"pulls/(\d+)", "pull-requests", reads.get_pull),
     ("GET", r"pulls/(\d+)/files", "pull-requests", reads.list_files),
@@ -172,6 +173,9 @@ class FakeGitHub(World):
         if credentials not in (None, f"Bearer {self.token}", f"token {self.token}"):
             raise Refusal(401, "Bad credentials")
         prefix = self.repository_api.removeprefix(self.origin) + "/"
+        remote = re.search(r"/repos/([^/]+/[^/]+)/contents/\.github/workflows/([^/]+)$", request.path)
+        if remote and remote[1] != self.repository and not request.path.lower().startswith(prefix.lower()):
+            return reads.get_workflow_file(self, request, "/".join(remote.groups()))
         if request.path.lower().startswith(prefix.lower()) and (credentials or not self.private):
             for method, pattern, scope, serve in ROUTES:
                 if method == request.method and (found := re.fullmatch(pattern, request.path[len(prefix) :])):

@@ -1,5 +1,7 @@
 """The calls that read runs, logs, artifacts, commits and pull requests."""
 
+import base64
+import re
 from datetime import datetime
 
 from tests.fake_github import shapes
@@ -126,6 +128,19 @@ def list_files(github, request, number):
 def get_commit(github, request, sha):
     parents = github.merges.get(sha) or [github.parents[found(sha if sha in github.parents else None)]]
     return json_reply({"sha": sha, "parents": [{"sha": parent} for parent in parents if parent]})
+
+
+def get_workflow_file(github, request, name):
+    """From the newest run that used the commit, or else as the default branch's runs have it."""
+    ref = request.query.get("ref")
+    if pull := re.fullmatch(r"refs/pull/(\d+)/merge", ref or ""):
+        ref = found(found(github.pulls.get(int(pull[1]))).merge_sha)
+    runs = [run for run in github.runs.values() if ref in (run.merge_sha or run.head_sha, None)]
+    text = next((run.files[name] for run in reversed(runs) if name in run.files), "jobs: {}")
+    content = found(text).encode()
+    large = len(content) > 1 << 20
+    encoded = "" if large else base64.encodebytes(content).decode()
+    return json_reply({"type": "file", "encoding": "none" if large else "base64", "content": encoded})
 
 
 def compare(github, request, base, head):

@@ -138,6 +138,14 @@ def run(github, run, attempt=None):
                 "ref": f"refs/pull/{run.pull.number}/merge" if run.merge_sha else f"refs/heads/{run.branch}",
             }
             for path in run.calls
+        ]
+        + [
+            {
+                "path": "/.github/workflows/".join(name.rsplit("/", 1)) + "@v1",
+                "sha": run.merge_sha or run.head_sha,
+            }
+            for name in run.files
+            if "/" in name
         ],
         "repository": repository(github, github.repository),
         "head_repository": run.head_repository and repository(github, run.head_repository),

@@ -104,6 +104,9 @@ class Run:
     pull: Pull | None = None
     merge_sha: str | None = None  # The test merge commit that a `pull_request` run tested.
     calls: tuple = ()  # The paths of the repository's own workflows that it calls.
+    # {file name: text} as the run saw them. One that is not given defines no job, and None is missing.
+    # Another repository's are under `owner/name/file name`.
+    files: dict = field(default_factory=dict)
     workflow: str = "CI"
     path: str | None = None  # By default made from the workflow's name. It decides the workflow's id.
     status: str | None = None

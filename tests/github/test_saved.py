@@ -3,6 +3,7 @@ import shutil
 from collections import Counter
 
 import pytest
+from msgspec.structs import replace
 
 from bot.errors import UserError
 from bot.github.convert import to_run
@@ -40,7 +41,7 @@ def test_a_saved_run_equals_the_live_one(github, opened, tmp_path):
     live = opened(run)
     notices = save_run(live, tmp_path / "new" / "run")
     copy, jobs = SavedRun(tmp_path / "new" / "run"), (*live.run.jobs, *live.run.earlier_jobs)
-    assert copy.run == live.run
+    assert copy.run == replace(live.run, workflow_files={"ci.yml": "jobs: {}"})
     assert copy.run.jobs[0].timed_out and len(notices) == 2
     ours, theirs = copy.read_logs(jobs, whole), plan_for(live.api).read_logs(live, jobs, whole)
     assert (ours.read, ours.missing) == (theirs.read, theirs.missing)
@@ -70,7 +71,7 @@ def test_only_the_same_run_is_overwritten(matrix, opened, tmp_path):
             save_run(other, folder)
     with pytest.raises(UserError, match="Cannot write"):
         save_run(live, tmp_path / "run" / "run.json")
-    assert SavedRun(tmp_path / "run").run == live.run
+    assert SavedRun(tmp_path / "run").run == replace(live.run, workflow_files={"ci.yml": "jobs: {}"})
 
 
 @pytest.mark.parametrize(

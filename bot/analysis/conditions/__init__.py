@@ -1,6 +1,6 @@
 """The shortest description, over the matrix's axes, of the jobs that have some failure or slowdown."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 from bot.analysis.conditions import wording
@@ -49,6 +49,7 @@ class Matrix:
             return None
         if not lacking:
             return Condition(EVERYWHERE, True, ({},), count, count)
+        formula = [wording.most_telling(term, dimensions, jobs) for term in formula]
         matching = union(map(selected, formula)) & jobs
         not_passing = matching | having | unfinished | exempt
         return Condition(
@@ -80,8 +81,14 @@ def _best_formula(dimensions: Sequence[Dimension], having: int, lacking: int, na
     most_terms = (
         MOST_TERMS if nature is Nature.REPEATABLE else min(max(having.bit_count() // 3, 1), MOST_TERMS)
     )
-    exact = min(
-        filter(evidence.supports, ExactSearch(dimensions, having, lacking).shortest(most_terms)),
+    supported = list(filter(evidence.supports, ExactSearch(dimensions, having, lacking).shortest(most_terms)))
+    # A list of values can be shorter than "gcc 15", which names two axes, and yet prove nothing.
+    versions = (clause for each in dimensions if each.compiler for clause in each.plain_clauses())
+    plain: Iterator[list[Term]] = (
+        [(clause,)] for clause in versions if clause.jobs & (having | lacking) == having
+    )
+    exact: list[Term] = min(
+        supported or filter(evidence.supports, plain),
         key=lambda formula: (_complexity(formula), -evidence.saving(formula)),
         default=[],
     )

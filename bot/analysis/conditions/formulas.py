@@ -13,7 +13,7 @@ from operator import and_, or_
 
 from msgspec import Struct
 
-from bot.model.axes import value_order
+from bot.model.axes import MAIN_AXES, value_order
 from bot.model.result import Axes
 
 COMPILER = "compiler"
@@ -147,7 +147,7 @@ def hull(dimensions: Iterable[Dimension], jobs: int) -> int:
 
 
 def dimensions_of(configurations: Sequence[Axes]) -> list[Dimension]:
-    """In the order in which people name them."""
+    """Our axes in the order in which people name them, and then the others in the workflow file's order."""
     by_value: dict[tuple[str, str, str], int] = defaultdict(int)
     for index, axes in enumerate(configurations):
         for axis, value in axes.items():
@@ -156,5 +156,7 @@ def dimensions_of(configurations: Sequence[Axes]) -> list[Dimension]:
     groups: dict[tuple[str, str, bool], dict[str, int]] = defaultdict(dict)
     for (axis, compiler, value), jobs in by_value.items():
         groups[axis, compiler, bool(_NUMBER.fullmatch(value))][value] = jobs
-    order = sorted(groups, key=lambda key: ((*_READING_ORDER, key[0]).index(key[0]), key))
+    axes = dict.fromkeys([*_READING_ORDER, *sorted(MAIN_AXES), *(axis for axis, _, _ in groups)])
+    place = {axis: number for number, axis in enumerate(axes)}
+    order = sorted(groups, key=lambda key: (place[key[0]], key))
     return [Dimension(*key, groups[key]) for key in order]

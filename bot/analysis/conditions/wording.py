@@ -10,6 +10,7 @@ from bot.text import count
 _MOST_LISTED = 6
 # Their values are words from job names, such as `lint` or `compilers`, which read badly as bare words.
 _KINDS_OF_JOB = ("stage", "project")
+_LONG_CLAUSE = 28
 
 
 def any_of(formula: Sequence[Term]) -> tuple[dict[str, tuple[str, ...]], ...]:
@@ -19,6 +20,17 @@ def any_of(formula: Sequence[Term]) -> tuple[dict[str, tuple[str, ...]], ...]:
 def formula_text(formula: Sequence[Term], dimensions: Sequence[Dimension], jobs: int) -> str:
     terms = [_term_text(term, dimensions, jobs) for term in formula]
     return ("; or " if any("," in term for term in terms) else ", or ").join(terms)
+
+
+def most_telling(term: Term, dimensions: Sequence[Dimension], jobs: int) -> Term:
+    """Replaces a long clause, such as an install command, by a shorter one that selects the same jobs."""
+    for clause in term:
+        if len(_clause_text(clause)) > _LONG_CLAUSE:
+            best = min(
+                [clause, *_twins(clause, term, dimensions, jobs)], key=lambda each: len(_clause_text(each))
+            )
+            term = tuple(best if each is clause else each for each in term)
+    return term
 
 
 def passing_values(

@@ -32,6 +32,7 @@ def measure(comparisons: Sequence[Comparison], prices: Mapping[str, float]) -> T
         queued_seconds=clock.queued_seconds(executions),
         peak_parallelism=clock.peak_parallelism(executions),
         last_jobs=clock.last_to_finish(latest),
+        critical_path=clock.critical_path(runs),
         by_axis=time_by_axis(results),
         by_step=time_by_step(executions),
         failed_seconds=sum(job.seconds or 0 for job in latest if job.status is Status.FAILED),

@@ -2,12 +2,15 @@
 
 import heapq
 from collections.abc import Sequence
+from datetime import timedelta
 from itertools import accumulate
 
+from bot.model.result import JobResult, RunResult
 from bot.model.run import Job
 from bot.model.timing import Span
 
 _LAST_JOBS = 5
+_CLOCK_ERROR = timedelta(seconds=2)
 # A copied job does not always say which earlier attempt ran it, so a long gap marks a new attempt too.
 _GAP_BETWEEN_ATTEMPTS = 3600
 
@@ -55,3 +58,23 @@ def peak_parallelism(jobs: Sequence[Job]) -> int | None:
 def last_to_finish(jobs: Sequence[Job]) -> tuple[int, ...]:
     last = heapq.nlargest(_LAST_JOBS, timeline(jobs), key=lambda span: span.ended)
     return tuple(span.job for span in last)
+
+
+def critical_path(runs: Sequence[RunResult]) -> tuple[int, ...]:
+    """The last job to end and, before each job, the last of those that it needs. Empty if it needs none."""
+    ended = [
+        (r.job.completed_at, r) for run in runs for r in run.jobs if r.job.started and r.job.completed_at
+    ]
+    path: list[JobResult] = []
+    for _, result in sorted(ended, key=lambda pair: pair[0], reverse=True):
+        if not path or _waits_for(path[-1], result):
+            path.append(result)
+    return tuple(result.job.id for result in reversed(path)) if path[1:] else ()
+
+
+def _waits_for(later: JobResult, earlier: JobResult) -> bool:
+    if not (later.spec and earlier.spec and later.workflow == earlier.workflow):
+        return False
+    # In a matrix of calls, each call's jobs have the same keys. A job waits only for those of its own.
+    start, end = later.job.started_at, earlier.job.completed_at
+    return later.spec.waits_for(earlier.spec) and not (start and end and end > start + _CLOCK_ERROR)

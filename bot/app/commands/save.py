@@ -8,15 +8,16 @@ from bot.app.commands.opening import Connection
 from bot.app.plan import Plan
 from bot.app.settings import Options
 from bot.github.runs import GitHubRun
-from bot.sources.saved import save_log, save_payloads
+from bot.model.run import PullRequest
+from bot.sources.saved import save_log, save_payloads, save_workflows
 from bot.text import count
 
 
 def run_save(url: str, folder: Path, options: Options) -> int:
     with Connection(options) as github:
         link = github.link(url)
-        live, _ = github.plan.open_link(link)
-        notices = save_run(github.plan, live, folder)
+        live, pull = github.plan.open_link(link)
+        notices = save_run(github.plan, live, folder, pull)
     for notice in notices:
         print(f"Note: {notice}", file=sys.stderr)
     logs = sum(1 for _ in folder.glob("logs/*.log"))
@@ -24,9 +25,11 @@ def run_save(url: str, folder: Path, options: Options) -> int:
     return 0
 
 
-def save_run(plan: Plan, live: GitHubRun, folder: Path) -> list[str]:
+def save_run(plan: Plan, live: GitHubRun, folder: Path, pull: PullRequest | None = None) -> list[str]:
     """Returns notices on what the saved run lacks."""
     save_payloads(live, folder)
+    run = plan.with_workflow_files(live, live.run, pull)
+    save_workflows(run.workflow_files, folder)
     jobs = (*live.run.jobs, *live.run.earlier_jobs)
     fetched = plan.read_logs(live, jobs, partial(save_log, folder, plan.api.token))
-    return [*live.run.notices, *fetched.notices]
+    return [*run.notices, *fetched.notices]

@@ -66,6 +66,7 @@ def _card(view: View, number: int, failure: Failure) -> Card:
     blocks = _error(view, number, failure)
     if links := _links(view, failure):
         blocks.append(Paragraph(links))
+    blocks += _setup(view, failure)
     for verb, command in _commands(view, failure):
         blocks += [sentence(f"{verb}:"), CodeBlock(command, is_command=True)]
     if len(failure.tests) > _TESTS_NAMED:
@@ -79,6 +80,22 @@ def _card(view: View, number: int, failure: Failure) -> Card:
             noun="failed job",
         )
     return Card(blocks, wording.is_urgent(failure))
+
+
+def _setup(view: View, failure: Failure) -> list[Block]:
+    """The job's own commands are the author's text, so they are quoted apart from ours."""
+    setup = failure.setup
+    if not setup or not (setup.container or setup.configure or failure.reproduce):
+        return []
+    place: Line = [" in the container ", Code(setup.container)] if setup.container else []
+    place += [" on ", *view.names(setup.runner)] if setup.runner else []
+    blocks: list[Block] = [sentence(view.job_link(failure.jobs[0]), " ran", *place, ".")] if place else []
+    if setup.configure:
+        blocks += [
+            sentence("Configure, as quoted from the job. Read it before you run it:"),
+            CodeBlock(setup.configure),
+        ]
+    return blocks
 
 
 def _in_a_line(view: View, failure: Failure) -> Line:

@@ -6,7 +6,7 @@ from bot.model.log import CacheUse
 from bot.model.result import JobResult
 from bot.model.timing import Cost, RunnerCost, Share, Slowdown, SlowerJob, SlowerTest, Timing
 from bot.render import wording
-from bot.render.document import Block, Bullets, Code, Line, Span, Strong, bullets
+from bot.render.document import Block, Bullets, Code, Line, Span, Strong, bullets, join
 from bot.render.view import View
 from bot.render.wording import duration, exact_duration
 from bot.text import count
@@ -22,6 +22,11 @@ def time_and_cost(view: View) -> list[Block]:
 
     timing = view.report.timing
     lines: list[Line] = [[Strong(label), " ", text] for label, text in _totals(view) if text]
+    if timing.critical_path:
+        chain = (
+            [view.job_link(job), f" {duration(view.job(job).job.seconds)}"] for job in timing.critical_path
+        )
+        lines.insert(1, [Strong("Critical path"), " ", *join(chain, " → ")])
     blocks = bullets(lines)
     if len(view.report.jobs) > 1:
         blocks += view.job_table(["Finished last", "Waited", "Ran"], timing.last_jobs, last_row, numbers=2)
