@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from bot.model.run import Job, Status
@@ -158,9 +159,13 @@ class PlannedJob:
         if configure and self.configure and configure != self.configure:
             return True
         ran = {step.name.strip() for step in job.steps if step.status is not Status.SKIPPED}
-        has_every_step = bool(ran) and job.status is Status.PASSED
+        if ran and job.status is Status.PASSED:
+            left_out = self._named_steps.keys() - ran
+        else:  # After a failure, steps are skipped whatever their `if` says.
+            sound = list(takewhile(lambda step: step.status in (Status.PASSED, Status.SKIPPED), job.steps))
+            left_out = {step.name.strip() for step in sound} - ran if len(sound) < len(job.steps) else set()
         return any(
-            runs == {False} if name in ran else True in runs and has_every_step
+            runs == {False} if name in ran else True in runs and name in left_out
             for name, runs in self._named_steps.items()
         )
 

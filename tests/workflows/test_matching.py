@@ -114,6 +114,9 @@ def test_jobs_that_share_a_name_are_told_apart_by_runner_steps_and_log():
     skipped = (Step(1, "Set up job", Status.PASSED), Step(2, "Docs", Status.SKIPPED))
     assert spec(files, "gcc", steps=skipped).matrix == {"cxx": "gcc", "docs": "false"}
     assert spec(files, "gcc", steps=skipped, status=Status.FAILED).matrix == {"cxx": "gcc"}
+    failed = Step(3, "Test", Status.FAILED)
+    assert spec(files, "gcc", steps=(*skipped, failed), status=Status.FAILED).matrix["docs"] == "false"
+    assert "docs" not in spec(files, "gcc", steps=(failed, *skipped), status=Status.FAILED).matrix
     logged = "cmake -B out -DCMAKE_BUILD_TYPE=Debug"
     assert spec(files, "gcc", {}, logged).matrix == {"cxx": "gcc", "type": "Debug"}
 
