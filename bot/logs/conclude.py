@@ -149,7 +149,8 @@ def _unexplained(
     messages = {error.finding.message for error in step.errors} | {root and root.message}
     own = tuple(finding for finding in findings if finding.message in messages and not finding.test)
     later = tuple(finding for finding in findings if finding.message not in messages or finding.test)
-    lines = tuple(line for line in telling_lines(step.output) if line[1].strip() not in step.probe_lines)
+    output = telling_lines(step.output, [error.offset] if error else [])
+    lines = tuple(line for line in output if line[1].strip() not in step.probe_lines)
     return Unexplained(lines, own, next(iter(_exit_status(step)), None), later, tuple(state.checkouts))
 
 

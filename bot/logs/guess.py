@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from math import inf
 from textwrap import dedent
 
 from msgspec.structs import replace
@@ -11,7 +12,6 @@ from bot.logs.cues import Cue, CueFinder
 from bot.logs.line_kinds import (
     LABELLED,
     OF_FAILURE,
-    SPECIFIC,
     VAGUE,
     Kind,
     bare_text,
@@ -31,6 +31,7 @@ _MARGIN = 2  # By this much a later line must outscore a recognised error to rep
 _CLOSE = 3  # A line that scores this close to the best is shown too.
 _MESSAGE_LINES = 3
 _EXCERPT_LINES, _LINES_ABOVE, _RUNNER_UP_LINES = 20, 4, 4
+_LAST_LINES = 50  # All of these are sought in a passing log, whatever their wording.
 _MOST_COMPARISONS = 2_000  # For one line, in a passing log.
 
 
@@ -43,9 +44,10 @@ def usual_lines(logs: Iterable[Log], passing: Iterable[bytes]) -> frozenset[str]
     """The shapes of those lines of the unexplained steps that the passing log prints too."""
     sought: dict[bytes, set[str]] = defaultdict(set)
     for step in (log.unexplained for log in logs if log.unexplained):
-        for line in score_lines(step.lines, ()):
+        for from_end, line in enumerate(reversed(score_lines(step.lines, ()))):
             constant = max(re.split(VARIABLE, line.wording.text), key=len).strip()[:40]
-            if (line.wording.kind in OF_FAILURE or line.score >= LEAST_SCORE) and shape_of(constant):
+            may_count = line.wording.kind in OF_FAILURE or line.score >= LEAST_SCORE or from_end < _LAST_LINES
+            if may_count and shape_of(constant):
                 sought[constant.encode()].add(shape_of(line.wording.text))
     if not sought:
         return frozenset()
@@ -74,7 +76,7 @@ def rerank_with(log: Log, usual: Collection[str] | None) -> Log:
     passed_over = _passed_over(known, best)
     if standing := [line for finding, line in known.items() if finding not in passed_over]:
         findings = [finding for finding in step.findings if finding not in passed_over]
-        doubtful = bool(standing[0] and best and best not in standing and best.number > standing[0].number)
+        doubtful = _has_rival(standing, lines)
     else:
         statuses = [finding for finding in step.findings if finding.generic] or [*filter(None, [step.status])]
         findings, doubtful = _guess(step, lines, best) if best else statuses, bool(lines)
@@ -108,12 +110,18 @@ def _passed_over(known: Mapping[Finding, ScoredLine | None], best: ScoredLine | 
     }
 
 
+def _has_rival(recognised: Sequence[ScoredLine | None], lines: Sequence[ScoredLine]) -> bool:
+    """Whether something else complained after the last recognised error."""
+    last = max((line.number for line in recognised if line), default=inf)
+    return any(line.number > last and line.score >= FAIR_SCORE for line in lines)
+
+
 def _is_outranked(finding: Finding, line: ScoredLine | None, best: ScoredLine | None) -> bool:
     """Whether a recognised error only wraps the reason, or is one that the step got over."""
     if best is None or line is best:
         return False
     if only_wraps(finding):
-        return best.strength >= SPECIFIC
+        return best.strength >= VAGUE and best.wording.kind is not Kind.WRAPPER
     if line is None or best.number < line.number:
         return False
     return best.score >= LABELLED - line.penalty + _MARGIN or (line.survived and best.strength >= FAIR_SCORE)

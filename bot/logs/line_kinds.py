@@ -75,7 +75,7 @@ def wording_of(line: str) -> Wording:
         return Wording(kind, text)
     # A table's cell may hold the name of an error.
     said = re.sub(phrases.NONE_FAILED, "", text.replace("_", " ") if text[0] == "|" else text)
-    if not placed and (status := _status(text, said, labelled)):
+    if (not placed or re.search(phrases.EXIT_STATUS, said)) and (status := _status(text, said, labelled)):
         return status
     strength = _strength(said, labelled, placed) + marked
     if not labelled and (line.startswith(WARNING_MARK) or re.search(phrases.WARNING, text)):
@@ -127,6 +127,8 @@ def _status(text: str, said: str, labelled: bool) -> Wording | None:
     telling = {word for word in words if not re.fullmatch(phrases.STATUS_WORD, word)}
     if specific and telling:
         return None
+    if item and len(telling) > 2:
+        return Wording(Kind.FAILED_ITEM, text, SPECIFIC)
     if item:
         return Wording(Kind.FAILED_ITEM, text, VAGUE - 0.5 if telling or " " in said.expandtabs() else 0)
     least = 1 if labelled and "fail" not in said.lower() else 2

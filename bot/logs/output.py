@@ -76,10 +76,14 @@ class Recorder:
                 self._samples[shape] = _cut(window, above, position + _SAMPLE_BYTES)
 
 
-def telling_lines(pieces: Sequence[Window]) -> tuple[tuple[int, str], ...]:
-    """The numbered lines that are worth ranking: both ends, and those with a cue among their neighbours."""
+def telling_lines(pieces: Sequence[Window], errors: Sequence[int]) -> tuple[tuple[int, str], ...]:
+    """The numbered lines that are worth ranking: both ends, and those with a cue among their neighbours.
+
+    So are the lines at the offsets of `errors`, which readers recognised.
+    """
     places: dict[int, tuple[Window, int]] = {}
     hits: list[int] = []
+    recognised: list[int] = []
     number = read_to = 0
     for piece in pieces:
         number += _LEFT_OUT_LINES if piece.base + piece.start > read_to else 0
@@ -89,6 +93,8 @@ def telling_lines(pieces: Sequence[Window]) -> tuple[tuple[int, str], ...]:
         places.update(enumerate(((piece, start) for start in starts), number))
         found = _finder().find(piece.data.lower(), skip, piece.end)
         hits += dict.fromkeys(number + bisect_right(starts, position) - 1 for position, _ in found)
+        inside = (offset - piece.base for offset in errors if skip <= offset - piece.base < piece.end)
+        recognised += (number + bisect_right(starts, position) - 1 for position in inside)
         number, read_to = number + len(starts), max(read_to, piece.base + piece.end)
 
     @cache
@@ -99,7 +105,8 @@ def telling_lines(pieces: Sequence[Window]) -> tuple[tuple[int, str], ...]:
     numbers = list(places)
     kept = {*numbers[:_HEAD_LINES], *numbers[-_TAIL_LINES:]}
     others = _ends([number for number in hits if number not in kept], _MOST_HITS)
-    for number in _ends(list(_distinct([(number, text(number)) for number in others])), _MOST_CANDIDATES):
+    candidates = list(_distinct([(number, text(number)) for number in others]))
+    for number in (*recognised, *_ends(candidates, _MOST_CANDIDATES)):
         kept.update(range(number - _LINES_BEFORE, number + _LINES_AFTER + 1))
     return tuple((number, text(number)) for number in sorted(kept & places.keys()))
 

@@ -41,7 +41,7 @@ _CROSS = "[✘✖✗×❌⨯●]"
 LEADING_LABELS = (
     _any(
         rf"[\s|>*-]|{_CROSS}",
-        r"(?:npm )?(?:\[?(?:ERROR|FATAL|ERR!)\]?:?|(?<=npm )error|E:|e:)\s",
+        r"(?:npm )?(?:\[?(?:ERROR|FATAL|ERR!)\]?:?|(?<=npm )error|E:|e:)\s(?!\d++:)",
         r"(?i:(?:fatal |write-)?error|fatal|caused by): |\[(?i:error|warn)\] ",
     )
     + "*+"
@@ -61,7 +61,8 @@ CRASH = _any_case(
 SPECIFIC = r"\b" + _any_case(
     r"not (?:be )?(?:found|exist|set|recogni[sz]ed|permitted|allowed|supported|installed|possible)",
     r"not (?:available|compatible|defined|match|find|a valid|satisfied|formatted|up.to.date)",
-    r"no (?:such|space|match|module|rule|member|package)|no \w++ (?:was |were )?found",
+    r"no (?:such|space|match|module|rule|member|package|available|valid|suitable)",
+    r"no \w++ (?:was |were )?found",
     r"(?:can ?no|can'|could ?no|couldn')t \w|(?:does|did|is|was)n't \w|unable to|failed to \w",
     r"denied|refused|unauthori[sz]ed|forbidden|timed out|out of memory|broken pipe|core dumped",
     r"undefined (?:ref|sym)|unresolved|multiple definition|unbound variable|syntax error",
@@ -97,11 +98,14 @@ HOUSEKEEPING = r"(?:\S+: line \d++: )?(?:rm|rmdir|p?kill|killall|umount|(?:cat|t
 
 # Signs of failure that give no reason.
 
-WRAPPER = _any_case(
-    # An exit status.
+EXIT_STATUS = _any_case(
     r"\bexit(?:ed)?[ _-]?(?:with )?(?:error |exit )?(?:code|status|value|with)\b:? ?\(?-?(?!0\b)\w",
     r"\bexited \(|\d exit status|(?:return|error) ?code:? ?\(?-?[1-9]|non-?zero (?:exit|code|status|return)",
     r"\bfailed(?: with|:)? \(?(?:code|status|exit|returned)|\bError \d++(?: while executing)?$",
+    r"\berror MSB3073:",  # MSBuild echoes the script that failed, a line at a time.
+)
+WRAPPER = _any_case(
+    EXIT_STATUS,
     # A pointer to other errors, or their number.
     r"\b(?:previous|above|earlier|one or more|some) (?:\w++ )?(?:errors?|problems?)|too many errors",
     r"\b(?:errors?|output) above|see above|encountered (?:an |'?\d++'? )?error|something went wrong",

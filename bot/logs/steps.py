@@ -78,7 +78,9 @@ def _note_annotation(line: Line, state: ScanState, step: StepState) -> None:
     """A step that reports test results from XML prints a failure's place, and its message below."""
     if not (place := re.fullmatch(_PLACE_ALONE, line.text)):
         if not step.exit_message:  # Or else the runner is tidying up.
-            state.add_error(line, Cause.OTHER, line.text, tool=ANNOTATION, rank=Rank.HINT, generic=True)
+            state.add_error(
+                line, Cause.OTHER, line.text or "A step failed", tool=ANNOTATION, rank=Rank.HINT, generic=True
+            )
         return
     below = takewhile(lambda later: not (later.marked or ends_step(later)), line.following(_MESSAGE_LINES))
     message = [later.text for later in below]
