@@ -30,24 +30,22 @@ _LOGGER_FIELD = _any(
     r"= note:(?= \S+: )",  # Another program, quoted by a compiler.
     r"\[INFO\]|INFO:?(?= )|<\w*\d>(?= )",
 )
-LOGGER_PREFIX = rf"(?:\s*+{_LOGGER_FIELD} ?)*+"
+LOGGER_PREFIX = rf"(?:\s*+{_LOGGER_FIELD} ?)*"
 PLACE = (
     r"(?P<file>(?:[A-Za-z]:[^:'\"]{0,300}?|[^\s:()'\"]{0,300}?)\w\.[A-Za-z][\w+]{0,9})"
-    r"(?::(?P<line>\d{1,9})(?::\d++)?+(?::| -|(?= ))|\((?P<row>\d{1,9})(?:,\d++)?\) ?:) *+(?=\S)"
+    r"(?::(?P<line>\d{1,9})(?>:\d++|)(?::| -|(?= ))|\((?P<row>\d{1,9})(?:,\d++)?\) ?:) *+(?=\S)"
 )
 PROGRAM = r"[a-z./][\w./+-]*+(?:\[\d++\])?: (?!warning|note|info)\S"
 _CROSS = "[✘✖✗×❌⨯●]"
 # What a message is quoted without.
-LEADING_LABELS = (
-    _any(
-        rf"[\s|>*-]|{_CROSS}",
-        r"(?:npm )?(?:\[?(?:ERROR|FATAL|ERR!)\]?:?|(?<=npm )error|E:|e:)\s(?!\d++:)",
-        r"(?i:(?:fatal |write-)?error|fatal|caused by): |\[(?i:error|warn)\] ",
-    )
-    + "*+"
+_LEADING_LABEL = _any(
+    rf"[\s|>*-]|{_CROSS}",
+    r"(?:npm )?(?:\[?(?:ERROR|FATAL|ERR!)\]?:?|(?<=npm )error|E:|e:)\s(?!\d++:)",
+    r"(?i:(?:fatal |write-)?error|fatal|caused by): |\[(?i:error|warn)\] ",
 )
+LEADING_LABELS = f"{_LEADING_LABEL}*"
 # A path, or a quoted name or command. A quoted sentence is none.
-NAME = r"(['\"`])(?![A-Za-z]++(?: [A-Za-z]++)++\W?\1)(?:(?!\1).)*+\1|[^\s/\\:]*+[/\\:]\S++"
+NAME = r"(['\"`])(?![A-Za-z]++(?: [A-Za-z]++)+\W?\1).*?\1|[^\s/\\:]*+[/\\:]\S++"
 WORD = r"(?<!\S)[^\W\d_]++[.,:!]?(?!\S)"
 # Paths and numbers, which differ between two runs of one job.
 VARIABLE = r"(?<!\S)[^\s/\\]*+[/\\]\S*+|(?<![0-9a-f])[a-f]*+\d[0-9a-f]*+"
@@ -109,7 +107,7 @@ WRAPPER = _any_case(
     # A pointer to other errors, or their number.
     r"\b(?:previous|above|earlier|one or more|some) (?:\w++ )?(?:errors?|problems?)|too many errors",
     r"\b(?:errors?|output) above|see above|encountered (?:an |'?\d++'? )?error|something went wrong",
-    r"errors? (?:occurred|generated|found)\W*+$|^issues found$|being treated as errors",
+    r"errors? (?:occurred|generated|found)\W*+$|^issues found$|treated as errors|in strict mode",
     r"(?<![\w.:-])[1-9]\d*+ (?:failed|failing|errors?|problems?)(?:[,.;:(]|$| [(|]| in | and )",
     # A driver whose child failed.
     r"^\S+: \*\*\* (?:\[|Wait)|build stopped|not remade because|compilation terminated|exiting now",
