@@ -13,7 +13,7 @@ from msgspec import Struct
 from bot.matrix.names import Draft
 from bot.matrix.tokens import read_field
 from bot.matrix.vocabulary import PLAIN_KEYS, WORDS, compiler_version, is_release, version_of
-from bot.model.axes import MAIN_AXES, UNSET
+from bot.model.axes import MAIN_AXES, UNSET, is_unnamed
 
 Values = Mapping[str, str]
 Cells = list[str | None]  # One key's value in each job. None where it is unknown.
@@ -32,7 +32,7 @@ _VERSION_KEYS = {
     }.items()
 }
 _COMPILER_KEY = re.compile(r"(gcc|gxx|clang|msvc|vs|nvhpc|icpx|emscripten)(?:ver|version)?")
-_COMPILER_VERSION_KEY = re.compile(r"(?:compiler|cc|cxx|toolchain)?(?:ver|version)")
+_COMPILER_VERSION_KEY = re.compile(r"(?:compiler|cc|cxx|toolchain)?(?:ver|version)|compiler")
 # Those of our axes that one key can spell out.
 _OUR_GROUPS = (
     *((axis,) for axis in sorted(MAIN_AXES | {"gpu_arch"})),
@@ -92,7 +92,9 @@ def add_keys(members: Sequence[Member], named: set[str]) -> None:
         is_ours = any(_is_spelt_out(cells, group, drafts) for group in groups)
         if not is_ours and not _is_serial(cells, members) and not _has_twin(cells, kept.values()):
             kept[key] = cells
-    _drop_guesses(members, kept, named)
+    _drop_guesses(
+        members, {key: cells for key, cells in columns.items() if not _is_serial(cells, members)}, named
+    )
     for key in filter(kept.__contains__, columns):
         axis = f"matrix.{key}" if key in _FROM_VALUES or key in named else key
         for draft, value in zip(drafts, kept[key], strict=True):
@@ -178,12 +180,13 @@ def _is_serial(cells: Cells, members: Sequence[Member]) -> bool:
     return is_unique and all(not m.complete and len(m.values) == 1 and m.draft.axes for m in members)
 
 
-def _drop_guesses(members: Sequence[Member], kept: Mapping[str, Cells], named: set[str]) -> None:
+def _drop_guesses(members: Sequence[Member], keys: Mapping[str, Cells], named: set[str]) -> None:
     """Removes the other axes that names gave, where the keys say the same."""
     is_static = any(member.complete for member in members)
     uses = Counter(axis for member in members for axis in member.draft.axes)
     for axis in uses.keys() - _FROM_VALUES - named:
         cells = [member.draft.axes.get(axis) for member in members]
-        if axis in kept or (len(set(cells)) > 1 and is_static) or _has_twin(cells, kept.values()):
+        says_nothing = is_static if len(set(cells)) > 1 else bool(keys) and is_unnamed(axis)
+        if says_nothing or axis in keys or _has_twin(cells, keys.values()):
             for member in members:
                 member.draft.axes.pop(axis, None)

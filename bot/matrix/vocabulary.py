@@ -140,7 +140,7 @@ _SHAPES = {
         "cuda": rf"(?:[7-9]|1\d){_MORE}",
         "rocm": rf"(?:[4-9]|10){_MORE}",
         "python": rf"[23]{_MORE}t?",
-        "xcode": rf"\d\d?{_MORE}",
+        "xcode": rf"(?:[5-9]|\d\d){_MORE}",
         "gpu_arch": r"\d{2,4}[a-z]?",
         "msvc": rf"(?:1[0-9]|20[0-3]\d|14\d|19\d\d){_MORE}",
         "intel": rf"(?:[12]\d|20[1-3]\d){_MORE}",

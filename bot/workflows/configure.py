@@ -12,7 +12,7 @@ _COMMAND = re.compile(r"""(?>(?:"[^"\n]*"|'[^'\n]*'|[^\n;&]|(?<!&)&(?!&))+)""")
 _ASSIGNMENT = r"""\w++=(?>(?:"[^"]*+"|'[^']*+'|[^\s"'])*)"""
 _CONFIGURES = re.compile(
     rf"(?>(?:{_ASSIGNMENT} +)*)(?:emcmake +|emconfigure +)?(?>(?:[\w.${{}}-]*+/)*)"
-    r"(?:cmake(?:3|\.exe)? +(?!--(?:build|install|version|help)\b|-[EP] )"
+    r"(?:cmake(?:3|\.exe)? ++(?!--(?:build|install|version|help)\b|-[EP] )"
     r"|meson +setup\b|(?<=/)configure(?!\S))"
 )
 _SETS_VARIABLE = re.compile(rf"(?:export +)?(?={_ASSIGNMENT}(?>(?: +{_ASSIGNMENT})*)$)(\w+)")

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 _SEPARATOR = " / "  # Between the names of a caller and of the job that it calls.
 _MOST_SEPARATORS = 20
-# For one run, in values compared or characters evaluated. A matrix of 256 jobs takes about 2% of it.
+# For one run, in values compared or characters evaluated. A matrix of 256 jobs takes a few percent.
 _MOST_WORK = 3_000_000
 _WORK_FOR_A_JOB = 100
 _EVENTS_WITH_INPUTS = (None, "workflow_dispatch", "workflow_call")
@@ -50,7 +50,7 @@ class Workflow:
 
     def __init__(self, run: Run) -> None:
         self._files = run.workflow_files
-        self._root = file_name(run.workflow_path or "") or next(iter(self._files), "")
+        self._root = _file_name(run.workflow_path or "") or next(iter(self._files), "")
         self._problems: dict[str, str] = {}
         self._work = 0
         self._called: dict[tuple[PlannedJob, tuple[tuple[str, str], ...]], _Names | None] = {}
@@ -83,10 +83,10 @@ class Workflow:
                 fitting = [chain for chain in chains if not chain[-1].planned.contradicts(job, configure)]
                 chains = fitting or chains
             self._spend(sum(link.planned.size for chain in chains for link in chain))
-        except WorkflowError as error:
-            self._problems[self._root], self._names = str(error), None
+            return _shared([_spec(chain, job) for chain in chains])
+        except (WorkflowError, RecursionError) as error:
+            self._problems[self._root], self._names = _problem(error), None
             return None
-        return _shared([_spec(chain, job) for chain in chains])
 
     def _chains(self, names: _Names, parts: list[str], logged: Mapping[str, str]) -> Iterator[_Chain]:
         """Every way to read the name. Those that need no template come before those that do."""
@@ -140,7 +140,7 @@ class Workflow:
         """A file is kept under its name, or as `owner/repository/name` where another has that name."""
         local = caller.uses.startswith("./")
         repository = caller.file.rpartition("/")[0] if local else "/".join(caller.uses.split("/")[:2])
-        name = file_name(caller.uses)
+        name = _file_name(caller.uses)
         qualified = f"{repository}/{name}"
         is_taken = not local and name in (self._root, caller.file)
         return qualified if qualified in self._files or is_taken else name
@@ -160,7 +160,7 @@ class Workflow:
             for job_id in document["jobs"]:
                 self._add(names, Definition(file, document, job_id), contexts)
         except (WorkflowError, RecursionError) as error:
-            self._problems[file] = str(error) if isinstance(error, WorkflowError) else "is nested too deeply"
+            self._problems[file] = _problem(error)
             return None
         return names
 
@@ -170,7 +170,7 @@ class Workflow:
         matrix = strategy if isinstance(strategy, Unknown) else mapping(strategy).get("matrix")
         self._spend(comparisons(matrix))
         combinations: Sequence[Combination | None] = [None] if matrix is None else expand(matrix)
-        self._spend(len(combinations) * (_WORK_FOR_A_JOB + len(to_text(template))))
+        self._spend(len(combinations) * (_WORK_FOR_A_JOB + len(to_text(template)) + definition.size // 20))
         for combination in combinations:
             planned = PlannedJob(definition, strategy, combination, contexts)
             for name in names_of(definition.id, template, combination, planned.contexts):
@@ -190,9 +190,14 @@ class Workflow:
             raise WorkflowError("makes too many jobs")
 
 
-def file_name(path: str) -> str:
+def _file_name(path: str) -> str:
     """`ci.yml` of `owner/repository/.github/workflows/ci.yml@refs/heads/main`."""
     return path.partition("@")[0].rpartition("/")[2]
+
+
+def _problem(error: Exception) -> str:
+    """Aliases and `fromJSON` can nest values deeper than the YAML itself does."""
+    return str(error) if isinstance(error, WorkflowError) else "is nested too deeply"
 
 
 def _even(name: str) -> str:

@@ -28,6 +28,7 @@ _READS_RESULTS = re.compile(
     r"\bneeds(?:\.[\w*-]++|\[[^\]]{1,100}\])\.result|\btojson\( *needs *\)", re.IGNORECASE
 )
 _ONLY_EXITS = re.compile(r"(?>(?:echo [^\n]*+\n)*)(?:exit 1|false)\s*")
+_EVALUATED = ("if", "runs-on", "container", "continue-on-error", "with", "env")  # For each combination.
 _UNKNOWN_TEXT = "${{ }}"
 _INPUT_DEFAULTS = {"boolean": False, "number": 0.0, "string": ""}
 
@@ -56,6 +57,7 @@ class Definition:
         needs, steps = self.body.get("needs") or [], self.body.get("steps")
         self.needs = list(map(to_text, needs if isinstance(needs, list) else [needs]))
         self.steps = list(map(mapping, steps)) if isinstance(steps, list) else []
+        self.size = len(to_json([self.steps, *map(self.body.get, _EVALUATED), workflow.get("env")]))
         self.uses = to_text(self.body.get("uses"))
         self.runs_after_failure = bool(_RUNS_AFTER_FAILURE.search(to_text(self.body.get("if"))))
 

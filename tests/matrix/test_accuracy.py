@@ -1,11 +1,13 @@
 import json
+import re
 from collections import Counter, defaultdict
 from pathlib import Path
 
 import pytest
 
 from bot.matrix import infer_axes
-from bot.model.axes import MAIN_AXES
+from bot.matrix.vocabulary import ALWAYS_KEPT, WORDS
+from bot.model.axes import MAIN_AXES, value_label
 from bot.sources.pages import read_page
 from tests.support import SHARED, needs_shared
 
@@ -83,3 +85,14 @@ def test_the_real_usage_page():
     assert {frozenset(axes) for axes in jobs if axes.get("stage") == "test"} == {
         frozenset({"project", "stage", "cuda", "arch", "compiler", "“nvrtc”"})
     }
+
+
+def test_no_axis_or_value_is_an_invented_word():
+    """Each is one of our axes, or is spelt as in the names."""
+    ours = ALWAYS_KEPT | {word.axis for word in WORDS.values()} | {"os_version", "gpu_arch", "xcode"}
+    for labels in WORKFLOWS.values():
+        written = re.sub(r"[\W_]", "", " ".join(labels).lower())
+        for axes in infer_axes(list(labels)):
+            for axis in axes.keys() - ours:
+                words = re.findall(r"[a-z]{3,}", value_label(axis, axes[axis]).removesuffix(" unset"))
+                assert all(word in written for word in words), (axis, axes[axis])

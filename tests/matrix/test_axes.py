@@ -72,6 +72,7 @@ def test_a_name_alone(name, axes):
         (["a (gcc, 11)", "a (clang, 14)", "a (clang, 17)"], "compiler_version", ["11", "14", "17"]),
         (["a (clang, 17)", "a (clang, 20)"], "std", ["17", "20"]),
         (["a (gcc, 12.4)", "a (gcc, 11.8)"], "cuda", ["12.4", "11.8"]),
+        (["xcode_1 (11.7)", "xcode_1 (12.4)"], "xcode", ["11.7", "12.4"]),
         (["hip (6.1)", "hip (6.2)"], "rocm", ["6.1", "6.2"]),
         (["java (11)", "java (17)"], "std", [None, None]),
         (["a (macos-14, 13.2)", "a (macos-14, 14.1)"], "cuda", [None, None]),

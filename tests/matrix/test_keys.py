@@ -45,6 +45,8 @@ def test_a_key_gives_our_axes_or_keeps_its_name(key, values, axes):
 def test_a_bare_version_is_the_compilers():
     rows = [{"version": "11", "compiler": "gcc"}, {"version": "14", "compiler": "gcc"}]
     assert [axes["compiler_version"] for axes in axes_of(*rows)] == ["11", "14"]
+    numbered = axes_of({"compiler": "4"}, {"compiler": "11"}, name="gcc")
+    assert numbered == [{"compiler": "gcc", "compiler_version": version} for version in ("4", "11")]
 
 
 def test_keys_that_move_together_are_one_axis_shown_by_the_most_telling():
@@ -77,3 +79,10 @@ def test_inputs_that_differ_between_calls_are_axes():
 def test_the_users_patterns_come_first():
     patterns = [re.compile(r"\((?P<board>\w+)")]
     assert axes_of({"hw": "n1"}, {"hw": "n3"}, patterns=patterns) == [{"board": "n1"}, {"board": "n3"}]
+
+
+def test_values_read_back_from_names_replace_the_guesses():
+    rows = [{"CUDA_VER": cuda, "DRIVER": driver} for cuda in ("12.9", "13.0") for driver in ("old", "new")]
+    names = [f"{row['CUDA_VER']}, {row['DRIVER']}-driver" for row in rows]
+    found = infer_axes(names, (), [JobSpec("j", "j", row, complete=False) for row in rows])
+    assert found == [{"cuda": row["CUDA_VER"], "DRIVER": row["DRIVER"]} for row in rows]

@@ -248,7 +248,11 @@ def test_a_job_of_the_wrong_shape_harms_no_other(body):
         ),
         ('cmake -G Ninja `\n  -DL="a;b"', {}, 'cmake -G Ninja -DL="a;b"'),
         (f"../configure --key=ghp_{'a' * 36}", {}, "../configure --key=***"),
-        ("apt install cmake ninja\ncmake --version\ncmake -E make_directory b\ncmake --build b", {}, None),
+        (
+            "apt install cmake ninja\ncmake --version\ncmake -E make_directory b\ncmake \\\n  --build b",
+            {},
+            None,
+        ),
     ],
 )
 def test_the_configure_commands_of_a_step(script, variables, shown):
