@@ -1,7 +1,7 @@
 """What the base branch's runs show of an error: whether it comes and goes, and since when it fails."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from operator import itemgetter
 
@@ -34,6 +34,11 @@ class Episode(Struct, frozen=True, order=True):
 
     passed: float
     failed: int
+
+
+class Breakage(Struct, frozen=True):
+    sightings: list[Sighting]
+    is_over: bool
 
 
 class Timeline:
@@ -74,19 +79,36 @@ class Timeline:
         return self._erratic[error]
 
     def count_episodes(self, sightings: Sequence[Sighting]) -> int:
-        """How often the error came and then went.
+        """How often the error came and then went."""
+        return sum(breakage.is_over for breakage in self.breakages(sightings))
+
+    def breakages(self, sightings: Sequence[Sighting]) -> list[Breakage]:
+        """Each time that the error came. The sightings that no pass has followed are the last.
 
         Episodes that overlap are one breakage in several jobs, unless the error hops: it never stays in a
         job, and strikes one that had passed when the breakage began.
         """
         ended = [(episode, each) for each in sightings if (episode := self._episode(each))]
         never_stays = not _persists(sightings)
-        count, began, end = 0, 0, -1.0
+        found: list[Breakage] = []
+        began, end = 0, -1.0
         for episode, each in sorted(ended, key=itemgetter(0)):
             hopped = never_stays and each.run > began and self._got_past(began, each.error, each.job)
             if episode.failed >= end or hopped:
-                count, began, end = count + 1, episode.failed, episode.passed
-        return count
+                found.append(Breakage([], is_over=True))
+                began, end = episode.failed, episode.passed
+            found[-1].sightings.append(each)
+        standing = [each for each in sightings if not self._episode(each)]
+        return [*found, Breakage(standing, is_over=False)] if standing else found
+
+    def failures_of_tests(self) -> Iterator[list[Sighting]]:
+        """The sightings of each distinct error of a test."""
+        for alike in self._by_error.values():
+            left = set(alike)
+            for first in (each for each in alike if each in left and each.error.test):
+                same = [each for each in self.sightings(first.error) if each in left]
+                left.difference_update(same)
+                yield same
 
     def summarise(self, error: Finding, jobs: Sequence[JobResult], on_base: bool) -> History:
         """`jobs` are those that have the error now."""

@@ -22,7 +22,7 @@ from bot.model.run import Status
 # Any job has these, also one that builds nothing.
 _COMMON_AXES = frozenset({"os", "arch", "stage", "job"})
 # GitHub gives these names to one new machine after another.
-_HOSTED_RUNNER = re.compile(r"GitHub Actions \d+|Hosted Agent")
+HOSTED_RUNNER = re.compile(r"GitHub Actions \d+|Hosted Agent")
 _LONG_HISTORY = 10  # Runs
 _STOPPED = (Status.FAILED, Status.CANCELLED)
 
@@ -164,7 +164,7 @@ class Peers:
         """Those that failed more jobs than they passed, from causes that no other machine had."""
         confined: dict[str, int] = defaultdict(int)
         for cause in causes:
-            if cause.machine and not _HOSTED_RUNNER.fullmatch(cause.machine):
+            if cause.machine and not HOSTED_RUNNER.fullmatch(cause.machine):
                 confined[cause.machine] |= self._mask(cause.results)
         return {name for name, failed in confined.items() if self._stands_out(name, failed)}
 

@@ -1,6 +1,7 @@
 """The full report for a terminal. Rich is given only `Text`, so it reads no markup in what we quote."""
 
 import io
+from collections.abc import Iterable
 
 from rich import box
 from rich.console import Console
@@ -12,6 +13,7 @@ from rich.text import Text
 from bot.model.report import Report
 from bot.render.commands import defuse
 from bot.render.document import (
+    Block,
     Bullets,
     Code,
     CodeBlock,
@@ -41,7 +43,11 @@ def render_terminal(report: Report, width: int, colour: bool) -> str:
     columns = max(1, min(10, (width - _LABEL_WIDTH) // _CELL_WIDTH))
     view = View(report, Limits(items=50, jobs=20, excerpt_lines=20, grid_rows=30, grid_columns=columns))
     body = [block for section in SECTIONS for block in titled(section.title, section.blocks(view))]
-    blocks = list(flatten([*opening(report, level=2), *provenance(report), *body]))
+    return write_terminal([*opening(report, level=2), *provenance(report), *body], width, colour)
+
+
+def write_terminal(document: Iterable[Block], width: int, colour: bool) -> str:
+    blocks = list(flatten(document))
     if len(blocks) > _BLOCKS_ON_A_SCREEN:
         blocks.append(blocks[0])  # By then the verdict has scrolled away.
     output = io.StringIO()

@@ -1,57 +1,35 @@
 """The explorer: one HTML file that works offline."""
 
-import hashlib
-from base64 import b64encode
 from collections.abc import Iterator, Mapping
-from importlib.resources import files
-from string import Template
 
 from msgspec.structs import asdict
 
-from bot import __version__
 from bot.model.report import Report
 from bot.render import wording
 from bot.render.document import Code, Line, join, link
 from bot.render.html.data import packed_data
 from bot.render.html.markup import Markup, tag, text, write_blocks, write_line
+from bot.render.html.page import figure, read_asset, write_page
 from bot.render.sections import SECTIONS, OnPage
 from bot.render.view import Limits, View
 from bot.text import count
 
 _LIMITS = Limits(items=300, jobs=300, excerpt_lines=60, grid_rows=0, characters=10_000)
-_STYLES = ("page.css", "explorer.css")
+_NEEDS_SCRIPT = "The matrix, the tests and the timeline need JavaScript and a browser from 2024 or later."
 # Joined into one module, so each may use what the earlier ones declare.
 _SCRIPTS = ("dom", "state", "words", "data", "table", "matrix", "jobs", "tests", "main")
 
 
 def render_html(report: Report) -> str:
     view = View(report, _LIMITS)
-    style = "\n".join(map(_source, _STYLES))
-    script = "\n".join(_source(f"script/{name}.js") for name in _SCRIPTS)
+    script = "\n".join(read_asset(f"script/{name}.js") for name in _SCRIPTS)
     data = (
         tag("script", packed, type="application/octet-stream", id=f"data-{name}")
         for name, packed in packed_data(view).items()
     )
-    return Template(_source("page.html")).substitute(
-        title=text(
-            wording.joined([wording.headline(report), report.run.workflow if len(report.runs) < 2 else None])
-        ),
-        style=style,
-        style_hash=_policy_hash(style),
-        script=script,
-        script_hash=_policy_hash(script),
-        body=_body(view),
-        data="\n".join(data),
-        version=__version__,
-    )
-
-
-def _source(name: str) -> str:
-    return files(__name__).joinpath(name).read_text(encoding="utf-8")
-
-
-def _policy_hash(source: str) -> str:
-    return "sha256-" + b64encode(hashlib.sha256(source.encode()).digest()).decode()
+    title = wording.joined([wording.headline(report), report.run.workflow if len(report.runs) < 2 else None])
+    waiting = tag("p", _NEEDS_SCRIPT, id="waiting", class_="note")
+    return write_page(title, text(_body(view), waiting, *data), read_asset("explorer.css"), script)
 
 
 def _body(view: View) -> Markup:
@@ -95,9 +73,6 @@ def _origin(report: Report) -> Line:
 
 
 def _figures(report: Report) -> Iterator[Markup]:
-    def figure(title: str, value: str, *details: str | None) -> Markup:
-        return tag("div", tag("dt", title), tag("dd", tag("b", value), *details))
-
     times, cost, unread = report.timing, report.timing.cost, len(report.diagnosis.gaps.unread_jobs)
     yield figure("Jobs", f"{len(report.jobs):,}", _badges({str(s): n for s, n in report.job_counts.items()}))
     limit = tag("small", f"{count(unread, 'log')} not read whole") if unread else None
