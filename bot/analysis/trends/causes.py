@@ -1,0 +1,68 @@
+"""The root causes of each run: those that come back, and those that a smaller matrix must still catch."""
+
+from collections.abc import Iterator, Sequence
+
+from bot.analysis.causes.folding import RootCause, fold
+from bot.analysis.causes.merging import merge
+from bot.analysis.failures import describe
+from bot.analysis.fingerprints import is_environmental
+from bot.analysis.novelty import Occurrence
+from bot.analysis.trends.flakes import Flakes
+from bot.analysis.trends.jobs import culprits
+from bot.model.log import Finding
+from bot.model.result import JobResult, Role, RunResult
+from bot.model.trends import RecurringCause
+
+
+def recurring_causes(runs: Sequence[RunResult], flakes: Flakes) -> list[RecurringCause]:
+    """Those of more than one run, the most frequent first. Flaky tests have a list of their own."""
+    run_of = {
+        occurrence: number
+        for number, run in reversed(list(enumerate(runs)))
+        for cause in _root_causes(run, (*run.jobs, *run.earlier_jobs), flakes)
+        for occurrence in cause.occurrences
+    }
+    found = []
+    for occurrences in merge(list(run_of)):
+        numbers = sorted({run_of[occurrence] for occurrence in occurrences})
+        if len(numbers) > 1:
+            newest = describe(RootCause([each for each in occurrences if run_of[each] == numbers[-1]]))
+            jobs = tuple(dict.fromkeys(each.result.job.name for each in occurrences))
+            error = newest.finding
+            found.append(
+                RecurringCause(newest.title, error.cause, error.message, tuple(numbers), jobs, newest.job_url)
+            )
+    return sorted(found, key=lambda cause: (-len(cause.runs), -cause.runs[-1]))
+
+
+def real_failures(run: RunResult, flakes: Flakes) -> Iterator[frozenset[str]]:
+    """For each, the configurations that showed it. Flakes and faults of the machine are none.
+
+    Where a log is missing, nothing tells one cause from another, and the whole run is one failure.
+    """
+    failed = [job for job in culprits(run) if job not in flakes.jobs]
+    failed = [job for job in failed if not all(map(_is_fault_of_the_machine, job.errors))]
+    if not all(job.has_whole_log for job in failed):
+        yield frozenset(job.configuration for job in failed)
+        return
+    explained = [job for job in failed if any(error.test or not error.generic for error in job.errors)]
+    for cause in _root_causes(run, explained, flakes):
+        if not _is_fault_of_the_machine(cause.finding):
+            yield frozenset(job.configuration for job in cause.results)
+    if unexplained := set(failed).difference(explained):
+        yield frozenset(job.configuration for job in unexplained)
+
+
+def _is_fault_of_the_machine(error: Finding) -> bool:
+    return is_environmental(error) and not error.generic
+
+
+def _root_causes(run: RunResult, jobs: Sequence[JobResult], flakes: Flakes) -> list[RootCause]:
+    occurrences = [
+        Occurrence(run.run, job, error, position)
+        for job in jobs
+        if job.role is not Role.GATE or not job.is_consequence
+        for position, error in enumerate(job.errors)
+        if not flakes.has(job, error)
+    ]
+    return fold(map(RootCause, merge(occurrences)))
