@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.app.fetch import Subject
+from bot.errors import UserError
 from bot.github.errors import GitHubError
 from bot.github.payloads import RunPayload
 from bot.model.run import PullRequest, Run, Status
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
 _FOR_A_RUN_AND_ITS_BASE = 5  # Requests. With fewer, only runs that failed are compared.
 _OWN_LISTS_OF_BASES = 10  # Past this many workflows, they share one list of the base branch's runs.
 _GATING_EVENTS = ("pull_request", "pull_request_target", "merge_group")
-# Runs of other events, such as `schedule`, only happen to carry the default branch's commit.
-EVENTS_OF_A_COMMIT = (*_GATING_EVENTS, "push", "workflow_dispatch", "dynamic")
 
 
 class WorkflowRuns(Struct, frozen=True):
@@ -33,11 +32,14 @@ class WorkflowRuns(Struct, frozen=True):
     others: tuple[Run, ...] = ()  # Of the same event. Their results stand for jobs that `run` skipped.
 
 
-def one_for_each_workflow(runs: Iterable[Run]) -> list[WorkflowRuns]:
+def one_for_each_workflow(runs: Iterable[Run], globs: Sequence[str] = ()) -> list[WorkflowRuns]:
     """Failed ones first, since requests can run out, and then by name."""
     by_workflow: defaultdict[Hashable, list[Run]] = defaultdict(list)
     for run in runs:
-        by_workflow[run.workflow_id or run.workflow_path or run.workflow].append(run)
+        if is_selected(run, globs):
+            by_workflow[run.workflow_id or run.workflow_path or run.workflow].append(run)
+    if globs and not by_workflow:
+        raise UserError("No run of this commit matches `workflows`. Give a workflow's name or its file's.")
     chosen = map(_choose, by_workflow.values())
     return sorted(chosen, key=lambda each: (each.run.status is not Status.FAILED, each.run.workflow or ""))
 

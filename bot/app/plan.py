@@ -16,11 +16,11 @@ from bot.app.same_commit import with_standing_jobs
 from bot.app.scope import in_scope, jobs_with_errors, matcher, only_reports
 from bot.app.settings import Options
 from bot.errors import UserError
-from bot.github import pulls, runs
+from bot.github import commits, pulls, runs
 from bot.github.api import Api, try_each
 from bot.github.artifacts import download_artifacts
 from bot.github.base import BaseRuns, find_base_runs, list_push_runs
-from bot.github.convert import to_run, to_status
+from bot.github.convert import to_run
 from bot.github.errors import GitHubError, OutOfRequests
 from bot.github.jobs import OwnJob
 from bot.github.logs import ARCHIVE_ABOVE, Progress, download_logs
@@ -32,7 +32,6 @@ from bot.model.log import Log
 from bot.model.run import Job, PullRequest, Run, Status
 from bot.model.source import Consume, Fetched, ParsedSource, Source
 from bot.sources.workspace import read_each
-from bot.text import clean_line
 
 T = TypeVar("T")
 
@@ -48,7 +47,6 @@ _THREADS = 8
 _KEPT_FOR_RETRIES = 5
 _FEW_REQUESTS = 10
 _MAX_BASES_TRIED = 5
-_NAMED_RUNS = 10
 _READABLE = ("", ".xml", ".log", ".txt", ".out")  # The endings of files in artifacts.
 _HALF_OF_THE_QUOTA = "Unless a job failed, its log is fetched only while half of the hourly quota is left."
 
@@ -84,14 +82,23 @@ class Plan:
         with suppress(GitHubError):
             self._base_runs = list_push_runs(self.api, repository, branch)
 
+    def runs_of_pull(
+        self, repository: str, number: int, wait_seconds: float = 0
+    ) -> tuple[PullRequest, dict[int, RunPayload]]:
+        """The pull request, and its head commit's runs by id."""
+        pull = pulls.get_pull(self.api, repository, number)
+        with self.api.budget.limited(self._share(_FOR_WAITING)):
+            listed = commits.wait_for_runs(self.api, repository, pull.head_sha, wait_seconds)
+        if self._options.workflows:
+            listed = commits.with_workflow_names(self.api, repository, listed)
+        if not listed:
+            problem = f"Pull request {number} has no workflow run on its head commit {pull.head_sha[:7]}."
+            raise UserError(f"{problem} Wait for one to start, or give the URL of a run.")
+        return pull, listed
+
     def open_link(self, link: Link) -> tuple[GitHubRun, PullRequest | None]:
-        """For a pull request, the failed or longest run of its head commit."""
+        """The link must be to a run or a job."""
         repository, wait = link.repository, self._options.wait_seconds
-        if link.pull is not None:
-            pull = pulls.get_pull(self.api, repository, link.pull)
-            chosen, *others = runs.runs_of_pull(self.api, repository, pull)
-            live = self.open_run(repository, chosen.id, wait_seconds=wait)
-            return replace(live, notices=(*live.notices, _name_others(others))) if others else live, pull
         run_id, attempt = link.run_id, link.attempt
         if run_id is None:
             run_id, attempt = runs.run_of_job(self.api, repository, link.job_id or 0)
@@ -218,9 +225,3 @@ class Plan:
 
     def _share(self, share: float) -> int:
         return math.ceil(self.api.budget.spare * share)
-
-
-def _name_others(runs: Sequence[RunPayload]) -> str:
-    named = [f"{clean_line(run.name or '')} ({to_status(run)}, run {run.id})" for run in runs]
-    more = f" and {len(runs) - _NAMED_RUNS} more" if len(runs) > _NAMED_RUNS else ""
-    return f"Left out are this commit's other runs: {', '.join(named[:_NAMED_RUNS])}{more}."

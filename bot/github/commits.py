@@ -1,5 +1,6 @@
 """Lists a commit's runs, of all workflows."""
 
+import time
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -9,6 +10,17 @@ from msgspec.structs import replace
 from bot.github.api import PAGE_SIZE, Api
 from bot.github.errors import GitHubError
 from bot.github.payloads import RunPayload, RunsPage
+
+_LONGEST_POLL = 30  # Times the first pause.
+# Runs of other events, such as `schedule`, only happen to carry the default branch's commit.
+EVENTS_OF_A_COMMIT = (
+    "pull_request",
+    "pull_request_target",
+    "merge_group",
+    "push",
+    "workflow_dispatch",
+    "dynamic",
+)
 
 
 class _Workflow(Struct, frozen=True):
@@ -25,6 +37,18 @@ def list_runs(api: Api, repository: str, commit: str, event: str | None = None) 
     params = {"head_sha": commit} | ({"event": event} if event else {})
     pages = api.pages(f"/repos/{repository}/actions/runs", RunsPage, params, essential=True)
     return _of_commit((run for page in pages for run in page.workflow_runs), commit, event)
+
+
+def wait_for_runs(api: Api, repository: str, commit: str, seconds: float) -> dict[int, RunPayload]:
+    """Polls ever more rarely, until the runs end or the time or the requests run out."""
+    listed = list_runs(api, repository, commit)
+    deadline, pause = time.monotonic() + seconds, api.timeouts.poll
+    while (left := deadline - time.monotonic()) > 0 and api.budget.spare:
+        if all(run.conclusion for run in listed.values()):
+            break
+        api.idle(min(pause, left))
+        listed, pause = list_runs(api, repository, commit), min(pause * 2, _LONGEST_POLL * api.timeouts.poll)
+    return listed
 
 
 def list_recent_runs(api: Api, repository: str, commit: str, event: str | None) -> dict[int, RunPayload]:
@@ -51,4 +75,5 @@ def with_workflow_names(api: Api, repository: str, runs: dict[int, RunPayload]) 
 
 
 def _of_commit(runs: Iterable[RunPayload], commit: str, event: str | None) -> dict[int, RunPayload]:
-    return {run.id: run for run in runs if run.head_sha == commit and event in (None, run.event)}
+    events = (event,) if event else EVENTS_OF_A_COMMIT
+    return {run.id: run for run in runs if run.head_sha == commit and run.event in events}

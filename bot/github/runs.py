@@ -13,13 +13,13 @@ from msgspec.structs import replace
 from bot.errors import UserError
 from bot.github.api import PAGE_SIZE, Api, try_each
 from bot.github.attempts import Execution
-from bot.github.convert import to_job, to_run, to_status, with_annotations
+from bot.github.convert import to_job, to_run, with_annotations
 from bot.github.errors import Denied, GitHubError
 from bot.github.jobs import OwnJob, find_own, list_attempt, with_earlier_attempts, with_own, without_own
 from bot.github.logs import Progress, read_archives
 from bot.github.payloads import AnnotationPayload, JobPayload, Listing, RunPayload, RunsPage, decode
 from bot.model.log import Log
-from bot.model.run import Job, PullRequest, Run, Status
+from bot.model.run import Job, Run, Status
 from bot.model.source import Consume, Fetched
 from bot.text import clean_line, count
 
@@ -31,14 +31,6 @@ _THREADS = 10
 _LONGEST_POLL = 30  # Times the first pause.
 # Runs of other events only happen to share a commit.
 _EVENTS_OF_A_COMMIT = ("push", "pull_request", "pull_request_target")
-_FAILED_FIRST = (
-    Status.FAILED,
-    Status.RUNNING,
-    Status.PASSED,
-    Status.CANCELLED,
-    Status.UNKNOWN,
-    Status.SKIPPED,
-)
 
 
 class GitHubRun(Struct, frozen=True, dict=True):
@@ -173,26 +165,6 @@ def run_of_job(api: Api, repository: str, job_id: int) -> tuple[int, int | None]
     """Its id and attempt."""
     job = api.get(f"/repos/{repository}/actions/jobs/{job_id}", JobPayload, essential=True)
     return job.run_id or 0, job.run_attempt
-
-
-def runs_of_pull(api: Api, repository: str, pull: PullRequest) -> list[RunPayload]:
-    """The newest run of each workflow on the head commit: failed ones first, then the longest."""
-    params = {"head_sha": pull.head_sha, "per_page": str(PAGE_SIZE), "exclude_pull_requests": "true"}
-    runs = api.get(f"/repos/{repository}/actions/runs", RunsPage, params, essential=True).workflow_runs
-    # A label or an edit often starts a run that skips everything. It does not replace a real one.
-    runs.sort(key=lambda run: (run.conclusion != "skipped", run.id))
-    newest = {(run.workflow_id, run.event): run for run in runs if run.head_sha == pull.head_sha}
-    if not newest:
-        problem = f"Pull request {pull.number} has no workflow run on its head commit {pull.head_sha[:7]}."
-        raise UserError(f"{problem} Wait for one to start, or give the URL of a run.")
-
-    def rank(run: RunPayload) -> tuple[int, float]:
-        seconds = (
-            (run.updated_at - run.created_at).total_seconds() if run.updated_at and run.created_at else 0
-        )
-        return _FAILED_FIRST.index(to_status(run)), -seconds
-
-    return sorted(newest.values(), key=rank)
 
 
 def other_runs_of_commit(api: Api, run: Run) -> list[RunPayload]:

@@ -83,6 +83,22 @@ class SavedRun:
         return Fetched({job.id: read[job.id] for job in jobs if job.id in read}, missing, notices=notices)
 
 
+class JoinedRuns:
+    """Saved runs of one workflow and commit, as one source. The first is the run that counts."""
+
+    def __init__(self, saved: Sequence[SavedRun]) -> None:
+        self._saved, self.run, self.logs = saved, saved[0].run, saved[0].logs
+
+    def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
+        joined: Fetched[T] = Fetched({}, {})
+        for saved in self._saved:
+            ids = {job.id for job in (*saved.run.jobs, *saved.run.earlier_jobs)}
+            part = saved.read_logs([job for job in jobs if job.id in ids], consume)
+            notices = (*joined.notices, *part.notices)
+            joined = Fetched(joined.read | part.read, joined.missing | part.missing, notices=notices)
+        return joined
+
+
 def is_saved_run(folder: Path | str) -> bool:
     return any(Path(folder, part).exists() for part in ("jobs.json", "run.json"))
 
@@ -104,6 +120,15 @@ def _created_at(folder: Path) -> float:
         )
         return min((time.timestamp() for time in times if time), default=0)
     return 0
+
+
+def folders_for(folder: Path, run_ids: Sequence[int]) -> list[Path]:
+    """A folder in this one for each run. It may hold an earlier copy of them, and nothing else."""
+    folders = [folder / str(run_id) for run_id in run_ids]
+    with _file_errors("write"):
+        if folder.exists() and not set(folder.iterdir()) <= set(folders):
+            raise UserError(f"`{folder}` holds something other than these runs. Give a new or empty folder.")
+    return folders
 
 
 def save_payloads(live: "GitHubRun", folder: Path) -> None:

@@ -50,7 +50,9 @@ def test_many_workflows_give_one_comment_and_one_check(github, push, ending, rec
                 assert heading(github).startswith("### ❌") == (state == "failure")
         if ending != "one by one":
             with ThreadPoolExecutor(WORKFLOWS if ending == "together" else 1) as pool:
-                list(pool.map(run_step, [pushed.env(run) for run in runs]))
+                # Processes that share a few cores need time to answer.
+                patience = {"CI_VERDICT_PATIENCE": str(WORKFLOWS / 40)} if ending == "together" else {}
+                list(pool.map(run_step, [pushed.env(run) | patience for run in runs]))
         requests = len(github.api_requests) - before
         record_property(state, (requests, costs, len(pushed.checks)))
         assert requests <= 300 and max(costs[1:-1], default=0) <= 3

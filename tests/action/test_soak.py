@@ -2,11 +2,13 @@
 
 import os
 import random
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
 from tests.fake_github import FakeGitHub
-from tests.scenes import assertion, compile_error, ctest, run_step, step_env
+from tests.scenes import Push, assertion, compile_error, ctest, run_step, step_env
 
 REPORTS = int(os.environ.get("SOAK_REPORTS", 8))
 SCENES = 4
@@ -74,3 +76,33 @@ def test_a_report_under_faults_is_the_same_or_says_what_it_lacks(seed, fault_fre
     record_property("ending", "same" if same else "said")
     assert same or set(step.report["notices"]) > set(clean["notices"])
     assert (step.report["totals"]["tests"] or {"passed": 0})["passed"] <= clean["totals"]["tests"]["passed"]
+
+
+@pytest.mark.parametrize("seed", range(max(REPORTS // 4, 1)))
+def test_many_workflows_under_faults_leave_no_duplicate_stale_red_or_false_green(seed, github, tmp_path):
+    """Two pushes. Runs end in any order, and their reporters come late, at once, or not at all."""
+    luck, pull, names = random.Random(seed), github.add_pull(fork=seed % 2), ["Linux", "Windows", "Docs"]
+    github.fail_randomly(0.2, seed)
+    for share_failing in (0.7, 0.15):
+        push = Push(github, pull, names, tmp_path, status=True)
+        states = {name: "failure" if luck.random() < share_failing else "success" for name in names}
+        verdict, waiting, steps = "failure" if "failure" in states.values() else "success", [], []
+        for left, name in reversed(list(enumerate(luck.sample(names, len(names))))):
+            waiting.append(push.end(name, states[name]))
+            if left and luck.random() < 0.5:
+                continue
+            with ThreadPoolExecutor() as pool:
+                spared = luck.sample(waiting, luck.randint(1, len(waiting)))
+                steps = list(pool.map(partial(push.report, status=None, patience=0.03), spared))
+            waiting.clear()
+            passes = [each for each in push.checks if each["conclusion"] == "success"]
+            passes += [s for s in github.statuses if s["url"].endswith(push.sha) and s["state"] == "success"]
+            assert not passes or (not left and verdict == "success")
+            assert len(github.comments) <= 1 and all("fault of ours" not in s.done.stderr for s in steps)
+        assert sum(len(check["annotations"]) for check in push.checks) <= 1
+        # A reporter that GitHub kept from posting says so. Otherwise the last word is right.
+        if not any(step.done.returncode or "not posted" in step.notices for step in steps):
+            heading = github.comments[0]["body"].splitlines()[0]
+            assert (push.conclusion, push.status) == (verdict, verdict)
+            assert push.sha[:7] in heading and ("✅" in heading) == (verdict == "success")
+        github.push_to(pull)

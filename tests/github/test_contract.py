@@ -58,7 +58,7 @@ def use_every_call(github, api, client, folder):
     client.patch(check["url"], json={"output": {"summary": "s", "annotations": [ANNOTATION]}})
     client.patch(client.post("issues/7/comments", json={"body": "a"}).json()["url"], json={"body": "b"})
     client.get("issues/7/comments"), client.get(f"commits/{run.head_sha}/check-runs")
-    plan_for(api).open_link(Link("", github.repository, pull=7))
+    plan_for(api).runs_of_pull(github.repository, 7)
     plan_for(api).open_link(Link("", github.repository, run_id=base.id))
     plan_for(api).open_link(Link("", github.repository, run_id=run.id, attempt=1))
     live, pull = plan_for(api).open_link(Link("", github.repository, job_id=job.id))

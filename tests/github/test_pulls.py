@@ -192,22 +192,10 @@ def test_other_text_is_no_link(text):
     assert parse_url(text) is None
 
 
-def test_a_pull_request_opens_its_most_telling_run(github, api):
-    pull = github.add_pull(7)
-    github.add_run(pull, workflow="Lint").add_job("superseded", "failure")
-    lint = github.add_run(pull, workflow="Lint")
-    failed = github.add_run(pull)
-    failed.add_job("test", "failure")
-    github.add_run(pull, conclusion="skipped")
-    live, found = plan_for(api).open_link(parse_url("https://github.com/acme/widgets/pull/7"))
-    assert (live.run.id, found.number) == (failed.id, 7)
-    assert live.run.notices == (f"Left out are this commit's other runs: Lint (passed, run {lint.id}).",)
-
-
 def test_a_pull_request_without_runs_says_so(github, api):
     github.add_pull(7)
     with pytest.raises(UserError, match="no workflow run"):
-        plan_for(api).open_link(Link("github.com", github.repository, pull=7))
+        plan_for(api).runs_of_pull(github.repository, 7)
 
 
 def test_a_job_opens_its_run_even_if_the_pull_request_is_hidden(github, api):

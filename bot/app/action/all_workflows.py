@@ -24,7 +24,6 @@ from bot.app.action.posting import NOTHING_RAN, Publisher
 from bot.app.action.rerun import rerun_failed_jobs
 from bot.app.action.runner_files import Posted
 from bot.app.commit import (
-    EVENTS_OF_A_COMMIT,
     WorkflowRuns,
     is_selected,
     one_for_each_workflow,
@@ -151,7 +150,7 @@ class _Reporter:
 
     def report(self) -> tuple[Report, Posted]:
         trigger = self._trigger
-        counts = trigger.head_sha and trigger.event in EVENTS_OF_A_COMMIT
+        counts = trigger.head_sha and trigger.event in commits.EVENTS_OF_A_COMMIT
         commit = self._list(trigger.head_sha or "") if counts else None
         if not (commit and commit.payloads):
             why = "No run of this commit matches `workflows`" if counts else "This run tests no change"
@@ -200,7 +199,7 @@ class _Reporter:
         own_path = self._own.workflow_ref.removeprefix(f"{self._repository}/").partition("@")[0]
         is_ours = run.id == self._own.run_id or run.path == own_path
         selected = is_selected(to_outcome(run), self._inputs.workflows)
-        return selected and run.event in EVENTS_OF_A_COMMIT and not is_ours
+        return selected and not is_ours
 
     def _find_pull(self, commit: Commit) -> PullRequest | None:
         """A run lists its pull request as it is now, so this also tells whether the commit is its head."""

@@ -3,26 +3,34 @@
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from bot.analysis.verdict import conclusion_of
 from bot.app.commands.opening import Connection, expand_folders, is_url
+from bot.app.commit import one_for_each_workflow, open_workflows, outcome_alone
 from bot.app.fetch import Subject, fetch
 from bot.app.formats import render, write_report_files
 from bot.app.pipeline import make_report
+from bot.app.same_commit import with_standing_jobs
+from bot.app.scope import in_scope
 from bot.app.settings import Options
 from bot.errors import UserError
+from bot.github.convert import to_outcome
 from bot.model.report import Report
 from bot.model.result import File
-from bot.model.run import Run, Status
+from bot.model.run import PullRequest, Run, Status
 from bot.model.source import Source
 from bot.sources.files import read_files
-from bot.sources.saved import SavedRun, is_saved_run, saved_runs_in
+from bot.sources.saved import JoinedRuns, SavedRun, is_saved_run, saved_runs_in
 from bot.sources.workspace import Folders, find_files, read_each
 from bot.text import clean_line, count
 
 _FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".md": "markdown"}
+_TO_COMPARE = "To compare two runs, pass the older one as --base."
 
 
 def run_report(sources: Sequence[str], form: str | None, output: Path | None, options: Options) -> int:
@@ -46,64 +54,113 @@ def run_report(sources: Sequence[str], form: str | None, output: Path | None, op
 
 
 def _report(github: Connection, sources: Sequence[str], options: Options) -> Report:
-    runs = [source for source in sources if is_url(source) or is_saved_run(source)]
-    files = [source for source in sources if source not in runs]
-    if len(runs) > 1:
-        raise UserError("Give one run at a time. To compare two, pass the older one as --base.")
-    live = bool(runs) and is_url(runs[0])
-    if options.artifacts and not live:
+    urls = [source for source in sources if is_url(source)]
+    saved = {source: runs for source in sources if source not in urls and (runs := _saved_runs(source))}
+    files = [source for source in sources if source not in urls and source not in saved]
+    if urls and len(urls) + len(saved) > 1:
+        raise UserError(f"Give one run at a time, or a pull request's URL. {_TO_COMPARE}")
+    if options.artifacts and not urls:
         raise UserError("--artifacts needs the URL of a run. Give downloaded files as sources instead.")
 
     paths, notices = find_files(Folders(Path.cwd()), options.files)
     found, unread = read_each(paths)
     # Beside a run, the user's own files must be readable.
-    given, problems = read_each({file: Path(file) for file in expand_folders(files)} if runs else {})
+    given, problems = read_each({file: Path(file) for file in expand_folders(files)} if urls or saved else {})
     if problems:
         raise UserError(problems[0])
 
     pull = None
-    source: Source
-    if live:
-        link = github.link(runs[0])
-        opened, pull = github.plan.open_link(link)
-        source = opened
-        run = github.plan.with_other_runs(opened, opened.run) if link.pull else opened.run
+    if urls:
+        subjects, pull = _open_url(github, urls[0], options)
+    elif saved:
+        subjects = _join_saved(
+            [SavedRun(folder) for folders in saved.values() for folder in folders], options
+        )
     else:
-        source = SavedRun(runs[0]) if runs else read_files(files)
-        run = source.run
-    base, left_out = _open_base(github, options, run, live)
+        subjects = [Subject(source := read_files(files), source.run)]
+    if not (urls and (options.base == "auto" or (options.base.isdecimal() and len(subjects) == 1))):
+        subjects = _with_named_base(github, subjects, options)
     attached = tuple(File(path, log) for path, log in (found | given).items())
-    subject = Subject(source, run.with_notices(*notices, *unread, *left_out), attached, base)
-    plan = github.plan if live or is_url(options.base) else None
-    return make_report(fetch([subject], options, plan, pull), options)
+    subjects[0] = replace(subjects[0], run=subjects[0].run.with_notices(*notices, *unread), files=attached)
+    plan = github.plan if urls or is_url(options.base) else None
+    return make_report(fetch(subjects, options, plan, pull), options)
 
 
-def _open_base(
-    github: Connection, options: Options, head: Run, live: bool
-) -> tuple[Sequence[Source] | None, list[str]]:
-    """The base and its history, with notices. None leaves the search to the plan."""
-    base = options.base
-    if live and (base == "auto" or base.isdecimal()):
-        return None, []
+def _saved_runs(source: str) -> list[Path]:
+    """The source itself, or the saved runs that it is a folder of."""
+    if is_saved_run(source):
+        return [Path(source)]
+    return saved_runs_in(source) if Path(source).is_dir() else []
+
+
+def _open_url(github: Connection, url: str, options: Options) -> tuple[list[Subject], PullRequest | None]:
+    """The subjects leave the search for their base to the plan."""
+    plan, link = github.plan, github.link(url)
+    if link.pull is None:
+        live, pull = plan.open_link(link)
+        return [Subject(live, live.run, base=None)], pull
+    pull, payloads = plan.runs_of_pull(link.repository, link.pull, options.wait_seconds)
+    workflows = one_for_each_workflow(map(to_outcome, payloads.values()), options.workflows)
+    opened, notices = open_workflows(plan, workflows, payloads, pull, with_base=True)
+    subjects = [opened.get(each.run.id or 0) or outcome_alone(each.run) for each in workflows]
+    subjects[0] = replace(subjects[0], run=subjects[0].run.with_notices(*notices))
+    return subjects, pull
+
+
+def _join_saved(saved: Sequence[SavedRun], options: Options) -> list[Subject]:
+    """One subject for each workflow, as for a pull request's URL."""
+    if len(saved) == 1:
+        return [Subject(saved[0], saved[0].run)]
+    commits = {each.run.head_sha for each in saved}
+    if len(commits) > 1 or None in commits:
+        raise UserError(f"Give one run at a time, or several runs of one commit. {_TO_COMPARE}")
+    by_id = {each.run.id: each for each in sorted(saved, key=lambda each: each.run.attempt)}
+    subjects = []
+    for each in one_for_each_workflow([source.run for source in by_id.values()], options.workflows):
+        own, *others = (in_scope(run, options) for run in (each.run, *each.others))
+        source = JoinedRuns([by_id[run.id] for run in (each.run, *each.others)])
+        subjects.append(Subject(source, with_standing_jobs(own, others)))
+    return subjects
+
+
+def _with_named_base(github: Connection, subjects: Sequence[Subject], options: Options) -> list[Subject]:
+    """Of several workflows, each gets only its own runs as its base."""
+    base, named = options.base, list[Source]()
     if base in ("auto", "off"):
-        return (), []
+        return [replace(each, base=()) for each in subjects]
     if is_url(base):
-        return [github.plan.open_link(github.link(base))[0]], []
-    if is_saved_run(base):
-        return [SavedRun(base)], []
-    if Path(base).is_dir() and (folders := saved_runs_in(base)):
-        return _usable_runs(folders, head, max(options.history, 1))
-    return [read_files([base])], []
+        named += (subject.source for subject in _open_url(github, base, options)[0])
+    elif base.isdecimal() and subjects[0].base is None:
+        named.append(github.plan.open_run(subjects[0].run.repository or "", int(base)))
+    elif is_saved_run(base):
+        named.append(SavedRun(base))
+    elif folders := _saved_runs(base):
+        read = cache(SavedRun)
+        usable = [_usable_runs(folders, each.run, max(options.history, 1), read) for each in subjects]
+        return [
+            replace(each, base=runs, run=each.run.with_notices(*notices))
+            for each, (runs, notices) in zip(subjects, usable, strict=True)
+        ]
+    else:
+        named.append(read_files([base]))
+    if len(subjects) == 1 and len(named) <= 1:
+        return [replace(subjects[0], base=named)]
+    return [
+        replace(each, base=[source for source in named if source.run.workflow_id == each.run.workflow_id])
+        for each in subjects
+    ]
 
 
-def _usable_runs(folders: Sequence[Path], head: Run, wanted: int) -> tuple[list[SavedRun], list[str]]:
+def _usable_runs(
+    folders: Sequence[Path], head: Run, wanted: int, read: Callable[[Path], SavedRun]
+) -> tuple[list[SavedRun], list[str]]:
     usable: list[SavedRun] = []
     unreadable: list[UserError] = []
     for folder in folders:
         if len(usable) == wanted:
             break
         try:
-            saved = SavedRun(folder)
+            saved = read(folder)
         except UserError as error:
             unreadable.append(error)
             continue

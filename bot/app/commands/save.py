@@ -1,28 +1,48 @@
-"""`ci-verdict save`: keeps a run in a folder."""
+"""`ci-verdict save`: keeps a run, or a pull request's runs, in a folder."""
 
 import sys
 from functools import partial
 from pathlib import Path
 
 from bot.app.commands.opening import Connection
+from bot.app.commit import one_for_each_workflow
 from bot.app.plan import Plan
 from bot.app.settings import Options
+from bot.github.convert import to_outcome
 from bot.github.runs import GitHubRun
-from bot.model.run import PullRequest
-from bot.sources.saved import save_log, save_payloads, save_workflows
+from bot.github.urls import Link
+from bot.model.run import PullRequest, Status
+from bot.sources.saved import folders_for, save_log, save_payloads, save_workflows
 from bot.text import count
 
 
 def run_save(url: str, folder: Path, options: Options) -> int:
+    notices: list[str] = []
     with Connection(options) as github:
-        link = github.link(url)
-        live, pull = github.plan.open_link(link)
-        notices = save_run(github.plan, live, folder, pull)
-    for notice in notices:
+        runs, pull = _open(github.plan, github.link(url))
+        targets = [folder] if len(runs) == 1 else folders_for(folder, [live.payload.id for live in runs])
+        for live, target in zip(runs, targets, strict=True):
+            notices += save_run(github.plan, live, target, pull)
+    for notice in dict.fromkeys(notices):
         print(f"Note: {notice}", file=sys.stderr)
-    logs = sum(1 for _ in folder.glob("logs/*.log"))
-    print(f"Saved {count(len(live.run.jobs), 'job')} and {count(logs, 'log')} to {folder}")
+    jobs = count(sum(len(live.run.jobs) for live in runs), "job")
+    logs = count(sum(1 for target in targets for _ in target.glob("logs/*.log")), "log")
+    print(f"Saved {jobs} and {logs}{f' of {len(runs):,} runs' if len(runs) > 1 else ''} to {folder}")
     return 0
+
+
+def _open(plan: Plan, link: Link) -> tuple[list[GitHubRun], PullRequest | None]:
+    """For a pull request, each workflow's run and those of its other runs in which a failure may stand."""
+    if link.pull is None:
+        live, pull = plan.open_link(link)
+        return [live], pull
+    pull, payloads = plan.runs_of_pull(link.repository, link.pull)
+    ids = [
+        run.id or 0
+        for each in one_for_each_workflow(map(to_outcome, payloads.values()))
+        for run in (each.run, *(other for other in each.others if other.status is not Status.PASSED))
+    ]
+    return [plan.open_run(link.repository, run_id) for run_id in ids], pull
 
 
 def save_run(plan: Plan, live: GitHubRun, folder: Path, pull: PullRequest | None = None) -> list[str]:
