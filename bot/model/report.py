@@ -68,6 +68,11 @@ class Report(Struct, frozen=True):
     lacks_required_tests: bool = False
     notices: tuple[Notice, ...] = ()
 
+    @property
+    def unread_runs(self) -> list[RunOutcome]:
+        """The workflows that ran, and of which only the outcome is known."""
+        return [each for each in self.runs if each.run.outcome_only and each.run.status is not Status.SKIPPED]
+
     def with_notices(self, topic: Topic, texts: Iterable[str]) -> "Report":
         notices = dict.fromkeys([*self.notices, *(Notice(topic, text) for text in texts)])
         return replace(self, notices=tuple(sorted(notices, key=lambda notice: notice.topic)))

@@ -54,7 +54,7 @@ def _next_step(view: View) -> Line:
             link(blocked[0].workflow or "a run", blocked[0].url) if len(view.report.runs) > 1 else "the run"
         )
         return [which, " could not start. Approve it, or fix the workflow file, and run it again."]
-    if any(each.verdict is Verdict.RUNNING for each in wording.unread_runs(view.report)):
+    if any(each.verdict is Verdict.RUNNING for each in view.report.unread_runs):
         return ["wait. This check is posted again when the last workflow has finished."]
     if unfinished := _jobs_with(view, Status.RUNNING):
         return [

@@ -6,7 +6,7 @@ from math import isfinite
 
 from bot.model.diagnosis import Condition, Failure, Novelty, Pattern
 from bot.model.log import CacheUse, Cause, Counts, Finding
-from bot.model.report import Report, RunOutcome, Verdict
+from bot.model.report import Report, Verdict
 from bot.model.run import Status
 from bot.text import count, shorten
 
@@ -22,7 +22,7 @@ ICONS = {"passed": "✅", "failed": "❌", "cancelled": "🚫", "skipped": "⏩"
 def headline(report: Report) -> str:
     """The verdict in one phrase: `46 of 462 jobs failed, from 2 causes: 1 new, 1 already on main`."""
     counts, jobs = report.job_counts, count(len(report.jobs), "job")
-    if unread_runs(report):
+    if report.unread_runs:  # Job counts would mislead.
         return _of_workflows(report)
     if counts[Status.FAILED] and report.verdict is Verdict.FAILED:
         if len(report.jobs) == 1:
@@ -39,11 +39,6 @@ def headline(report: Report) -> str:
     opening = {Verdict.FAILED: "Failed", Verdict.CANCELLED: "Cancelled", Verdict.RUNNING: "Still running"}
     unlisted = f", {report.run.unlisted_jobs:,} more not listed" if report.run.unlisted_jobs else ""
     return f"{opening.get(report.verdict, 'Outcome unknown')}: of {jobs}, {job_counts(counts)}{unlisted}"
-
-
-def unread_runs(report: Report) -> list[RunOutcome]:
-    """The workflows of which only the outcome is known. Job counts would mislead then."""
-    return [each for each in report.runs if each.run.outcome_only and each.run.status is not Status.SKIPPED]
 
 
 def _of_workflows(report: Report) -> str:

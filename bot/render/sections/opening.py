@@ -20,7 +20,7 @@ def opening(report: Report, level: int) -> list[Block]:
     if commit := wording.commit(report):
         repository = report.run.repository_url
         verdict += [" · ", link(Code(commit), repository and f"{repository}/commit/{commit}")]
-    if wording.unread_runs(report):  # Totals over some of the workflows would pass for the whole.
+    if report.unread_runs:  # Totals over some of the workflows would pass for the whole.
         return [Heading(level, verdict)]
     lines: list[Line] = [[Strong("Tests"), " ", _tests(report)]]
     if time := _time(report):
@@ -79,7 +79,7 @@ def _against_base(report: Report) -> str:
 def provenance(report: Report) -> list[Block]:
     """Which run this is, what became of its jobs, and what it was compared with."""
     run, base = report.run, report.base
-    if wording.unread_runs(report):
+    if report.unread_runs:
         return []
     parts: list[Line] = [[Strong("Jobs"), " ", wording.job_counts(report.job_counts) or "none"]]
     if len(report.runs) > 1:
