@@ -36,7 +36,10 @@ def build_report(
     everything = (*jobs, *files)
     statuses = Counter(result.job.status for result in jobs)
     tests, diagnosis = _total_tests(everything), diagnose(comparisons, pull)
-    missing = list(_missing_tests(tests, diagnosis.gaps, lead.verdict)) if require_tests else []
+    unread = any(outcome.is_unread for outcome in outcomes)  # The tests may be there.
+    missing = (
+        list(_missing_tests(tests, diagnosis.gaps, lead.verdict)) if require_tests and not unread else []
+    )
     allowances = [notice for comparison in comparisons for notice in new_allowances(comparison, pull)]
     own_notices = [notice for run in runs for notice in run.run.notices]
     report = Report(

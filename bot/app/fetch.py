@@ -33,6 +33,7 @@ if TYPE_CHECKING:  # Its libraries load only when GitHub is asked.
 
 _PASSING_LOGS = 3  # For one run.
 _LOGS_OF_AN_OLDER_RUN = 3
+_MAX_WORKFLOW_FILES = 10  # Where more workflows fail, the cause is hardly one of configuration.
 _RUNS_FOR_TIMES = 10
 
 
@@ -98,7 +99,7 @@ def fetch(
         with optional("The pull request's changed files are unknown."):
             pull = plan.with_changed_files(failed.repository or "", pull)
     if plan and options.artifacts:
-        heads = [_with_artifacts(head, plan) for head in heads]
+        heads = [head if head.run.outcome_only else _with_artifacts(head, plan) for head in heads]
 
     # The logs that may show the base's errors.
     bases = [
@@ -112,7 +113,7 @@ def fetch(
 
     # The workflow files. Among several workflows, a green one gets too little room to need its own.
     for number, (head, base) in enumerate(zip(heads, bases, strict=True)):
-        if plan and (len(heads) == 1 or has_failure(head.run)):
+        if plan and (len(heads) == 1 or (has_failure(head.run) and number < _MAX_WORKFLOW_FILES)):
             heads[number] = head = replace(head, run=plan.with_workflow_files(head.source, head.run, pull))
             if base and _may_newly_allow_failures(head.run, pull):
                 bases[number] = replace(base, run=plan.with_workflow_files(base.source, base.run, None))

@@ -30,6 +30,11 @@ class RunOutcome(Struct, frozen=True):
     # GitHub failed the run and lists no failed job, as when a matrix or a called workflow could not start.
     failed_outside_its_jobs: bool = False
 
+    @property
+    def is_unread(self) -> bool:
+        """The workflow ran, and only its outcome is known."""
+        return self.run.outcome_only and self.run.status is not Status.SKIPPED
+
 
 class Topic(IntEnum):
     """What a notice is about. A report lists its notices in this order."""
@@ -70,8 +75,7 @@ class Report(Struct, frozen=True):
 
     @property
     def unread_runs(self) -> list[RunOutcome]:
-        """The workflows that ran, and of which only the outcome is known."""
-        return [each for each in self.runs if each.run.outcome_only and each.run.status is not Status.SKIPPED]
+        return [outcome for outcome in self.runs if outcome.is_unread]
 
     def with_notices(self, topic: Topic, texts: Iterable[str]) -> "Report":
         notices = dict.fromkeys([*self.notices, *(Notice(topic, text) for text in texts)])

@@ -253,6 +253,25 @@ def test_with_the_quota_nearly_spent_a_red_comment_still_turns_green(github, pus
     assert "All 3 workflows passed" in heading(github) and green.conclusion == "success"
 
 
+@pytest.mark.parametrize("checks", ["write", "read", "off"])
+def test_a_report_in_between_is_cheap_for_a_fork_and_without_checks(github, push, checks):
+    github.permissions["checks"] = checks
+    pushed = push(github.add_pull(fork=True), names="abcd", check=checks != "off")
+    pushed.report(pushed.end("a", "failure"), status=None)
+    step = pushed.report(pushed.end("b", "failure"))
+    assert step.requests == {"write": 2, "off": 3, "read": 6}[checks] and "1 of 4 workflows" in heading(
+        github
+    )
+
+
+@pytest.mark.parametrize(("output", "conclusion"), [("built", "failure"), (ctest(["a"]), "success")])
+def test_required_tests_may_be_in_any_workflow(github, push, output, conclusion):
+    pushed = push(github.add_pull(), names=("Docs", "Linux"), require_tests=True)
+    pushed.report(pushed.end("Docs", output="built"))
+    pushed.report(pushed.end("Linux", output=output))
+    assert conclusions(github) == [conclusion]
+
+
 def test_a_lost_runner_is_rerun_once_all_have_ended(github, push):
     github.permissions["actions"] = "write"
     pushed = push(github.add_pull(), rerun="auto")

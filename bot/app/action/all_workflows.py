@@ -63,8 +63,8 @@ def report_on_workflows(plan: Plan, inputs: Inputs, own: Workflow, event: Event)
     sha = trigger.head_sha if trigger.event in commits.EVENTS_OF_A_COMMIT else None
     if not (sha and (commit := observer.commit(sha)).payloads):
         why = "No run of this commit matches `workflows`" if sha else "This run tests no change"
-        report = make_report(fetch([outcome_alone(to_outcome(trigger))], inputs), inputs)
-        return report, Posted(notices=[f"{why}, so nothing was posted."])
+        evidence = fetch([outcome_alone(to_outcome(trigger))], inputs)
+        return make_report(evidence, inputs), Posted(notices=[f"{why}, so nothing was posted."])
     told = None
     for number in range(_MAX_ROUNDS):
         update = _Update(plan, observer, commit, after_own_writes=number > 0)
@@ -179,15 +179,18 @@ class _Update:
         if self._own.run_attempt > 1:  # Somebody asked for this report again.
             return True
         turn = self._commit.turn_of(self._observer.trigger.id)
+        dead = {self._own.run_id}
         for pause in (0, _FIRST_TURN + turn) if turn and not self._after_own_writes else (0,):
             self._api.idle(pause * self._api.timeouts.poll)
             checks = self._checks()
             if any(map(self._is_told_by, checks[:1])):
                 # The status and the comment come after the check, so they may be lost or overwritten.
                 return self._after_own_writes or (not turn and self._comment_is_current() is False)
-            claims = [run_id for run_id in self._claims(checks) if run_id != self._own.run_id]
-            if claims and (pause or any(map(self._is_running, claims))):  # One made during our pause is live.
+            claims = set(self._claims(checks)) - dead
+            # A claim that was made during our pause is too fresh to doubt.
+            if claims and (pause or any(map(self._is_running, claims))):
                 return False
+            dead |= claims
             if not self._has_checks and self._comment_is_current():
                 return self._after_own_writes
         # A claim whose conclusion may yet change becomes a second check, so it is made only at need.
