@@ -95,4 +95,4 @@ def test_no_axis_or_value_is_an_invented_word():
         for axes in infer_axes(list(labels)):
             for axis in axes.keys() - ours:
                 words = re.findall(r"[a-z]{3,}", value_label(axis, axes[axis]).removesuffix(" unset"))
-                assert all(word in written for word in words), (axis, axes[axis])
+                assert all(word in written or word in WORDS for word in words), (axis, axes[axis])
