@@ -175,4 +175,7 @@ def _around(lines: Sequence[ScoredLine], line: ScoredLine, above: int, most: int
     """Where little follows the line, more of what led to it is shown."""
     near = [other for other in lines if abs(other.number - line.number) <= 2 * most]
     start = max(min(near.index(line) - above, len(near) - most), 0)
-    return near[start : start + most]
+    shown = near[start : start + most]
+    while shown[-1] is not line and shown[-1].wording.kind is Kind.PROGRESS:
+        shown.pop()
+    return shown

@@ -97,18 +97,17 @@ def telling_lines(pieces: Sequence[Window], errors: Sequence[int]) -> tuple[tupl
         recognised += (number + bisect_right(starts, position) - 1 for position in inside)
         number, read_to = number + len(starts), max(read_to, piece.base + piece.end)
 
-    @cache
     def text(number: int) -> str:
         line = Line(*places[number])
-        return clip(ERROR_MARK * line.marked + clean(line.text).replace("\n", " "))
+        return ERROR_MARK * line.marked + line.text
 
     numbers = list(places)
     kept = {*numbers[:_HEAD_LINES], *numbers[-_TAIL_LINES:]}
     others = _ends([number for number in hits if number not in kept], _MOST_HITS)
-    candidates = list(_distinct([(number, text(number)) for number in others]))
+    candidates = list(_distinct([(number, clip(text(number))) for number in others]))
     for number in (*recognised, *_ends(candidates, _MOST_CANDIDATES)):
         kept.update(range(number - _LINES_BEFORE, number + _LINES_AFTER + 1))
-    return tuple((number, text(number)) for number in sorted(kept & places.keys()))
+    return tuple((n, clip(clean(text(n)).replace("\n", " "))) for n in sorted(kept & places.keys()))
 
 
 def _distinct(lines: Sequence[tuple[int, str]]) -> Iterator[int]:

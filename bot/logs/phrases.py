@@ -45,7 +45,7 @@ _LEADING_LABEL = _any(
 )
 LEADING_LABELS = f"{_LEADING_LABEL}*"
 # A path, or a quoted name or command. A quoted sentence is none.
-NAME = r"(['\"`])(?![A-Za-z]++(?: [A-Za-z]++)+\W?\1).*?\1|[^\s/\\:]*+[/\\:]\S++"
+NAME = r"(['\"`])(?![A-Za-z]++(?: [A-Za-z]++)+\W?\1).*?\1|(?<!\S)[^\s/\\:]*+[/\\:]\S++"
 WORD = r"(?<!\S)[^\W\d_]++[.,:!]?(?!\S)"
 # Paths and numbers, which differ between two runs of one job.
 VARIABLE = r"(?<!\S)[^\s/\\]*+[/\\]\S*+|(?<![0-9a-f])[a-f]*+\d[0-9a-f]*+"
@@ -82,7 +82,7 @@ LABEL = _any(
     r"(?<![\w/.=-])(?i:error|fatal|panic|exception|critical)(?: ?[\[(][\w -]++[\])]| [A-Z]*+\d++)? ?:(?!:)",
     r"(?<![\w/-])(?:ERROR|FATAL|CRITICAL|ERR!|ERR_[A-Z_]++)(?![\w/=.'-])|(?i:\[(?:error|fatal)\])",
     rf"^(?:npm |\d++:\d++ ++|CMake )?[Ee]rror[ ,](?!=)|^[Ee]: |^{_CROSS}.*(?:{SPECIFIC}|{VAGUE}|\b[Nn]o \w)",
-    r"\w(?:Error|Exception)(?: \[\w++\])?: |^[a-z_.]+\.[A-Z]\w++: |\bpanicked at |\w++Sanitizer: |:FAIL: ",
+    r"\w(?:Error|Exception)(?: \[\w++\])?: |^[a-z_.]+\.[A-Z]\w++: |\bpanicked at |\wSanitizer: |:FAIL: ",
     r"(?:level|severity)\W{1,3}(?i:error|fatal)|treated as error:",
 )
 WARNING = r"(?i:(?<![\w/.=-])(?:warn(?:ing)?\b|deprecat))|^[Ww]: "

@@ -43,3 +43,13 @@ def test_a_file_is_compared_with_the_file_given_as_its_base(tmp_path):
     (tmp_path / "red.log").write_bytes(runner_log("check", FAILING, failed=True))
     (tmp_path / "green.log").write_text(PASSING)
     assert message(json_report("red.log", "--base", "green.log", cwd=tmp_path)) == REASON
+
+
+@pytest.mark.parametrize(("on_base", "novelty"), [("success", "new"), ("failure", "unknown")])
+def test_a_guess_can_be_new_and_never_excuses(github, act, on_base, novelty):
+    github.add_run().add_job("check", on_base, output=FAILING if on_base == "failure" else PASSING)
+    run = github.add_run(github.add_pull())
+    run.add_job("check", "failure", output=FAILING)
+    [failure] = act(run, fail_on="new").report["failures"]
+    assert (failure["error"]["guess"], failure["novelty"]) == (True, novelty)
+    assert github.check_runs[-1]["conclusion"] == "failure"
