@@ -69,6 +69,8 @@ inputs:
     description: Globs of the names of jobs whose failure does not fail the check, one a line.
   name_patterns:
     description: Regular expressions whose named groups become axes, one a line.
+  error_patterns:
+    description: The project's own error messages as `cause=regular expression`, one a line.
   runner_prices:
     description: Prices as `label=USD per minute`, one a line, added to GitHub's list.
   report_dir:

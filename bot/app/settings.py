@@ -10,6 +10,7 @@ from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, Validation
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from bot.errors import UserError
+from bot.logs.user_patterns import ErrorPatterns, user_patterns
 from bot.text import keep_secret, shorten
 
 
@@ -28,6 +29,12 @@ def _patterns(value: Any) -> list[re.Pattern[str]]:
         if not patterns[-1].groupindex:
             raise ValueError(f"{line!r} has no named group; write one as (?P<axis>...)")
     return patterns
+
+
+def _error_patterns(value: Any) -> ErrorPatterns:
+    lines = tuple(_lines(value))
+    user_patterns(lines)  # Refuses what it cannot compile.
+    return lines
 
 
 def _prices(value: Any) -> dict[str, float]:
@@ -108,6 +115,9 @@ class Options(_Trimmed):
     allow_failure: Lines = Field(default=(), title="GLOB", description="jobs that may fail")
     name_patterns: Annotated[tuple[re.Pattern[str], ...], NoDecode, BeforeValidator(_patterns)] = Field(
         default=(), title="REGEX", description="its named groups become axes"
+    )
+    error_patterns: Annotated[ErrorPatterns, NoDecode, BeforeValidator(_error_patterns)] = Field(
+        default=(), title="CAUSE=REGEX", description="a message of the project's own that is an error"
     )
     runner_prices: Annotated[dict[str, float], NoDecode, BeforeValidator(_prices)] = Field(
         default={}, title="LABEL=USD", description="a runner's price per minute"

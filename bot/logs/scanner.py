@@ -19,7 +19,7 @@ from bot.logs.rules import Rule, apply_first
 from bot.logs.runners import RUNNERS
 from bot.logs.state import ScanState, StepState, quote
 from bot.logs.tools import TOOLS
-from bot.logs.user_patterns import UserPatterns, user_patterns
+from bot.logs.user_patterns import ErrorPatterns, UserPatterns, user_patterns
 from bot.logs.windows import MAX_LINE_BYTES, MAX_LOG_BYTES, Window, Windows
 from bot.model.log import Finding, Log, LogState
 
@@ -43,7 +43,7 @@ class _Purpose(Enum):
     OUTPUT = auto()
 
 
-def scan(chunks: Iterable[bytes], error_patterns: tuple[str, ...] = ()) -> Log:
+def scan(chunks: Iterable[bytes], error_patterns: ErrorPatterns = ()) -> Log:
     windows, scanner = Windows(chunks), _Scan(user_patterns(error_patterns))
     for window in windows:
         scanner.guard(_OWN_NAME, scanner.read, window)

@@ -11,6 +11,8 @@ from bot.logs.state import Rank, ScanState
 from bot.logs.tools.places import unwrapped
 from bot.model.log import Cause
 
+ErrorPatterns = tuple[str, ...]  # Lines of `cause=regular expression`.
+
 MAX_PATTERNS = 50
 MAX_PATTERN_CHARS = 1_000
 
@@ -67,7 +69,7 @@ class UserPatterns:
 
 
 @cache
-def user_patterns(lines: tuple[str, ...]) -> UserPatterns:
+def user_patterns(lines: ErrorPatterns) -> UserPatterns:
     return UserPatterns(lines)
 
 

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from bot.errors import UserError
 from bot.logs.junit import read_junit
 from bot.logs.scanner import scan
+from bot.logs.user_patterns import ErrorPatterns
 from bot.model.log import Cause, Ending, Finding, Log, LogState, Outcome
 from bot.model.run import Job, Run, Status
 from bot.model.source import Consume, Fetched, ParsedSource
@@ -43,9 +44,9 @@ class _OneFile(ParsedSource, frozen=True):
             return Fetched({j.id: consume(j, unpack.as_utf8(unpack.file_chunks(self.path))) for j in jobs})
 
 
-def read_files(paths: Sequence[str]) -> ParsedSource:
+def read_files(paths: Sequence[str], patterns: ErrorPatterns = ()) -> ParsedSource:
     """Takes files, folders and zips."""
-    source = _joined(chain.from_iterable(map(_read_path, paths)))
+    source = _joined(chain.from_iterable(_read_path(path, patterns) for path in paths))
     if len(paths) == len(source.logs) == 1 and (path := Path(paths[0])).is_file() and not unpack.is_zip(path):
         return _OneFile(source.run, source.logs, path)
     return source
@@ -64,9 +65,9 @@ def _joined(parts: Iterable[ParsedSource]) -> ParsedSource:
     return ParsedSource(Run(tuple(jobs), notices=tuple(notices)), logs)
 
 
-def read_file(path: str, name: str) -> Log | ParsedSource:
+def read_file(path: str, name: str, patterns: ErrorPatterns) -> Log | ParsedSource:
     with _file_errors(name):
-        return _parse(_chunks_of(path), name)
+        return _parse(_chunks_of(path), name, patterns)
 
 
 def status_of(log: Log) -> Status:
@@ -89,24 +90,25 @@ def status_of(log: Log) -> Status:
     return Status.PASSED if tested and not log.findings and log.ending is Ending.BARE else Status.UNKNOWN
 
 
-def _read_path(path: str) -> list[ParsedSource]:
+def _read_path(path: str, patterns: ErrorPatterns) -> list[ParsedSource]:
     name = "standard input" if path == STDIN else clean_line(path)
     with _file_errors(name):
         if path == STDIN or not (Path(path).is_dir() or unpack.is_zip(Path(path))):
-            return [_as_source(name, _parse(_chunks_of(path), name))]
+            return [_as_source(name, _parse(_chunks_of(path), name, patterns))]
         with unpack.files_in(Path(path)) as files:
-            if found := _scan_jobs(unpack.archived_jobs(files)) or _read_folder(files, Path(name)):
+            jobs = _scan_jobs(unpack.archived_jobs(files), patterns)
+            if found := jobs or _read_folder(files, Path(name), patterns):
                 return found
     problem = f"{name} holds no saved run (jobs.json), no log archive and no .xml or .log file."
     raise UserError(f"{problem} Save a run with `ci-verdict save URL DIR`.")
 
 
-def _read_folder(files: Mapping[str, Opener], folder: Path) -> list[ParsedSource]:
+def _read_folder(files: Mapping[str, Opener], folder: Path, patterns: ErrorPatterns) -> list[ParsedSource]:
     """Its XML reports, with the logs that show a failure that they lack. Without reports, all its logs."""
 
     def read(path: str) -> ParsedSource:
         name = clean_line(str(folder / path))
-        return _as_source(name, _parse(files[path](), name))
+        return _as_source(name, _parse(files[path](), name, patterns))
 
     reports = [read(path) for path in files if path.endswith((".xml", ".xml.gz"))]
     logs = [path for path in files if path.endswith((".log", ".log.gz")) and next(files[path](), b"").strip()]
@@ -124,8 +126,8 @@ def _failures(source: ParsedSource) -> list[Finding]:
     return [finding for log in failed if log for finding in log.findings]
 
 
-def _scan_jobs(jobs: Iterable[tuple[str, Chunks]]) -> list[ParsedSource]:
-    return [_as_source(clean_line(name), scan(chunks)) for name, chunks in jobs]
+def _scan_jobs(jobs: Iterable[tuple[str, Chunks]], patterns: ErrorPatterns) -> list[ParsedSource]:
+    return [_as_source(clean_line(name), scan(chunks, patterns)) for name, chunks in jobs]
 
 
 def _as_source(name: str, content: Log | ParsedSource) -> ParsedSource:
@@ -144,7 +146,7 @@ def _chunks_of(path: str) -> Chunks:
     return unpack.file_chunks(Path(path))
 
 
-def _parse(saved: Chunks, name: str) -> Log | ParsedSource:
+def _parse(saved: Chunks, name: str, patterns: ErrorPatterns) -> Log | ParsedSource:
     chunks = unpack.as_utf8(saved)
     head = next(chunks, b"")
     second = next(chunks, b"")
@@ -156,15 +158,17 @@ def _parse(saved: Chunks, name: str) -> Log | ParsedSource:
     if name.lower().endswith((".xml", ".xml.gz")) or _XML.match(head[:1000]):
         return read_junit(whole, name)
     if second:  # Too long to be a paste.
-        return _scan_output(head, whole)
+        return _scan_output(head, whole, patterns)
     # Copying from a terminal or a browser pads lines, and turns spaces into non-breaking ones.
     text = head.decode("utf-8-sig", errors="replace").replace("\xa0", " ")
     text = "\n".join(line.rstrip(" \r") for line in text.split("\n"))
-    return read_page(text) or _scan_output(data := text.encode(), iter([data]))
+    return read_page(text) or _scan_output(data := text.encode(), iter([data]), patterns)
 
 
-def _scan_output(head: bytes, whole: Chunks) -> Log | ParsedSource:
-    return _joined(_scan_jobs(unpack.gh_jobs(whole))) if unpack.is_gh_output(head) else scan(whole)
+def _scan_output(head: bytes, whole: Chunks, patterns: ErrorPatterns) -> Log | ParsedSource:
+    if unpack.is_gh_output(head):
+        return _joined(_scan_jobs(unpack.gh_jobs(whole), patterns))
+    return scan(whole, patterns)
 
 
 @contextmanager

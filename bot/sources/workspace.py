@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from bot.errors import UserError
+from bot.logs.user_patterns import ErrorPatterns
 from bot.model.log import Log
 from bot.sources.files import read_file
 from bot.text import clean_line
@@ -44,14 +45,14 @@ def find_files(folders: Folders, patterns: Sequence[str]) -> tuple[dict[str, Pat
     return found, notices
 
 
-def read_each(paths: Mapping[str, Path]) -> tuple[dict[str, Log], list[str]]:
+def read_each(paths: Mapping[str, Path], patterns: ErrorPatterns) -> tuple[dict[str, Log], list[str]]:
     """A file that cannot be read costs a notice, not the report."""
     if len(paths) > MAX_FILES:
         return {}, [f"{len(paths):,} files match, past the limit of {MAX_FILES:,}, so none was read."]
     logs, notices = {}, []
     for name, path in paths.items():
         try:
-            content = read_file(str(path), name := clean_line(name))
+            content = read_file(str(path), name := clean_line(name), patterns)
         except UserError as error:
             notices.append(str(error))
         else:

@@ -113,6 +113,6 @@ def _with_own_job(run: Run, live: GitHubRun, inputs: Inputs) -> Run:
 def _with_files(subject: Subject, owner: Job | None, inputs: Inputs, workflow: Workflow) -> Subject:
     folders = Folders(workflow.workspace, workflow.runner_temp, workflow.repository)
     paths, notices = find_files(folders, inputs.files)
-    logs, unread = read_each(paths)
+    logs, unread = read_each(paths, inputs.error_patterns)
     files = tuple(File(path, log, owner.id if owner else None) for path, log in logs.items())
     return replace(subject, run=subject.run.with_notices(*notices, *unread), files=files)
