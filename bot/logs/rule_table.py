@@ -367,11 +367,6 @@ _TABLE = (
         "./gear.go:3:2: undefined: turn",
     ),
     Rule(
-        "javac", Cause.COMPILE, rf"{_FILE_AHEAD}\S+<<.java:[>>{_LINE},\d++\] {_MESSAGE}",  # Under Maven.
-        "[ERROR] src/main/java/Gear.java:[3,5] cannot find symbol",
-        Rank.HINT, unless="deprecat|unchecked",
-    ),
-    Rule(
         "kotlinc", Cause.COMPILE, rf"<<e: file://>>{_PLACE} {_MESSAGE}",
         "e: file:///src/Gear.kt:3:5 Unresolved reference: turn",
     ),
@@ -437,6 +432,11 @@ _TABLE = (
         Rank.HINT,
     ),
     Rule(
+        "pip", Cause.OTHER, r"× (?P<message><<Cannot import build backend >>.+)",
+        "  × Cannot import build backend 'scikit_build_core.build'.",
+        Rank.HINT,
+    ),
+    Rule(
         "conda", Cause.OTHER,
         r".*(?P<message><<Could not solve for environment specs>>)\n.*\n\W*+(?P<detail>.+)(?:\n.*[├└│].*)*",
         "error    libmamba Could not solve for environment specs\n    The following package could not be"
@@ -481,6 +481,15 @@ _TABLE = (
         r"error: (?P<message><<failed to |no matching package>>.*)(?:\n\nCaused by:\n\s++(?P<detail>.+))+",
         "error: failed to parse manifest at `Cargo.toml`\n\nCaused by:\n  no targets specified",
         Rank.HINT, lines_below=15, generic="custom build command", downloads=True,
+    ),
+    Rule(
+        "cargo", Cause.OTHER,
+        "error: (?P<message>" + _phrase(
+            "does not contain this feature", "does not contain these features", "does not have the feature",
+            "failed to select a version for", "because --locked was passed", "but --locked was passed",
+        ) + ".*)",
+        "error: the package 'gears' does not contain this feature: cuda",
+        Rank.HINT,
     ),
     Rule(
         "gradle", Cause.OTHER,

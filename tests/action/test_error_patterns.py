@@ -57,4 +57,6 @@ def test_a_pattern_that_would_backtrack_for_ever_ends():
 )
 def test_a_bad_pattern_is_refused_with_the_reason(pattern, reason):
     done = ci_verdict("report", "a.log", "--error-patterns", pattern)
-    assert done.returncode == 2 and "--error-patterns" in done.stderr and reason in " ".join(done.stderr.split())
+    assert (
+        done.returncode == 2 and "--error-patterns" in done.stderr and reason in " ".join(done.stderr.split())
+    )

@@ -345,3 +345,23 @@ def test_a_traceback_that_the_script_got_over_yields_to_a_later_tools_error():
     traceback = ["Traceback (most recent call last):", '  File "a.py", line 1', "ImportError: no torch"]
     result = job(script(*traceback, "Building without it", "E: Unable to locate package gears"))
     assert [f.tool for f in result.findings] == ["apt"]
+
+
+ONE_OFF_LINK = [
+    "/usr/bin/ld: /tmp/ccB3zOtw.o: in function `main':",
+    "t.c:(.text+0xa): undefined reference to `turn'",
+    "collect2: error: ld returned 1 exit status",
+]
+
+
+@pytest.mark.parametrize(
+    ("later", "code", "message"),
+    [
+        ([], 1, "undefined reference to `turn'"),
+        (["make: *** [Makefile:2: t] Error 1"], 2, "undefined reference to `turn'"),
+        (["turn: no", "a.md:1: teh ==> the"], 1, "teh ==> the"),
+        (["turn: no", "error: no such bucket"], 3, "no such bucket"),
+    ],
+)
+def test_a_scripts_link_error_is_the_reason_only_if_the_step_ended_on_it(later, code, message):
+    assert job(script(*ONE_OFF_LINK, *later, code=code)).findings[0].message == message

@@ -49,3 +49,9 @@ def test_a_diff_that_the_step_went_on_from_is_not_its_error():
 def test_a_file_is_never_an_option_of_the_fix():
     (finding,) = job(script("-rf.md:1: teh ==> the")).findings
     assert finding.fix == ("codespell", "--write-changes", "./-rf.md")
+
+
+def test_a_hooks_output_ends_with_its_step():
+    hook = ["Headers......Failed", "- hook id: headers", "- exit code: 1", "src/a.cpp"]
+    (finding,) = job(script(*hook), script("docs/b.md: uploaded", code=0)).findings
+    assert (finding.message, finding.files) == ("headers failed", ("src/a.cpp",))

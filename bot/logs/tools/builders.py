@@ -3,7 +3,7 @@
 import posixpath
 import re
 from bisect import bisect_left
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,7 +14,7 @@ from bot.logs.lines import Line
 from bot.logs.paths import is_absolute, normalised
 from bot.logs.ranking import strongest
 from bot.logs.reader import Reader
-from bot.logs.state import LoggedError, Rank, ScanState
+from bot.logs.state import LoggedError, Rank, ScanState, StepState
 from bot.logs.tools.facts import learn_from_object
 from bot.logs.tools.places import PROBE, msbuild_project, unwrapped
 from bot.model.log import Cause
@@ -35,6 +35,7 @@ _CONFIGURED = (
     "Build targets in project: ",
 )
 _OF_A_BUILD = (Cause.COMPILE, Cause.LINK, Cause.INFRA)
+_TEMPORARY_OBJECT = r"/tmp/(?:cc\w{6}|[\w.-]+-[0-9a-f]{6})\.o: in function"  # GCC's and Clang's.
 _OBJECT = r"\.(?:o|obj|lo|[gp]ch|ddi)$"
 _MAKE_PARENT = r"/(?:all|rule)$|-recursive$"  # CMake's and Automake's targets that call make again.
 _CMAKE_GOAL = r"CMakeFiles/([\w.+-]{1,200}?)\.dir/"
@@ -60,6 +61,7 @@ class Builders(Reader):
         b"error MSB",
         b" failed: (",
         b" failed (Exit",
+        b".o: in function",
         *map(str.encode, _CONFIGURED),
     )
 
@@ -99,14 +101,18 @@ class Builders(Reader):
                 errors = by_target[target]
                 if all(error.rank is Rank.HINT for error in errors):
                     step.unexplained_targets += strongest(errors)
-        for error in filter(self._is_from_a_probe, step.errors):
+        probes = [error for error in step.errors if error.channel == self.channel and self._is_probe(error)]
+        tolerated = _tolerated_links([error for error in step.errors if error.channel == self.channel], step)
+        step.errors_cut |= bool(tolerated)  # They may have been real.
+        for error in (*probes, *tolerated):
             step.probe_lines.update(error.finding.excerpt.split("\n"))
-        step.errors = [error for error in step.errors if not self._is_from_a_probe(error)]
+        dropped = set(map(id, (*probes, *tolerated)))
+        step.errors = [error for error in step.errors if id(error) not in dropped]
 
-    def _is_from_a_probe(self, error: LoggedError) -> bool:
+    def _is_probe(self, error: LoggedError) -> bool:
         """A build error in a probe's target, or in no target and before configuration succeeded."""
         finding = error.finding
-        if error.channel != self.channel or error.rank > Rank.ERROR:
+        if error.rank > Rank.ERROR:
             return False
         if finding.target:
             return bool(re.search(PROBE, finding.target))
@@ -202,6 +208,23 @@ class Builders(Reader):
                 builder=_builder_for(failure.builder, failure.target),
             ),
         )
+
+
+def _tolerated_links(errors: list[LoggedError], step: StepState) -> list[LoggedError]:
+    """The errors of a script's own compile-and-link command, if the step then failed for something else."""
+    links = list(takewhile(lambda e: e.finding.cause is Cause.LINK, dropwhile(_is_no_one_off_link, errors)))
+    if not links or links[0].finding.builder not in (None, "make"):
+        return []
+    target = links[0].finding.target
+    later = (e.finding for e in errors if e.offset > links[-1].offset and e.finding.cause is not Cause.INFRA)
+    went_on = any(not other.generic and (not target or other.target == target) for other in later)
+    # A compiler that fails to link exits with 1.
+    other_status = not target and step.exit_message and not step.exit_message.endswith(" code 1.")
+    return links if went_on or other_status else []
+
+
+def _is_no_one_off_link(error: LoggedError) -> bool:
+    return error.finding.cause is not Cause.LINK or not re.search(_TEMPORARY_OBJECT, error.finding.excerpt)
 
 
 def _builder_for(builder: str, target: str) -> str | None:

@@ -8,9 +8,11 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from bot.logs.line_scores import likeliest_reason
 from bot.logs.lines import Line
 from bot.logs.reader import Reader
 from bot.logs.state import LoggedError, Rank, ScanState, one_line, quote
+from bot.logs.steps import ends_step
 from bot.model.log import Cause, Finding
 
 # The command that fixes the files given after it.
@@ -46,7 +48,6 @@ _HOOK_FILE = (
     r"\s*+(?:(?:Fixing|Formatting|reformatted|would reformat|-->) )?(?:\./)?"
     r"(?P<file>[\w.][\w./+-]*\.[A-Za-z]\w*+|[\w.][\w.+-]*+/[\w./+-]++)(?::(?P<line>\d{1,9})|:| \(|$)"
 )
-_MODIFIED = "files were modified by this hook"
 _HOOK_DETAIL = r"- (?:hook id|exit code|duration|files were modified)"
 _HOOK_LINES = 2_000
 _MAX_HOOKS = 100
@@ -106,6 +107,10 @@ class _Hook(NamedTuple):
     end: int
     modified: bool
 
+    @property
+    def summary(self) -> str:
+        return f"{self.id} modified files" if self.modified else f"{self.id} failed"
+
 
 class PreCommit(Reader):
     """Each failed hook is one tool, whatever it printed."""
@@ -119,26 +124,22 @@ class PreCommit(Reader):
 
     def read_line(self, line: Line) -> None:
         result = next(line.before(1), "")
-        if (
-            not (line.text.startswith(_HOOK_ID) and result.endswith("Failed"))
-            or len(self._hooks) >= _MAX_HOOKS
-        ):
+        failed = line.text.startswith(_HOOK_ID) and result.endswith("Failed")
+        if not failed or len(self._hooks) >= _MAX_HOOKS:
             return
-        block = [line, *takewhile(lambda x: not re.match(_HOOK_ENDS, x.text), line.following(_HOOK_LINES))]
-        modified = any(later.text == f"- {_MODIFIED}" for later in block[:4])
+        block = [line, *takewhile(_is_hooks_output, line.following(_HOOK_LINES))]
+        modified = any(later.text == "- files were modified by this hook" for later in block[:4])
         hook = _Hook(one_line(line.text.removeprefix(_HOOK_ID)), line.offset, block[-1].end, modified)
         self._hooks.append(hook)
         output = [later for later in block if later.text and not re.match(_HOOK_DETAIL, later.text)]
-        named = [(later, found) for later in output if (found := re.match(_HOOK_FILE, later.text))]
-        for later, found in named:
-            message = later.text[found.end() :].lstrip(":0123456789 ")
-            if found.start("file") and "-->" in later.text:  # The message is the line above.
-                message = next(later.before(1), "")
-            number = int(found["line"]) if found["line"] else None
-            self._add(
-                later, _MODIFIED if modified and not message else message or later.text, found["file"], number
-            )
-        reason = output[0].text if output and not modified else _MODIFIED if modified else "Failed"
+        reason = None if modified else likeliest_reason([later.text for later in output])
+        reason = reason or hook.summary
+        for later in output:
+            if found := re.match(_HOOK_FILE, later.text):
+                # Under an arrow, the message is the line above.
+                said = next(later.before(1), "") if "-->" in found[0] else later.text[found.end() :]
+                number = int(found["line"]) if found["line"] else None
+                self._add(later, said.lstrip(":0123456789 ") or reason, found["file"], number)
         self._add(line, reason, None, None, [result, *(later.text for later in block if later.text)])
 
     def _add(
@@ -164,9 +165,15 @@ class PreCommit(Reader):
             ]
             errors = known or [error for error in inside if error.finding.tool == self.name]
             if hook.modified and not any(error.finding.file for error in errors):
-                errors = [replace(e, finding=replace(e.finding, message=_MODIFIED)) for e in diff] or errors
+                errors = [
+                    replace(e, finding=replace(e.finding, message=hook.summary)) for e in diff
+                ] or errors
             kept += (_of_hook(error, hook) for error in errors)
         step.errors = kept + [error for error in after if error.finding.message != _DIFFERS]
+
+
+def _is_hooks_output(line: Line) -> bool:
+    return not (re.match(_HOOK_ENDS, line.text) or ends_step(line))
 
 
 def _of_hook(error: LoggedError, hook: _Hook) -> LoggedError:
