@@ -44,7 +44,7 @@ _LINKING = r"(?:linker|-link command|\bl?ld\b|\.(?:a|o|so|lib|obj|dylib)(?:'$|: 
 
 _LINKER = rf"{_FOLDER}(?:ld(?:64)?(?:\.\w++)?|lld(?:-link)?|mold){_VERSION}"
 # The end of a linker's name, for messages with no label.
-_BARE_LINKER = rf"(?={_LINKER}:).*?<<ld: |/ld:|ld.exe: |ld.bfd: |ld.gold: |lld-link: >> ?"
+_BARE_LINKER = rf"(?={_LINKER}:)(?>.*?<<ld: |/ld:|ld.exe: |ld.bfd: |ld.gold: |lld-link: >>) ?"
 _LINK_DETAILS = r"(?:\n\s*+(?:\d++>)?>>> .*)*"
 # LLD names a place twice, the second time with its folder.
 _LINK_PLACE = (
@@ -239,13 +239,13 @@ _TABLE = (
         lint=True,
     ),
     Rule(
-        "typos", Cause.OTHER, rf"error: (?P<message>`.*<<` should be `|` is disallowed>>.*){_ARROW}",
+        "typos", Cause.OTHER, rf"error: (?P<message>`[^`]*+<<` should be `|` is disallowed>>.*+){_ARROW}",
         "error: `teh` should be `the`\n  --> ./README.md:1:12",
         lines_below=4, lint=True,
     ),
     Rule(
         "typos", Cause.OTHER,  # In a file's name.
-        r"error: (?P<message>`.*<<` should be `>>.*)\n.*\n[\s\d]*+[|│] (?P<file>\S++)$",
+        r"error: (?P<message>`[^`]*+<<` should be `>>.*+)\n.*\n[\s\d]*+[|│] (?P<file>\S++)$",
         "error: `lenght` should be `length`\n  ╭▸\n1 │ doc/lenght.md",
         lines_below=2, lint=True,
     ),
@@ -461,7 +461,7 @@ _TABLE = (
     ),
     Rule(
         "conan", Cause.OTHER,
-        r"ERROR: (?P<message>.*: Error in \w++<<() method>>.*)"
+        r"ERROR: (?P<message>[^:]*+: Error in \w++<<() method>>.*+)"
         r"(?:\n(?:while calling|\t).*)*?\n\t(?P<detail>\w++: .*)",
         "ERROR: axle/1.2: Error in build() method, line 6\n\tself.turn()\n\tAttributeError: no 'turn'",
         Rank.HINT, lines_below=6, downloads=True, generic=r"Error \d+ while executing",

@@ -213,6 +213,8 @@ class Builders(Reader):
 def _tolerated_links(errors: list[LoggedError], step: StepState) -> list[LoggedError]:
     """The errors of a script's own compile-and-link command, if the step then failed for something else."""
     links = list(takewhile(lambda e: e.finding.cause is Cause.LINK, dropwhile(_is_no_one_off_link, errors)))
+    # The driver's closing line ends them.
+    links = links[: next((n for n, error in enumerate(links, 1) if error.finding.generic), None)]
     if not links or links[0].finding.builder not in (None, "make"):
         return []
     target = links[0].finding.target
