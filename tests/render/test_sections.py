@@ -83,11 +83,11 @@ def many_workflows():
 @outputs
 def test_among_several_workflows_a_job_is_named_with_its_own(write):
     text = write(many_workflows())
-    assert "Fails in windows / build." in text and "Workflows" in text
+    assert "Fails on windows, in windows / build. Passes on linux." in text and "Workflows" in text
 
 
 def test_the_comment_gives_all_workflows_one_line():
-    (line,) = [line for line in render_comment(many_workflows()).splitlines() if "linux" in line]
+    (line,) = [line for line in render_comment(many_workflows()).splitlines() if "linux 0" in line]
     assert line.startswith("**Workflows** ❌ 1 failed: windows · ✅ 42 passed: linux 0, ")
 
 

@@ -65,10 +65,10 @@ def _term_text(term: Term, dimensions: Sequence[Dimension], jobs: int) -> str:
     """`gcc 12 with C++20 in “test” jobs`. A comma or an "either" shows how far each "or" reaches."""
 
     def text_of(clause: Clause) -> str:
+        text = _clause_text(clause)
         twins = [_clause_text(twin) for twin in _twins(clause, term, dimensions, jobs)]
-        return _clause_text(clause) + (
-            f" (same jobs as {_listed(twins[:_MOST_LISTED], 'and')})" if twins else ""
-        )
+        twins = [twin for twin in twins if not _repeats(text, twin)][:_MOST_LISTED]
+        return f"{text} (same jobs as {_listed(twins, 'and')})" if twins else text
 
     def has_choice(clause: Clause) -> bool:
         return len(_phrases(clause)) > 1
@@ -78,6 +78,12 @@ def _term_text(term: Term, dimensions: Sequence[Dimension], jobs: int) -> str:
     rest = [f"with {_listed(values, 'and')}"] if values else []
     rest += [f"in {text_of(clause)}" for clause in others if _is_kind_of_job(clause)]
     return " ".join([text_of(first) + ("," if rest and has_choice(first) else ""), *rest])
+
+
+def _repeats(one: str, other: str) -> bool:
+    """As `workflow Windows` repeats `windows`, and `tag nvhpc26.1` repeats `nvhpc 26.1`."""
+    short, long = sorted(("".join(filter(str.isalnum, text.lower())) for text in (one, other)), key=len)
+    return long.endswith(short)
 
 
 def _is_kind_of_job(clause: Clause) -> bool:

@@ -24,6 +24,7 @@ from bot.text import count
 
 _JOBS_NAMED = 2
 _TESTS_NAMED = 3
+_LONGEST_PASSING_TEXT = 160  # The grid tells a longer one better.
 _CAUSES_WITHOUT_INDEX = 5
 _NO_LOG = {LogState.UNREAD: "Its log was not read.", LogState.UNAVAILABLE: "Its log is not available."}
 
@@ -172,8 +173,9 @@ def _where(view: View, failure: Failure) -> Line:
     else:
         share = f"{condition.failing:,} of {count(condition.matching, 'job')}"
         line.append(f" ({share}; {cancelled})." if cancelled else f" ({share}).")
-    opening = " Passes on " if condition.others_pass else " Absent on "
-    return [*line, opening, condition.passing_text, "."] if condition.passing_text else line
+    opening = " Passes on " if condition.others_pass else " Not seen on "
+    passing = condition.passing_text
+    return [*line, opening, passing, "."] if passing and len(passing) <= _LONGEST_PASSING_TEXT else line
 
 
 def _history(view: View, failure: Failure) -> Line:
