@@ -156,7 +156,7 @@ def dimensions_of(configurations: Sequence[Axes]) -> list[Dimension]:
     groups: dict[tuple[str, str, bool], dict[str, int]] = defaultdict(dict)
     for (axis, compiler, value), jobs in by_value.items():
         groups[axis, compiler, bool(_NUMBER.fullmatch(value))][value] = jobs
-    axes = dict.fromkeys([*_READING_ORDER, *sorted(MAIN_AXES), *(axis for axis, _, _ in groups)])
-    place = {axis: number for number, axis in enumerate(axes)}
+    ordered = dict.fromkeys([*_READING_ORDER, *sorted(MAIN_AXES), *(axis for axis, _, _ in groups)])
+    place = {axis: number for number, axis in enumerate(ordered)}
     order = sorted(groups, key=lambda key: (place[key[0]], key))
     return [Dimension(*key, groups[key]) for key in order]
