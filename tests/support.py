@@ -14,7 +14,7 @@ import pytest
 from bot.analysis.resolve.jobs import with_errors
 from bot.analysis.resolve.roles import with_roles
 from bot.logs.runners import FRAMEWORKS
-from bot.model.log import Cause, Counts, Finding, Log, LogState, Outcome, TestRun
+from bot.model.log import Category, Counts, Finding, Log, LogState, Outcome, TestRun
 from bot.model.result import JobResult, RunResult
 from bot.model.run import Job, Run, Status
 
@@ -62,7 +62,7 @@ def make_job(name, axes=None, findings=(), status=None, test_runs=(), state=LogS
     status = status or (Status.FAILED if findings else Status.PASSED)
     log = log or Log(state, test_runs=tuple(test_runs), findings=tuple(findings))
     if status is Status.FAILED and not findings:
-        findings = [Finding(Cause.OTHER, "Process completed with exit code 1.", generic=True)]
+        findings = [Finding(Category.OTHER, "Process completed with exit code 1.", generic=True)]
     result = JobResult(
         Job(**{"id": next(_job_ids), "name": name, "status": status, "seconds": 60.0} | job),
         configuration=name,

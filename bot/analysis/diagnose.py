@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from bot.analysis.causes.folding import RootCause, fold, gravity
+from bot.analysis.causes.folding import ErrorGroup, fold, gravity
 from bot.analysis.causes.merging import merge
 from bot.analysis.evidence import Evidence
 from bot.analysis.excuses import excused_jobs, untested_jobs
@@ -16,7 +16,7 @@ from bot.analysis.novelty import Judge, Occurrence
 from bot.analysis.peers import Peers
 from bot.analysis.resolve.pairing import Comparison, namesakes
 from bot.model.diagnosis import Diagnosis, Failure, History, Novelty, Pattern
-from bot.model.log import Cause
+from bot.model.log import Category
 from bot.model.result import JobResult
 from bot.model.run import PullRequest, Status
 
@@ -57,7 +57,7 @@ def _failures(
         history = _history(cause, judge)
         known_flake = history is not None and history.kind is Pattern.FLAKY
         rerun = None
-        if known_flake or cause.novelty is Novelty.FLAKY or cause.finding.cause is Cause.INFRA:
+        if known_flake or cause.novelty is Novelty.FLAKY or cause.finding.category is Category.INFRA:
             latest = namesakes(cause.results[0], judge.head)[-1]
             rerun = rerun_command(judge.head.run, None if cause.blocking else latest.job.id)
         yield replace(
@@ -69,7 +69,7 @@ def _failures(
         )
 
 
-def _history(cause: RootCause, judge: Judge) -> History | None:
+def _history(cause: ErrorGroup, judge: Judge) -> History | None:
     if not judge.base:
         return None
     jobs = [o.result for o in cause.occurrences if o.run is judge.head.run]
@@ -79,13 +79,13 @@ def _history(cause: RootCause, judge: Judge) -> History | None:
     return replace(history, kind=None) if settled else history
 
 
-def _split(error: Sequence[Occurrence]) -> Iterator[RootCause]:
+def _split(error: Sequence[Occurrence]) -> Iterator[ErrorGroup]:
     """One error is reported apart where it blocks, where it does not, and where a retry got past it."""
     parts = defaultdict(list)
     for occurrence in error:
         parts[occurrence.blocking, occurrence.novelty is Novelty.FLAKY].append(occurrence)
     for part in parts.values():
-        yield RootCause(part, [o.result for other in parts.values() if other is not part for o in other])
+        yield ErrorGroup(part, [o.result for other in parts.values() if other is not part for o in other])
 
 
 def _rank(failure: Failure) -> tuple[object, ...]:
@@ -94,7 +94,7 @@ def _rank(failure: Failure) -> tuple[object, ...]:
     return (
         not failure.blocking,
         gravity(failure.novelty) > gravity(Novelty.UNKNOWN),
-        known_flake or failure.finding.cause is Cause.INFRA,
+        known_flake or failure.finding.category is Category.INFRA,
         gravity(failure.novelty),
         failure.finding.generic and not failure.tests,
         not failure.touched,

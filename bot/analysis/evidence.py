@@ -8,12 +8,12 @@ from itertools import compress
 
 from bot.analysis.causes.meaning import stops_the_compiler
 from bot.analysis.fingerprints import Fingerprint, fingerprint, is_environmental, is_specific, stable_name
-from bot.model.log import Cause, Finding, LogState, Outcome, TestRun
+from bot.model.log import Category, Finding, LogState, Outcome, TestRun
 from bot.model.paths import is_in_repository, same_file
 from bot.model.result import JobResult, RunResult
 from bot.model.run import Status
 
-BUILD_PHASES = (Cause.CONFIGURE, Cause.COMPILE, Cause.LINK)
+BUILD_PHASES = (Category.CONFIGURE, Category.COMPILE, Category.LINK)
 
 
 class Reach(Enum):
@@ -120,21 +120,21 @@ class _Progress:
         return found
 
     @cached_property
-    def _by_unit(self) -> Mapping[tuple[Cause, str], list[Finding]]:
+    def _by_unit(self) -> Mapping[tuple[Category, str], list[Finding]]:
         """By the file or target that it was working on."""
         found = defaultdict(list)
         for error in self._by_test.get(None, ()):
             for unit in filter(None, (error.file, error.target) if is_specific(error) else ()):
-                found[error.cause, unit].append(error)
+                found[error.category, unit].append(error)
         return found
 
     @cached_property
-    def _causes(self) -> frozenset[Cause]:
-        return frozenset(error.cause for error in self.result.errors)
+    def _causes(self) -> frozenset[Category]:
+        return frozenset(error.category for error in self.result.errors)
 
     @cached_property
     def _built_everything(self) -> bool:
-        tested = bool(self.result.log.test_runs) or Cause.TEST in self._causes
+        tested = bool(self.result.log.test_runs) or Category.TEST in self._causes
         return tested and self.result.has_whole_log and self._causes.isdisjoint(BUILD_PHASES)
 
     @cached_property
@@ -142,9 +142,11 @@ class _Progress:
         """For an error that the job neither shows nor got past. An unexplained failure may be that error."""
         if self.result.job.status in (Status.CANCELLED, Status.SKIPPED):
             return Reach.SHORT
-        unexplained = (error for error in self.result.errors if error.generic and error.cause is Cause.OTHER)
+        unexplained = (
+            error for error in self.result.errors if error.generic and error.category is Category.OTHER
+        )
         explained = all(map(is_environmental, unexplained))
-        whole = self.result.log.state is LogState.READ or Cause.INFRA in self._causes
+        whole = self.result.log.state is LogState.READ or Category.INFRA in self._causes
         return (
             Reach.SHORT if self.result.job.status is Status.FAILED and whole and explained else Reach.UNKNOWN
         )
@@ -166,18 +168,18 @@ class _Progress:
 
     def to_error(self, error: Finding, source: JobResult) -> Reach:
         if self._completed(source) or (
-            error.cause is Cause.COMPILE and error.target in self.result.log.built
+            error.category is Category.COMPILE and error.target in self.result.log.built
         ):
             return Reach.PAST
         if not self.result.has_whole_log or not is_specific(error) or self._never_began(source):
             return self._stopped
-        if error.cause in BUILD_PHASES and self._built_everything:
+        if error.category in BUILD_PHASES and self._built_everything:
             return Reach.PAST
         phase = next((phase for phase in BUILD_PHASES if phase in self._causes), None)
-        if phase and error.cause in BUILD_PHASES[: BUILD_PHASES.index(phase)]:
+        if phase and error.category in BUILD_PHASES[: BUILD_PHASES.index(phase)]:
             return Reach.PAST
         units = filter(None, (error.file, error.target))
-        if beside := [other for unit in units for other in self._by_unit.get((error.cause, unit), ())]:
+        if beside := [other for unit in units for other in self._by_unit.get((error.category, unit), ())]:
             return Reach.SHORT if any(_hides(other, error) for other in beside) else Reach.PAST
         return self._stopped
 
@@ -205,7 +207,7 @@ class _Progress:
 def _hides(earlier: Finding, error: Finding) -> bool:
     above = earlier.file == error.file and (error.line or 0) < (earlier.line or 0)
     return not above and (
-        earlier.cause in (Cause.OTHER, Cause.CONFIGURE) or stops_the_compiler(earlier.message)
+        earlier.category in (Category.OTHER, Category.CONFIGURE) or stops_the_compiler(earlier.message)
     )
 
 

@@ -7,12 +7,12 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from bot.analysis.causes.folding import RootCause, gravity
+from bot.analysis.causes.folding import ErrorGroup, gravity
 from bot.analysis.causes.merging import family
 from bot.analysis.novelty import Occurrence
 from bot.model.diagnosis import Failure, Novelty, Setup, Title
 from bot.model.framework import Symptom
-from bot.model.log import Cause, Finding
+from bot.model.log import Category, Finding
 from bot.model.paths import is_in_repository, same_file
 from bot.model.result import JobResult
 from bot.model.run import Job, PullRequest, Run, Status
@@ -22,16 +22,16 @@ _LONGEST_TITLE = 160
 _LONGEST_NAME = 500
 _VERBS = {Symptom.TIMED_OUT: "times out", Symptom.CRASHED: "crashes"}
 _NOUNS = {
-    Cause.COMPILE: "Compile error",
-    Cause.LINK: "Link error",
-    Cause.CONFIGURE: "Configuration error",
-    Cause.TEST: "Test failure",
-    Cause.TIMEOUT: "Timeout",
-    Cause.INFRA: "Infrastructure failure",
+    Category.COMPILE: "Compile error",
+    Category.LINK: "Link error",
+    Category.CONFIGURE: "Configuration error",
+    Category.TEST: "Test failure",
+    Category.TIMEOUT: "Timeout",
+    Category.INFRA: "Infrastructure failure",
 }
 
 
-def describe(cause: RootCause, pull: PullRequest | None = None) -> Failure:
+def describe(cause: ErrorGroup, pull: PullRequest | None = None) -> Failure:
     """The parts of a failure that need no look at the other jobs."""
     ordered = sorted(cause.occurrences, key=_quickest_first)
     quickest = ordered[0]
@@ -67,8 +67,8 @@ def describe(cause: RootCause, pull: PullRequest | None = None) -> Failure:
         job_url=_step_url(quickest.result.job),
         base_job_url=_step_url(base.job) if base else None,
         touched=file in pull.changed_files if file and pull and pull.changed_files is not None else None,
-        setup=None if finding.cause is Cause.INFRA else _setup(quickest.result),
-        reproduce=None if finding.cause is Cause.INFRA else reproduce_command(finding),
+        setup=None if finding.category is Category.INFRA else _setup(quickest.result),
+        reproduce=None if finding.category is Category.INFRA else reproduce_command(finding),
         more_errors=len(cause.folded) + _other_places(cause),
         fix=shlex.join(finding.fix) if finding.fix and all(map(_is_whole, finding.fix)) else None,
         template=template,
@@ -103,9 +103,9 @@ def _is_changed(path: str | None, pull: PullRequest | None) -> bool:
     return bool(pull and pull.changed_files and path in pull.changed_files)
 
 
-def _other_places(cause: RootCause) -> int:
+def _other_places(cause: ErrorGroup) -> int:
     """How many more places one missing name was reported at."""
-    errors = (o.finding for o in cause.occurrences if o.finding.cause is Cause.COMPILE)
+    errors = (o.finding for o in cause.occurrences if o.finding.category is Category.COMPILE)
     return max(len({(_file_name(error), error.line) for error in errors}) - 1, 0)
 
 
@@ -124,7 +124,7 @@ def _quickest_first(occurrence: Occurrence) -> tuple[float, int]:
 def _title(
     finding: Finding, occurrence: Occurrence, tests: Sequence[str], findings: Sequence[Finding]
 ) -> Title:
-    if finding.cause is Cause.TEST and tests:
+    if finding.category is Category.TEST and tests:
         if len(tests) == 1:
             inner = finding.case and finding.case not in tests[0] and len({f.case for f in findings}) == 1
             verb = _VERBS.get(finding.symptom, "fails")
@@ -133,18 +133,18 @@ def _title(
         if first and all(family(other)[:1] == first for other in findings):
             return Title(f"{count(len(tests), 'case')} of ", first[0], " fail")
         return Title(f"{count(len(tests), 'test')} fail, such as ", finding.test or tests[0])
-    noun = _NOUNS.get(finding.cause, "Error")
-    if finding.cause is Cause.TIMEOUT and finding.test:
+    noun = _NOUNS.get(finding.category, "Error")
+    if finding.category is Category.TIMEOUT and finding.test:
         return Title(f"{noun} while ", finding.test, " was running")
     if finding.guess:
         return Title("Error: ", finding.message)
-    if finding.file and finding.cause not in (Cause.LINK, Cause.INFRA):
+    if finding.file and finding.category not in (Category.LINK, Category.INFRA):
         place = finding.file + (f":{finding.line}" if finding.line else "")
         if finding.files:
             more = f" and {count(len(finding.files) - 1, 'more file')}" if finding.files[1:] else ""
             return Title(f"{finding.tool} fails in ", place, more, is_place=True)
         return Title(f"{noun} in ", place, is_place=True)
-    if finding.generic and finding.cause is Cause.OTHER:
+    if finding.generic and finding.category is Category.OTHER:
         steps = occurrence.result.stopped_steps
         what = f"Step “{steps[0]}”" if steps else occurrence.result.job.name
         return Title(f"{what} failed")

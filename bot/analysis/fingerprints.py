@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from bot.model.log import Cause, Finding
+from bot.model.log import Category, Finding
 
-Fingerprint = tuple[Cause, str | None, str | None, str | None, str]
+Fingerprint = tuple[Category, str | None, str | None, str | None, str]
 
 _QUOTES = str.maketrans('‘’“”`"', "''''''")
 _ADDRESS = re.compile(r"\b0x[0-9a-fA-F]{9,16}\b|\b0000[0-9A-F]{12}\b")  # Shorter numbers may be values.
@@ -43,7 +43,7 @@ def fingerprint(error: Finding) -> Fingerprint:
     """It survives a move of the error's line or of the checkout."""
     name = error.file and error.file.rpartition("/")[2]
     test, case = (each and stable_name(each) for each in (error.test, error.case))
-    return error.cause, test, case, name, without_noise(error.message)
+    return error.category, test, case, name, without_noise(error.message)
 
 
 def stable_name(test: str) -> str:
@@ -53,8 +53,8 @@ def stable_name(test: str) -> str:
 
 def loose_fingerprint(error: Finding) -> Fingerprint:
     """Without the message's numbers, which in a flaky test differ every time."""
-    cause, test, case, name, message = fingerprint(error)
-    return cause, test, case, name, without_values(message)
+    category, test, case, name, message = fingerprint(error)
+    return category, test, case, name, without_values(message)
 
 
 def values_of(error: Finding) -> list[str]:
@@ -64,15 +64,17 @@ def values_of(error: Finding) -> list[str]:
 
 def is_specific(error: Finding) -> bool:
     """Whether equal fingerprints prove one fault. Timeouts, lost runners and bare statuses are all alike."""
-    if error.cause in (Cause.INFRA, Cause.TIMEOUT):
+    if error.category in (Category.INFRA, Category.TIMEOUT):
         return False
     return not error.generic or bool(_PLAIN_ASSERTION.match(error.message))
 
 
 def is_environmental(error: Finding) -> bool:
     """Whether it can come and go with no change to the code: a fault of the machine, or a failed download."""
-    downloading = error.cause in (Cause.OTHER, Cause.CONFIGURE) and _FAILED_DOWNLOAD.search(error.message)
-    return error.cause is Cause.INFRA or bool(downloading)
+    downloading = error.category in (Category.OTHER, Category.CONFIGURE) and _FAILED_DOWNLOAD.search(
+        error.message
+    )
+    return error.category is Category.INFRA or bool(downloading)
 
 
 def same_details(one: Finding, other: Finding) -> bool:
@@ -85,7 +87,7 @@ def details(error: Finding) -> list[str]:
     """A test's output or values, or the offending code."""
     if error.generic:
         return [without_noise(error.excerpt)]
-    if error.cause is Cause.TEST:
+    if error.category is Category.TEST:
         return [without_noise(text) for text in _VALUES.findall(error.excerpt)]
     lines = _SOURCE_LINE.findall(error.excerpt)
     return [without_noise(code) for number, code in lines if int(number) == error.line][:1]

@@ -2,21 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.analysis.causes.folding import RootCause, fold
+from bot.analysis.causes.folding import ErrorGroup, fold
 from bot.analysis.causes.merging import merge
 from bot.analysis.evidence import Evidence, Reach
 from bot.analysis.fingerprints import fingerprint, is_environmental, is_specific
 from bot.analysis.history import can_flake, is_steady
 from bot.analysis.novelty import Judge, Occurrence
 from bot.analysis.resolve.pairing import counterpart
-from bot.model.log import Cause
+from bot.model.log import Category
 from bot.model.result import RunResult
 from bot.model.run import PullRequest, Status
 
 
 def find_fixed(
     judge: Judge, current: Sequence[Occurrence], evidence: Evidence, pull: PullRequest | None
-) -> list[RootCause]:
+) -> list[ErrorGroup]:
     """Errors that are nowhere in this run, and that each job which came that far got past."""
     base = judge.base
     if not base or not (before := list(_failures_of(base))):
@@ -32,7 +32,7 @@ def find_fixed(
     groups = merge([*(o for o in before if reaches.get(o) is not Reach.SHORT), *current])
     cured = (group for group in groups if all(reaches.get(o) is Reach.PAST for o in group))
     return fold(
-        RootCause(group) for group in cured if _was_a_real_fault(group[0], base, judge, evidence, pull)
+        ErrorGroup(group) for group in cured if _was_a_real_fault(group[0], base, judge, evidence, pull)
     )
 
 
@@ -42,7 +42,7 @@ def _failures_of(base: RunResult) -> Iterator[Occurrence]:
             result.findings and result.is_consequence
         ):
             for position, error in enumerate(result.errors):
-                of_the_code = error.cause is not Cause.TIMEOUT and not is_environmental(error)
+                of_the_code = error.category is not Category.TIMEOUT and not is_environmental(error)
                 if of_the_code and (error.test or is_specific(error)):
                     yield Occurrence(base.run, result, error, position)
 
@@ -54,10 +54,10 @@ def _was_a_real_fault(
     error = occurrence.finding
     if judge.timeline.comes_and_goes(error):
         return False
-    sightings = judge.timeline.sightings(error)
+    past_errors = judge.timeline.past_errors(error)
     # In a small matrix, a flake often strikes the same job twice in a row.
-    is_one_job_twice = len(sightings) == len({each.run for each in sightings}) == 2
-    if not can_flake(error) or (is_steady(sightings) and not is_one_job_twice):
+    is_one_job_twice = len(past_errors) == len({each.run for each in past_errors}) == 2
+    if not can_flake(error) or (is_steady(past_errors) and not is_one_job_twice):
         return True
     if pull and pull.changed_files and error.file in pull.changed_files:
         return True

@@ -12,7 +12,7 @@ from bot.analysis.evidence import Evidence, Reach
 from bot.analysis.fingerprints import fingerprint, loose_fingerprint, same_details, values_of, without_values
 from bot.analysis.resolve.pairing import namesakes
 from bot.model.diagnosis import History, Pattern
-from bot.model.log import Cause, Finding
+from bot.model.log import Category, Finding
 from bot.model.paths import same_file
 from bot.model.result import JobResult, Role, RunResult
 from bot.model.run import Status
@@ -20,7 +20,7 @@ from bot.model.run import Status
 _MOST_LINKS = 5
 
 
-class Sighting(Struct, frozen=True, eq=False):
+class PastError(Struct, frozen=True, eq=False):
     """An error in one job of an earlier run. Runs are numbered from the oldest."""
 
     run: int
@@ -30,14 +30,14 @@ class Sighting(Struct, frozen=True, eq=False):
 
 
 class Episode(Struct, frozen=True, order=True):
-    """From a sighting to the next pass in its configuration. One on the same commit is half a run later."""
+    """From an error to the next pass in its configuration. One on the same commit is half a run later."""
 
     passed: float
     failed: int
 
 
 class Breakage(Struct, frozen=True):
-    sightings: list[Sighting]
+    past_errors: list[PastError]
     is_over: bool
 
 
@@ -47,21 +47,21 @@ class Timeline:
     def __init__(self, newest_first: Sequence[RunResult], evidence: Evidence) -> None:
         self.runs = newest_first[::-1]
         self._evidence = evidence
-        self._episodes: dict[Sighting, Episode | None] = {}
+        self._episodes: dict[PastError, Episode | None] = {}
         self._erratic: dict[Finding, bool] = {}
 
     @cached_property
-    def _by_error(self) -> dict[Hashable, list[Sighting]]:
+    def _by_error(self) -> dict[Hashable, list[PastError]]:
         found = defaultdict(list)
         for number, run in enumerate(self.runs):
             for jobs, replaced in ((run.earlier_jobs, True), (run.jobs, False)):
                 for job in (job for job in jobs if job.role is not Role.GATE):
                     for error in (*job.errors, *job.retried):
-                        sighting = Sighting(number, job, error, replaced or error in job.retried)
-                        found[_index_key(error)].append(sighting)
+                        past = PastError(number, job, error, replaced or error in job.retried)
+                        found[_index_key(error)].append(past)
         return found
 
-    def sightings(self, error: Finding) -> list[Sighting]:
+    def past_errors(self, error: Finding) -> list[PastError]:
         """Of this very error, or of the same assertion where its values differ every time."""
         similar = self._similar(error)
         varies = not all(is_same_error(similar[0].error, each.error) for each in similar)
@@ -72,24 +72,24 @@ class Timeline:
         if error not in self._erratic:
             similar = self._similar(error)
             if len({each.run for each in similar}) > 1:  # Enough to tell whether its values vary.
-                similar = self.sightings(error)
+                similar = self.past_errors(error)
             episodes = self.count_episodes(similar)
             isolated = can_flake(error) and not is_steady(similar)
             self._erratic[error] = episodes > 1 or (episodes == 1 and isolated)
         return self._erratic[error]
 
-    def count_episodes(self, sightings: Sequence[Sighting]) -> int:
+    def count_episodes(self, past_errors: Sequence[PastError]) -> int:
         """How often the error came and then went."""
-        return sum(breakage.is_over for breakage in self.breakages(sightings))
+        return sum(breakage.is_over for breakage in self.breakages(past_errors))
 
-    def breakages(self, sightings: Sequence[Sighting]) -> list[Breakage]:
-        """Each time that the error came. The sightings that no pass has followed are the last.
+    def breakages(self, past_errors: Sequence[PastError]) -> list[Breakage]:
+        """Each time that the error came. Those that no pass has followed are the last.
 
         Episodes that overlap are one breakage in several jobs, unless the error hops: it never stays in a
         job, and strikes one that had passed when the breakage began.
         """
-        ended = [(episode, each) for each in sightings if (episode := self._episode(each))]
-        never_stays = not _persists(sightings)
+        ended = [(episode, each) for each in past_errors if (episode := self._episode(each))]
+        never_stays = not _persists(past_errors)
         found: list[Breakage] = []
         began, end = 0, -1.0
         for episode, each in sorted(ended, key=itemgetter(0)):
@@ -97,37 +97,37 @@ class Timeline:
             if episode.failed >= end or hopped:
                 found.append(Breakage([], is_over=True))
                 began, end = episode.failed, episode.passed
-            found[-1].sightings.append(each)
-        standing = [each for each in sightings if not self._episode(each)]
+            found[-1].past_errors.append(each)
+        standing = [each for each in past_errors if not self._episode(each)]
         return [*found, Breakage(standing, is_over=False)] if standing else found
 
-    def failures_of_tests(self) -> Iterator[list[Sighting]]:
-        """The sightings of each distinct error of a test."""
+    def failures_of_tests(self) -> Iterator[list[PastError]]:
+        """The failures of tests, grouped by their error."""
         for alike in self._by_error.values():
             left = set(alike)
             for first in (each for each in alike if each in left and each.error.test):
-                same = [each for each in self.sightings(first.error) if each in left]
+                same = [each for each in self.past_errors(first.error) if each in left]
                 left.difference_update(same)
                 yield same
 
     def summarise(self, error: Finding, jobs: Sequence[JobResult], on_base: bool) -> History:
         """`jobs` are those that have the error now."""
-        sightings = self.sightings(error)
+        past_errors = self.past_errors(error)
         kind, since = None, None
-        if on_base and (first := self._broken_since(sightings, error, jobs)) is not None:
-            sightings = [each for each in sightings if each.run >= first]
+        if on_base and (first := self._broken_since(past_errors, error, jobs)) is not None:
+            past_errors = [each for each in past_errors if each.run >= first]
             kind, since = Pattern.BROKEN, self.runs[first].run.head_sha
-        elif can_flake(error) and self.count_episodes(sightings) > 1:
-            standing = [each for each in sightings if not self._episode(each)]
-            most_at_once = max(Counter(each.run for each in sightings).values())
+        elif can_flake(error) and self.count_episodes(past_errors) > 1:
+            standing = [each for each in past_errors if not self._episode(each)]
+            most_at_once = max(Counter(each.run for each in past_errors).values())
             # A flake that now fails far more jobs than it ever did has become a real fault.
             worsened = len(jobs) > 2 * most_at_once + 2
             kind = None if worsened or _persists(standing) else Pattern.FLAKY
-        by_run = {each.run: each.job.job.url for each in sightings}
+        by_run = {each.run: each.job.job.url for each in past_errors}
         urls = [url for url in reversed(by_run.values()) if url]
         return History(kind, len(self.runs), len(by_run), since, (*urls[:-1][: _MOST_LINKS - 1], *urls[-1:]))
 
-    def _similar(self, error: Finding) -> list[Sighting]:
+    def _similar(self, error: Finding) -> list[PastError]:
         """The same error, or other values at the same line, or where the line was before it moved."""
         candidates = self._by_error.get(_index_key(error), ())
         by_line = defaultdict(set)
@@ -136,18 +136,14 @@ class Timeline:
         lines = {error.line, *(line for line, seen in by_line.items() if _fits(values_of(error), seen))}
         return [each for each in candidates if each.error.line in lines or is_same_error(error, each.error)]
 
-    def _episode(self, sighting: Sighting) -> Episode | None:
+    def _episode(self, past: PastError) -> Episode | None:
         """None while no pass has followed."""
-        if sighting not in self._episodes:
-            first = sighting.run + (not sighting.replaced)
-            later = (
-                n for n in range(first, len(self.runs)) if self._got_past(n, sighting.error, sighting.job)
-            )
+        if past not in self._episodes:
+            first = past.run + (not past.replaced)
+            later = (n for n in range(first, len(self.runs)) if self._got_past(n, past.error, past.job))
             passed = next(later, None)
-            self._episodes[sighting] = (
-                None if passed is None else Episode(max(passed, sighting.run + 0.5), sighting.run)
-            )
-        return self._episodes[sighting]
+            self._episodes[past] = None if passed is None else Episode(max(passed, past.run + 0.5), past.run)
+        return self._episodes[past]
 
     def _got_past(self, number: int, error: Finding, job: JobResult) -> bool:
         run = self.runs[number]
@@ -157,12 +153,12 @@ class Timeline:
         return bool(same) and all(self._evidence.reach(each, error, job) is Reach.PAST for each in same)
 
     def _broken_since(
-        self, sightings: list[Sighting], error: Finding, jobs: Sequence[JobResult]
+        self, past_errors: list[PastError], error: Finding, jobs: Sequence[JobResult]
     ) -> int | None:
         """The first run of an unbroken series that has the error, if the run before it got past the error."""
         by_run = defaultdict(list)
-        for sighting in (each for each in sightings if not each.replaced):
-            by_run[sighting.run].append(sighting.job)
+        for past in (each for each in past_errors if not each.replaced):
+            by_run[past.run].append(past.job)
         affected = {job.configuration: job for job in jobs}
         for number in reversed(range(len(self.runs))):
             having = {job.configuration: job for job in by_run.get(number, ())}
@@ -174,14 +170,14 @@ class Timeline:
 
 def can_flake(error: Finding) -> bool:
     """The same code always gives the same compile or link error. Faults of the machine are told apart."""
-    if error.cause in (Cause.COMPILE, Cause.CONFIGURE):
+    if error.category in (Category.COMPILE, Category.CONFIGURE):
         return not error.file
-    return error.cause not in (Cause.LINK, Cause.INFRA)
+    return error.category not in (Category.LINK, Category.INFRA)
 
 
-def is_steady(sightings: Sequence[Sighting]) -> bool:
+def is_steady(past_errors: Sequence[PastError]) -> bool:
     """Whether it struck as a real fault does: in several jobs of one run, or twice running in one job."""
-    standing = [each for each in sightings if not each.replaced]
+    standing = [each for each in past_errors if not each.replaced]
     return _persists(standing) or len({each.run for each in standing}) < len({each.job for each in standing})
 
 
@@ -191,8 +187,8 @@ def _fits(values: Sequence[str], seen: set[tuple[str, ...]]) -> bool:
     return len(seen) > 1 and all(ours in theirs or len(set(theirs)) > 1 for ours, *theirs in columns)
 
 
-def _persists(sightings: Sequence[Sighting]) -> bool:
-    seen = {(each.run, each.job.configuration) for each in sightings}
+def _persists(past_errors: Sequence[PastError]) -> bool:
+    seen = {(each.run, each.job.configuration) for each in past_errors}
     return any((run + 1, configuration) in seen for run, configuration in seen)
 
 
@@ -213,8 +209,8 @@ def _index_key(error: Finding) -> Hashable:
         return loose_fingerprint(error)
     meaning = meaning_of(error.message)
     gist = meaning.subject or meaning.warning or meaning.kind or without_values(error.message)
-    return error.cause, error.file and error.file.rpartition("/")[2], gist
+    return error.category, error.file and error.file.rpartition("/")[2], gist
 
 
 def _is_build_error(error: Finding) -> bool:
-    return error.cause in (Cause.COMPILE, Cause.LINK) and not error.generic
+    return error.category in (Category.COMPILE, Category.LINK) and not error.generic

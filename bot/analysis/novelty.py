@@ -106,16 +106,16 @@ class Judge:
         """Whether the base has it in a job that gets past it here, as happens with a flaky test."""
         if error not in self._moved:
             self._moved[error] = any(
-                self._evidence.reach(ours, sighting.error, sighting.job) is Reach.PAST
-                for sighting in self.timeline.sightings(error)
-                if sighting.run == len(self.timeline.runs) - 1
-                and (ours := counterpart(sighting.job, base, self.head))
+                self._evidence.reach(ours, past.error, past.job) is Reach.PAST
+                for past in self.timeline.past_errors(error)
+                if past.run == len(self.timeline.runs) - 1
+                and (ours := counterpart(past.job, base, self.head))
             )
         return self._moved[error]
 
     def _elsewhere_on(self, base: RunResult, error: Finding) -> JobResult | None:
         newest = len(self.timeline.runs) - 1
-        standing = (s for s in self.timeline.sightings(error) if s.run == newest and not s.replaced)
+        standing = (s for s in self.timeline.past_errors(error) if s.run == newest and not s.replaced)
         return next((s.job for s in standing if is_same_error(error, s.error)), None)
 
     def _against_its_match(self, occurrence: Occurrence, base: JobResult) -> Occurrence:

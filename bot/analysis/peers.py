@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.analysis.causes.folding import RootCause
+from bot.analysis.causes.folding import ErrorGroup
 from bot.analysis.conditions import EVERYWHERE, Matrix, Nature
 from bot.analysis.conditions.formulas import members, union
 from bot.analysis.evidence import BUILD_PHASES, Evidence, Reach, may_hide_tests
@@ -15,7 +15,7 @@ from bot.analysis.fingerprints import is_environmental, stable_name
 from bot.analysis.history import can_flake
 from bot.model.axes import NO_SANITIZER, UNSET
 from bot.model.diagnosis import Condition, History, Novelty, Pattern
-from bot.model.log import Cause
+from bot.model.log import Category
 from bot.model.result import JobResult, Role
 from bot.model.run import Status
 
@@ -50,9 +50,9 @@ def _logged_axes(result: JobResult) -> set[str]:
     }
 
 
-def _nature(cause: RootCause, history: History | None) -> Nature:
+def _nature(cause: ErrorGroup, history: History | None) -> Nature:
     flaky = cause.novelty is Novelty.FLAKY or (history and history.kind is Pattern.FLAKY)
-    if flaky or is_environmental(cause.finding) or cause.finding.cause is Cause.TIMEOUT:
+    if flaky or is_environmental(cause.finding) or cause.finding.category is Category.TIMEOUT:
         return Nature.RANDOM
     if not can_flake(cause.finding):
         return Nature.REPEATABLE
@@ -104,7 +104,7 @@ class Peers:
                 self._green_unseen |= bit if may_hide_tests(result) else 0
             self._cancelled |= bit if result.job.status is Status.CANCELLED else 0
 
-    def condition(self, cause: RootCause, tests: Sequence[str], history: History | None) -> Condition | None:
+    def condition(self, cause: ErrorGroup, tests: Sequence[str], history: History | None) -> Condition | None:
         """Jobs that have the error elsewhere, such as green ones that retried it, are no evidence."""
         having = self._mask(cause.results)
         alike, family = self._alike(having), self._family(having)
@@ -112,18 +112,18 @@ class Peers:
             found = self._condition(cause, tests, history, family, among=family)
             return found and self._confined(found, having, alike & ~family & self._green)
         # The other jobs of the file say something of an error only if they do the same work.
-        if family and cause.finding.cause not in (*BUILD_PHASES, Cause.TEST):
+        if family and cause.finding.category not in (*BUILD_PHASES, Category.TEST):
             return self._condition(cause, tests, history, family, among=family)
         return self._condition(cause, tests, history, alike | family, among=-1)
 
     def _condition(
-        self, cause: RootCause, tests: Sequence[str], history: History | None, alike: int, among: int
+        self, cause: ErrorGroup, tests: Sequence[str], history: History | None, alike: int, among: int
     ) -> Condition | None:
         """`among` are the jobs whose passing of the same test counts, alike or not."""
-        kind, having = cause.finding.cause, self._mask(cause.results)
+        kind, having = cause.finding.category, self._mask(cause.results)
         lacking = alike & (self._green | self._built_past(cause, alike & ~having))
         passing = self._green
-        if kind is Cause.TEST and tests:
+        if kind is Category.TEST and tests:
             names = set(map(stable_name, tests))
             shown = union(jobs for passed, jobs in self._passed_tests.items() if not passed.isdisjoint(names))
             passing = (shown & among | alike & self._green_unseen) & ~having
@@ -160,7 +160,7 @@ class Peers:
             any_of=tuple({"job": keys} | term for term in condition.any_of),
         )
 
-    def suspect_machines(self, causes: Iterable[RootCause]) -> set[str]:
+    def suspect_machines(self, causes: Iterable[ErrorGroup]) -> set[str]:
         """Those that failed more jobs than they passed, from causes that no other machine had."""
         confined: dict[str, int] = defaultdict(int)
         for cause in causes:
@@ -168,9 +168,9 @@ class Peers:
                 confined[cause.machine] |= self._mask(cause.results)
         return {name for name, failed in confined.items() if self._stands_out(name, failed)}
 
-    def _built_past(self, cause: RootCause, candidates: int) -> int:
+    def _built_past(self, cause: ErrorGroup, candidates: int) -> int:
         """The jobs that did not pass, but got past this build error."""
-        if cause.finding.cause not in BUILD_PHASES:
+        if cause.finding.category not in BUILD_PHASES:
             return 0
         error, source = cause.finding, cause.results[0]
         return union(

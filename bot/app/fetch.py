@@ -26,7 +26,7 @@ from bot.logs.scanner import scan
 from bot.model.log import Ending, Log, LogState
 from bot.model.result import File, ParsedRun
 from bot.model.run import Job, PullRequest, Run, Status
-from bot.model.source import Fetched, Source
+from bot.model.source import Consume, Fetched, Source
 
 if TYPE_CHECKING:  # Its libraries load only when GitHub is asked.
     from bot.app.plan import Plan
@@ -51,12 +51,13 @@ class Subject(Struct, frozen=True):
 class FetchedRun(Struct, frozen=True):
     source: Source
     run: Run  # In scope. Its notices include those on its logs and files.
+    parse: Consume[Log]
     logs: Mapping[int, Log] = {}  # By job id.
     pending: tuple[Job, ...] = ()  # Their logs are still to be downloaded.
     files: tuple[File, ...] = ()
 
 
-class Evidence(Struct, frozen=True):
+class FetchedRuns(Struct, frozen=True):
     runs: Sequence[FetchedRun]  # Of the head commit.
     earlier: Sequence[FetchedRun]  # Of the base branch. Each workflow's are newest first.
     pull: PullRequest | None
@@ -72,7 +73,7 @@ class _Earlier(Struct, frozen=True):
 
 def fetch(
     subjects: Sequence[Subject], options: Options, plan: "Plan | None" = None, pull: PullRequest | None = None
-) -> Evidence:
+) -> FetchedRuns:
     """Without a plan, nothing is asked of GitHub."""
     notices: list[str] = []
 
@@ -132,7 +133,7 @@ def fetch(
     heads = [_download(head, head.pending, plan) for head in heads]
     read = [_download(base, base.pending, plan) for base in bases if base]
     notices += [f"On the base: {notice}" for base in read for notice in base.run.notices]
-    return Evidence(heads, [*read, *history], pull, notices)
+    return FetchedRuns(heads, [*read, *history], pull, notices)
 
 
 def _with_passing_logs(head: FetchedRun, base: FetchedRun | None, plan: "Plan | None") -> FetchedRun:
@@ -166,7 +167,7 @@ def _fetch_history(
         # A flake strikes any configuration, so other jobs' logs count too.
         failed = [job for job in jobs_with_errors(run) if for_errors and job.status is Status.FAILED]
         failed.sort(key=lambda job: (job.name not in here, job.name not in on_base))
-        yield _download(FetchedRun(source, run), failed[:_LOGS_OF_AN_OLDER_RUN], plan)
+        yield _download(FetchedRun(source, run, _parser(options)), failed[:_LOGS_OF_AN_OLDER_RUN], plan)
 
 
 def _may_newly_allow_failures(run: Run, pull: PullRequest | None) -> bool:
@@ -178,8 +179,9 @@ def _read(source: Source, run: Run, options: Options, errors_only: bool = False)
     """With the logs that cost no request of their own."""
     run = in_scope(run, options)
     which = "failed" if errors_only and options.logs == "auto" else options.logs
-    fetched = source.read_logs([job for job in logs_to_read(run, which) if job.id not in source.logs], _scan)
-    return _with_logs(FetchedRun(source, run, source.logs), fetched, fetched.pending)
+    parse = _parser(options)
+    fetched = source.read_logs([job for job in logs_to_read(run, which) if job.id not in source.logs], parse)
+    return _with_logs(FetchedRun(source, run, parse, source.logs), fetched, fetched.pending)
 
 
 def _download_errors(fetched: FetchedRun, plan: "Plan | None") -> FetchedRun:
@@ -203,7 +205,7 @@ def _download(fetched: FetchedRun, jobs: Sequence[Job], plan: "Plan | None") -> 
         return fetched
     ids = {job.id for job in jobs}
     pending = tuple(job for job in fetched.pending if job.id not in ids)
-    return _with_logs(fetched, plan.download_logs(fetched.run, jobs, _scan), pending)
+    return _with_logs(fetched, plan.download_logs(fetched.run, jobs, fetched.parse), pending)
 
 
 def _with_logs(fetched: FetchedRun, new: Fetched[Log], pending: tuple[Job, ...]) -> FetchedRun:
@@ -217,5 +219,8 @@ def _with_artifacts(head: FetchedRun, plan: "Plan") -> FetchedRun:
     return replace(head, run=head.run.with_notices(*notices), files=(*head.files, *files))
 
 
-def _scan(job: Job, chunks: Iterator[bytes]) -> Log:
-    return scan(chunks) if job.status is Status.PASSED else with_built_objects(scan, chunks)
+def _parser(options: Options) -> Consume[Log]:
+    read = partial(scan, error_patterns=options.error_patterns)
+    return lambda job, chunks: (
+        read(chunks) if job.status is Status.PASSED else with_built_objects(read, chunks)
+    )

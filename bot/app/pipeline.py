@@ -2,18 +2,18 @@
 
 from bot.analysis.report import build_report
 from bot.analysis.resolve import resolve
-from bot.app.fetch import Evidence, FetchedRun
+from bot.app.fetch import FetchedRun, FetchedRuns
 from bot.app.settings import Options
 from bot.logs import read_annotations
 from bot.model.report import Report
 from bot.model.result import ParsedRun, RunResult
 
 
-def make_report(evidence: Evidence, options: Options) -> Report:
-    runs = [resolve_run(each, options) for each in evidence.runs]
-    earlier = [resolve_run(each, options) for each in evidence.earlier]
+def make_report(fetched: FetchedRuns, options: Options) -> Report:
+    runs = [resolve_run(each, options) for each in fetched.runs]
+    earlier = [resolve_run(each, options) for each in fetched.earlier]
     prices, require_tests = options.runner_prices, options.require_tests
-    return build_report(runs, earlier, evidence.pull, prices, evidence.notices, require_tests)
+    return build_report(runs, earlier, fetched.pull, prices, fetched.notices, require_tests)
 
 
 def resolve_run(fetched: FetchedRun, options: Options) -> RunResult:

@@ -213,7 +213,8 @@ class Plan:
             folder, globs = Path(name), self._options.artifacts
             paths, notices = download_artifacts(self.api, run.repository or "", run, globs, folder)
             readable = (path for path in paths if path.suffix.lower() in _READABLE)
-            files, more = read_each({path.relative_to(folder).as_posix(): path for path in readable})
+            named = {path.relative_to(folder).as_posix(): path for path in readable}
+            files, more = read_each(named, self._options.error_patterns)
         return files, notices + more
 
     def _list_jobs(self, repository: str, payload: RunPayload) -> GitHubRun:

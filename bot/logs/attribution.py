@@ -14,12 +14,12 @@ from bot.logs.line_scores import likeliest_reason
 from bot.logs.ranking import strongest
 from bot.logs.state import ANNOTATION, LoggedError, Rank, one_line, quote
 from bot.model.framework import TEST_PROGRAM
-from bot.model.log import Cause, Finding, Outcome
+from bot.model.log import Category, Finding, Outcome
 from bot.text import count
 
 T = TypeVar("T")
 
-_BUILD_CAUSES = (Cause.COMPILE, Cause.LINK, Cause.CONFIGURE)
+_BUILD_CATEGORIES = (Category.COMPILE, Category.LINK, Category.CONFIGURE)
 # A runner's words for a test that crashed or hung. An abort is how a failed assertion ends anyway.
 _DIED = re.compile(r"(?i)seg(?:fault|v)|illegal|bus error|numerical|timeout")
 
@@ -147,7 +147,7 @@ class Attribution:
         ]
         if any(error.finding.tool == run.framework.name and not error.finding.generic for error in errors):
             # Beside the runner's own assertion, a compiler's error is something the test was meant to print.
-            errors = [error for error in errors if error.finding.cause not in _BUILD_CAUSES]
+            errors = [error for error in errors if error.finding.category not in _BUILD_CATEGORIES]
         return strongest(errors)[:1]
 
 
@@ -179,7 +179,7 @@ def _standing_for(first: LoggedError, rest: Iterable[LoggedError]) -> LoggedErro
 
 def _unnamed_failures(run: Invocation) -> LoggedError:
     message = f"{count(run.unnamed.failed, 'case')} failed without a message"
-    finding = Finding(Cause.TEST, message, tool=run.framework.name, generic=True)
+    finding = Finding(Category.TEST, message, tool=run.framework.name, generic=True)
     return LoggedError(run.span.start, run.span.channel, Rank.ERROR, finding)
 
 
@@ -189,8 +189,8 @@ def _rank(run: Invocation) -> tuple[int, bool]:
 
 def _as_test_failure(error: LoggedError, case: str | None) -> LoggedError:
     """Whatever a test prints is that test's failure, unless the machine is at fault."""
-    machine = error.finding.cause is Cause.INFRA and error.rank >= Rank.OVERRIDING
-    finding = replace(error.finding, cause=Cause.INFRA if machine else Cause.TEST, case=case)
+    machine = error.finding.category is Category.INFRA and error.rank >= Rank.OVERRIDING
+    finding = replace(error.finding, category=Category.INFRA if machine else Category.TEST, case=case)
     return replace(error, finding=finding, rank=max(error.rank, Rank.ERROR))
 
 
@@ -198,7 +198,7 @@ def _unexplained(run: Invocation, outputs: Sequence[FailureOutput]) -> LoggedErr
     output = max(outputs, key=lambda output: bool(output.lines))
     telling = likeliest_reason(output.lines) or next(filter(str.strip, reversed(output.lines)), None)
     message = one_line(f"{output.status}: {telling}" if telling else output.status)
-    cause, rank = (Cause.COMPILE, Rank.HINT) if output.unbuilt else (Cause.TEST, Rank.ERROR)
-    finding = Finding(cause, message, excerpt=quote(output.lines), tool=run.framework.name, generic=True)
+    category, rank = (Category.COMPILE, Rank.HINT) if output.unbuilt else (Category.TEST, Rank.ERROR)
+    finding = Finding(category, message, excerpt=quote(output.lines), tool=run.framework.name, generic=True)
     # A bare status goes after the tests that said something.
     return LoggedError(output.span.start if telling else OPEN, output.span.channel, rank, finding)

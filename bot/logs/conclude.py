@@ -14,7 +14,7 @@ from bot.logs.paths import repository_path
 from bot.logs.ranking import strongest
 from bot.logs.state import LoggedError, Rank, ScanState, StepState
 from bot.logs.tools.lint import ONLY_WARN, fix_command, one_for_each_linter
-from bot.model.log import MAX_FINDINGS, Cause, Ending, Finding, Log, LogState, Unexplained
+from bot.model.log import MAX_FINDINGS, Category, Ending, Finding, Log, LogState, Unexplained
 
 _FINDINGS_WITH_EXCERPTS = 50
 _NEAR_EXIT_BYTES = 3_000
@@ -90,7 +90,7 @@ def _findings(
     targets = [
         error
         for step, group in zip(suspects, explained, strict=True)
-        if not (group and group[0].finding.cause in (Cause.INFRA, Cause.TIMEOUT))
+        if not (group and group[0].finding.category in (Category.INFRA, Category.TIMEOUT))
         for error in step.unexplained_targets
         if not attribution.printed_by_a_test(error)
     ]
@@ -165,7 +165,7 @@ def _decisive(failed: Sequence[StepState]) -> StepState:
 
 def _is_certain(error: LoggedError, step: StepState) -> bool:
     finding = error.finding
-    if error.rank >= Rank.OVERRIDING or finding.cause is Cause.INFRA:
+    if error.rank >= Rank.OVERRIDING or finding.category is Category.INFRA:
         return True
     if finding.generic or only_wraps(finding):
         return False
@@ -176,7 +176,7 @@ def _is_certain(error: LoggedError, step: StepState) -> bool:
 
 def _exit_status(step: StepState) -> list[Finding]:
     message = step.exit_message or (step.marked and "A step failed")
-    return [Finding(Cause.OTHER, message, excerpt=step.tail, generic=True)] if message else []
+    return [Finding(Category.OTHER, message, excerpt=step.tail, generic=True)] if message else []
 
 
 def _swallowed(steps: Sequence[StepState], failed: StepState, attribution: Attribution) -> list[LoggedError]:
@@ -198,42 +198,48 @@ def _own_errors(step: StepState, attribution: Attribution) -> list[LoggedError]:
 
 def _is_superseded(error: LoggedError, last: LoggedError) -> bool:
     finding = error.finding
-    if finding.tool == last.finding.tool or finding.target or last.finding.cause is Cause.INFRA:
+    if finding.tool == last.finding.tool or finding.target or last.finding.category is Category.INFRA:
         return False
-    return error.rank is Rank.HINT and finding.cause is Cause.OTHER and not finding.generic
+    return error.rank is Rank.HINT and finding.category is Category.OTHER and not finding.generic
 
 
 def _survived(step: StepState, error: LoggedError) -> bool:
     finding = error.finding
-    if finding.cause in (Cause.COMPILE, Cause.LINK) and re.search(_SCRATCH_SOURCE, finding.excerpt):
+    if finding.category in (Category.COMPILE, Category.LINK) and re.search(_SCRATCH_SOURCE, finding.excerpt):
         return finding.builder in (None, "make")  # Other builders say which output is a target's.
     if finding.target or (finding.files and finding.tool.encode() in step.script):
         return False
-    if finding.cause in (Cause.COMPILE, Cause.LINK) and error.rank <= Rank.ERROR and not finding.generic:
+    if (
+        finding.category in (Category.COMPILE, Category.LINK)
+        and error.rank <= Rank.ERROR
+        and not finding.generic
+    ):
         return (step.exit_message or "").endswith(_CRASH_CODES)  # A compiler never exits with those.
-    vague = error.rank is Rank.HINT and finding.cause is Cause.OTHER and finding.tool not in ONLY_WARN
+    vague = error.rank is Rank.HINT and finding.category is Category.OTHER and finding.tool not in ONLY_WARN
     return vague and max(error.offset, error.end) < step.exit_offset - _NEAR_EXIT_BYTES
 
 
 def _explains(error: LoggedError) -> bool:
     if error.rank is Rank.HINT:
-        return error.finding.cause is Cause.INFRA
+        return error.finding.category is Category.INFRA
     return not _is_bare_status(error.finding)
 
 
 def _is_incidental(error: LoggedError) -> bool:
     finding = error.finding
-    return error.rank is Rank.HINT and finding.cause in (Cause.OTHER, Cause.INFRA) and not finding.file
+    return (
+        error.rank is Rank.HINT and finding.category in (Category.OTHER, Category.INFRA) and not finding.file
+    )
 
 
 def _is_bare_status(finding: Finding) -> bool:
-    return finding.generic and finding.cause is Cause.OTHER
+    return finding.generic and finding.category is Category.OTHER
 
 
 def _identity(finding: Finding) -> tuple[object, ...]:
     """Tools repeat errors: MSBuild in its summary, a header's in every file that includes it."""
     return (
-        finding.cause,
+        finding.category,
         finding.file,
         finding.line,
         finding.message,

@@ -25,7 +25,7 @@ from bot.logs.paths import repository_path
 from bot.logs.phrases import VARIABLE
 from bot.logs.state import ANNOTATION, one_line, quote
 from bot.logs.windows import Windows
-from bot.model.log import Cause, Finding, Log, Unexplained
+from bot.model.log import Category, Finding, Log, Unexplained
 
 _MARGIN = 2  # By this much a later line must outscore a recognised error to replace it.
 _CLOSE = 3  # A line that scores this close to the best is shown too.
@@ -101,12 +101,12 @@ def _line_of(finding: Finding, lines: Sequence[ScoredLine]) -> ScoredLine | None
 
 def _passed_over(known: Mapping[Finding, ScoredLine | None], best: ScoredLine | None) -> set[Finding]:
     # A tool may go on from error to error, and then each of them stands.
-    of_best = next((finding.cause for finding, line in known.items() if best and line is best), None)
+    of_best = next((finding.category for finding, line in known.items() if best and line is best), None)
     return {
         finding
         for finding, line in known.items()
-        if (line and (line.usual or (line.probe and finding.cause is not Cause.CONFIGURE)))
-        or (finding.cause is not of_best and _is_outranked(finding, line, best))
+        if (line and (line.usual or (line.probe and finding.category is not Category.CONFIGURE)))
+        or (finding.category is not of_best and _is_outranked(finding, line, best))
     }
 
 
@@ -130,13 +130,13 @@ def _is_outranked(finding: Finding, line: ScoredLine | None, best: ScoredLine | 
 def _guess(step: Unexplained, lines: Sequence[ScoredLine], best: ScoredLine) -> list[Finding]:
     # A reader may know what was being built, though not why that failed.
     frames = [finding for finding in step.findings if finding.generic or only_wraps(finding)]
-    frame, *others = frames or [Finding(Cause.OTHER, "")]
+    frame, *others = frames or [Finding(Category.OTHER, "")]
     if frame.tool not in ("", ANNOTATION) and frame.message in best.raw:
         return frames
     file, number, message = place_and_message(_message(lines, best))
     if path := file and repository_path(file, step.checkouts):
         frame = replace(frame, file=path, line=max(number or 0, 1))
-    elif frame.cause is Cause.OTHER:  # Or else the place is that of the call that failed.
+    elif frame.category is Category.OTHER:  # Or else the place is that of the call that failed.
         frame = replace(frame, file=None, line=None)
     guess = replace(frame, message=one_line(message), excerpt=_excerpt(lines, best), generic=True, guess=True)
     return [guess, *(other for other in others if other.target and other.target != frame.target)]

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 
 from bot.logs.state import LoggedError, Rank
-from bot.model.log import Cause
+from bot.model.log import Category
 
 
 def strongest(errors: Sequence[LoggedError]) -> list[LoggedError]:
     """The errors of one step or test that are worth telling, the root cause first."""
     real = [error for error in errors if error.rank is not Rank.HINT]
     if not real:
-        return sorted(errors, key=lambda e: (e.finding.generic, e.finding.cause is Cause.OTHER, e.offset))[:1]
+        return sorted(
+            errors, key=lambda e: (e.finding.generic, e.finding.category is Category.OTHER, e.offset)
+        )[:1]
     project_at_fault = any(map(_is_project_fault, real))
     root, *others = sorted(real, key=lambda error: (_standing(error, project_at_fault), error.offset))
     return [root, *(error for error in others if not _follows_from(root, error))]
@@ -19,9 +21,9 @@ def strongest(errors: Sequence[LoggedError]) -> list[LoggedError]:
 def _is_project_fault(error: LoggedError) -> bool:
     """No trouble of the machine's would have caused it."""
     finding = error.finding
-    if finding.cause is Cause.COMPILE:
+    if finding.category is Category.COMPILE:
         return bool(finding.file) and not finding.generic
-    return finding.cause is Cause.TEST and bool(finding.test) and not finding.generic
+    return finding.category is Category.TEST and bool(finding.test) and not finding.generic
 
 
 def _standing(error: LoggedError, project_at_fault: bool) -> int:
@@ -39,4 +41,7 @@ def _follows_from(root: LoggedError, error: LoggedError) -> bool:
         return False
     if root.rank is Rank.OVERRIDING:
         return error.offset > root.offset
-    return root.finding.cause is Cause.CONFIGURE and error.finding.cause in (Cause.COMPILE, Cause.LINK)
+    return root.finding.category is Category.CONFIGURE and error.finding.category in (
+        Category.COMPILE,
+        Category.LINK,
+    )

@@ -15,9 +15,9 @@ class Reader:
     cues: ClassVar[tuple[bytes, ...]] = ()
     # Where one of these is near, the lines between the cues go to `read_bulk`, in order with them.
     bulk_cues: ClassVar[tuple[bytes, ...]] = ()
-    # Where one of these is near, the output lost its line breaks in a paste, and goes through `mend`
+    # Where one of these is near, the output lost its line breaks in a paste, and goes through `split_lines`
     # and then to `read_bulk`.
-    mend_cues: ClassVar[tuple[bytes, ...]] = ()
+    joined_line_cues: ClassVar[tuple[bytes, ...]] = ()
 
     def __init__(self, state: ScanState, channel: int | None) -> None:
         self.state = state
@@ -30,7 +30,7 @@ class Reader:
         raise NotImplementedError
 
     @staticmethod
-    def mend(data: bytes) -> bytes:
+    def split_lines(data: bytes) -> bytes:
         """Turn spaces back into line feeds. Every byte keeps its place."""
         raise NotImplementedError
 

@@ -11,7 +11,7 @@ from bot.logs.state import Rank, ScanState, quote
 from bot.logs.steps import tail_before
 from bot.logs.tools.network import last_download_error
 from bot.logs.tools.places import Place, msbuild_project, own_place, places_in, quotes_source, unwrapped
-from bot.model.log import Cause
+from bot.model.log import Category
 
 _LITERALS = re.compile(r"<<(.+?)>>")
 
@@ -26,7 +26,7 @@ class Rule(Struct, frozen=True, eq=False):
     """
 
     tool: str
-    cause: Cause
+    category: Category
     pattern: str
     example: str
     rank: Rank = Rank.ERROR
@@ -95,11 +95,13 @@ def _record(rule: Rule, found: re.Match[str], line: Line, state: ScanState) -> N
     parts = [meaning, groups.get("message") or first, groups.get("detail")]
     message = re.sub(r"\s*\n\s*", " ", " ".join(filter(None, parts)))
     excerpt = [line.text, *below]
-    if rule.downloads and any(error.finding.cause is Cause.INFRA for error in state.steps[-1].errors[-5:]):
+    if rule.downloads and any(
+        error.finding.category is Category.INFRA for error in state.steps[-1].errors[-5:]
+    ):
         return
     if rule.downloads and (network_error := last_download_error(line)):
         message, excerpt = f"{message} {network_error}", [network_error, line.text]
-        state.add_error(line, Cause.INFRA, message, tool=rule.tool, excerpt=excerpt, rank=Rank.HINT)
+        state.add_error(line, Category.INFRA, message, tool=rule.tool, excerpt=excerpt, rank=Rank.HINT)
         return
     if rule.rank is Rank.FATAL:
         excerpt.insert(0, quote(tail_before(line)))
@@ -109,7 +111,7 @@ def _record(rule: Rule, found: re.Match[str], line: Line, state: ScanState) -> N
     project = msbuild_project(line.text)
     state.add_error(
         line,
-        rule.cause,
+        rule.category,
         message,
         tool=rule.tool,
         file=place.file,

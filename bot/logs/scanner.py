@@ -39,7 +39,7 @@ class _Purpose(Enum):
     STEP = auto()
     LINE = auto()
     BULK = auto()
-    MEND = auto()
+    SPLIT_LINES = auto()
     OUTPUT = auto()
 
 
@@ -77,7 +77,7 @@ def _all_cues() -> list[Cue[tuple[_Purpose, Owner]]]:
     for form in (*RUNNERS, *TOOLS):
         cues += [Cue(literal, (_Purpose.LINE, form)) for literal in form.cues]
         cues += [Cue(literal, (_Purpose.BULK, form), once=True) for literal in form.bulk_cues]
-        cues += [Cue(literal, (_Purpose.MEND, form), once=True) for literal in form.mend_cues]
+        cues += [Cue(literal, (_Purpose.SPLIT_LINES, form), once=True) for literal in form.joined_line_cues]
     return cues
 
 
@@ -104,8 +104,8 @@ class _Scan:
         self._search(window)
         self._recorder.add(window)
         near = [cue for cue, until in self._near_until.items() if until > window.base]
-        for form in (form for purpose, form in near if purpose is _Purpose.MEND):
-            window = replace(window, data=form.mend(window.data))
+        for form in (form for purpose, form in near if purpose is _Purpose.SPLIT_LINES):
+            window = replace(window, data=form.split_lines(window.data))
         self._bulk_read_to = {form: window.start for _, form in near}
 
         while self._hits and self._hits[0][0] < window.base + window.end:
@@ -141,7 +141,7 @@ class _Scan:
         """Find the cues in what is new, context included: a bulk cue there counts as near."""
         start, self._searched_to = self._searched_to - window.base, window.base + len(window.data)
         for position, (purpose, form) in _FINDER.find(window.data, start, len(window.data)):
-            if purpose in (_Purpose.BULK, _Purpose.MEND) and isinstance(form, type):
+            if purpose in (_Purpose.BULK, _Purpose.SPLIT_LINES) and isinstance(form, type):
                 self._near_until[purpose, form] = self._searched_to
             elif purpose is _Purpose.OUTPUT:
                 self._recorder.note_cue(window.base + position)

@@ -11,7 +11,7 @@ from msgspec import Struct
 from bot.logs.invocation import Invocation
 from bot.logs.lines import Line
 from bot.logs.windows import Window
-from bot.model.log import CacheUse, Cause, Finding, Selection, Target
+from bot.model.log import CacheUse, Category, Finding, Selection, Target
 from bot.text import clean, clean_line, shorten
 
 MAX_ERRORS_A_STEP = 5_000
@@ -126,7 +126,7 @@ class ScanState:
     def add_error(
         self,
         at: Line,
-        cause: Cause,
+        category: Category,
         message: str,
         *,
         tool: str,
@@ -151,7 +151,7 @@ class ScanState:
             if self.steps[-1].hints > MAX_HINTS_A_STEP:
                 return
         finding = Finding(
-            cause,
+            category,
             one_line(message),
             file and clean_line(file),
             line,

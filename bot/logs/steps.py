@@ -6,7 +6,7 @@ from itertools import takewhile
 from bot.logs.echoes import INPUTS, read_inputs
 from bot.logs.lines import Line
 from bot.logs.state import ANNOTATION, Rank, ScanState, StepState, one_line, quote
-from bot.model.log import Cause
+from bot.model.log import Category
 
 _OPENINGS = ("Current runner version: ", "Job is about to start running on")
 _CLOSING = "Cleaning up orphan processes"
@@ -79,14 +79,19 @@ def _note_annotation(line: Line, state: ScanState, step: StepState) -> None:
     if not (place := re.fullmatch(_PLACE_ALONE, line.text)):
         if not step.exit_message:  # Or else the runner is tidying up.
             state.add_error(
-                line, Cause.OTHER, line.text or "A step failed", tool=ANNOTATION, rank=Rank.HINT, generic=True
+                line,
+                Category.OTHER,
+                line.text or "A step failed",
+                tool=ANNOTATION,
+                rank=Rank.HINT,
+                generic=True,
             )
         return
     below = takewhile(lambda later: not (later.marked or ends_step(later)), line.following(_MESSAGE_LINES))
     message = [later.text for later in below]
     state.add_error(
         line,
-        Cause.TEST,
+        Category.TEST,
         " ".join(map(str.strip, message)) or line.text,
         tool=ANNOTATION,
         file=place[1],

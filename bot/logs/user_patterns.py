@@ -9,14 +9,14 @@ from typing import Any
 from bot.logs.lines import Line
 from bot.logs.state import Rank, ScanState
 from bot.logs.tools.places import unwrapped
-from bot.model.log import Cause
+from bot.model.log import Category
 
 ErrorPatterns = tuple[str, ...]  # Lines of `cause=regular expression`.
 
 MAX_PATTERNS = 50
 MAX_PATTERN_CHARS = 1_000
 
-_CAUSES = {cause.value: cause for cause in Cause if cause is not Cause.NONE}
+_CATEGORIES = {category.value: category for category in Category if category is not Category.NONE}
 _GROUPS = {"file", "line", "message"}
 # An anchor, or else an escape or a character class, which may hold the same characters.
 _ANCHOR = r"(?P<anchor>[\^$]|\\[Az])|\\Q.*?(?:\\E|$)|\\[pP]\{.*?\}|\\.|\[\^?\]?(?:\\.|\[:\^?\w+:\]|[^\]])*\]"
@@ -47,13 +47,13 @@ class UserPatterns:
 
     def apply(self, line: Line, state: ScanState) -> None:
         """Records the error of the first pattern that matches the line."""
-        for cause, pattern in self._patterns:
+        for category, pattern in self._patterns:
             if found := pattern.search(line.text) or pattern.search(unwrapped(line.text)):
                 groups = found.groupdict()
                 number = groups.get("line") or ""
                 state.add_error(
                     line,
-                    cause,
+                    category,
                     (groups.get("message") or "").strip() or line.text,
                     tool="error_patterns",
                     file=groups.get("file") or None,
@@ -73,18 +73,18 @@ def user_patterns(lines: ErrorPatterns) -> UserPatterns:
     return UserPatterns(lines)
 
 
-def _parse(line: str) -> tuple[Cause, Any]:
+def _parse(line: str) -> tuple[Category, Any]:
     if len(line) > MAX_PATTERN_CHARS:
         raise ValueError(f"a pattern has {len(line)} characters, and the limit is {MAX_PATTERN_CHARS}")
     name, _, text = line.partition("=")
-    if not (cause := _CAUSES.get(name.strip().lower())):
-        raise ValueError(f"write {line!r} as cause=regular expression, with one of {', '.join(_CAUSES)}")
+    if not (category := _CATEGORIES.get(name.strip().lower())):
+        raise ValueError(f"write {line!r} as cause=regular expression, with one of {', '.join(_CATEGORIES)}")
     pattern = _compile(text.lstrip())
     if unknown := set(pattern.groupindex) - _GROUPS:
         raise ValueError(f"{line!r} has the group {min(unknown)!r}; the groups are file, line and message")
     if pattern.search(""):
         raise ValueError(f"{line!r} matches an empty line; it must require some text")
-    return cause, pattern
+    return category, pattern
 
 
 def _compile(text: str, *, raw: bool = False) -> Any:

@@ -20,7 +20,7 @@ class LogState(StrEnum):
     NONE = "none"  # The job never started, or the source has no logs.
 
 
-class Cause(StrEnum):
+class Category(StrEnum):
     NONE = "none"
     COMPILE = "compile"
     LINK = "link"
@@ -98,7 +98,7 @@ class TestRun(Struct, frozen=True):
 class Finding(Struct, frozen=True):
     """One error in one job."""
 
-    cause: Cause
+    category: Category
     # One line in the tool's own words, without the location or an `error:` label.
     message: str
     # The project's own line to fix, with `/` and relative to the repository where the log allows.
@@ -141,7 +141,7 @@ class Finding(Struct, frozen=True):
     @property
     def command(self) -> tuple[str, ...]:
         """The words of a command that reproduces it from the build folder, if there is one."""
-        if self.test and (self.cause in (Cause.TEST, Cause.TIMEOUT) or not self.builder):
+        if self.test and (self.category in (Category.TEST, Category.TIMEOUT) or not self.builder):
             return self.case_command or tuple(self.framework.command(self.test) or ())
         return self.build_command
 

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from bot.model.log import Cause, Counts, Finding, Log, LogState
+from bot.model.log import Category, Counts, Finding, Log, LogState
 from bot.model.run import Job, Run, Status
 from bot.model.spec import JobSpec
 
@@ -70,8 +70,8 @@ class JobResult(Struct, frozen=True, eq=False):
         return self.spec.family if self.spec else _MATRIX_VALUES.sub("", self.job.name)
 
     @property
-    def cause(self) -> Cause:
-        return self.findings[0].cause if self.findings else Cause.NONE
+    def category(self) -> Category:
+        return self.findings[0].category if self.findings else Category.NONE
 
     @property
     def cut_short(self) -> bool:

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from bot.model.diagnosis import Condition, Title
-from bot.model.log import Cause
+from bot.model.log import Category
 from bot.model.run import Run, Status
 
 
@@ -52,7 +52,7 @@ class FlakyTest(Struct, frozen=True):
 
 class RecurringCause(Struct, frozen=True):
     title: Title
-    cause: Cause
+    cause: Category
     message: str
     runs: tuple[int, ...]
     jobs: tuple[str, ...]

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from bot.model.axes import MAIN_AXES, axis_title
 from bot.model.diagnosis import Failure
-from bot.model.log import Cause
+from bot.model.log import Category
 from bot.model.report import Report
 from bot.model.result import JobResult
 from bot.model.run import Status
@@ -68,7 +68,9 @@ def grid_of_top_cause(report: Report, most_rows: int, most_columns: int) -> Grid
     """For the first cause whose jobs a grid sets apart from others like them."""
     for failure in report.diagnosis.failures[:_CAUSES_TRIED]:
         struck = set(failure.jobs)
-        for jobs in _jobs_to_compare(report, failure) if failure.finding.cause is not Cause.INFRA else ():
+        for jobs in (
+            _jobs_to_compare(report, failure) if failure.finding.category is not Category.INFRA else ()
+        ):
             grid = lay_out(jobs, blamed_axes(failure), most_rows, most_columns, struck)
             if grid and _sets_apart(grid, struck) and (failure.condition or _is_nearly_full(grid)):
                 return grid

@@ -12,7 +12,7 @@ from msgspec import Struct
 Verdict = Literal["passed", "failed", "cancelled", "running", "unknown"]
 Status = Literal["passed", "failed", "cancelled", "skipped", "running", "unknown"]
 LogState = Literal["read", "partial", "unread", "unavailable", "none"]
-Cause = Literal["none", "compile", "link", "configure", "test", "timeout", "infra", "other"]
+Category = Literal["none", "compile", "link", "configure", "test", "timeout", "infra", "other"]
 Novelty = Literal["new", "on-base", "flaky", "unknown"]
 Outcome = Literal["passed", "failed", "skipped", "flaky"]
 
@@ -87,7 +87,7 @@ class Job(Struct):
     log: LogState
     tests: TestCounts | None
     failed_tests: list[str]
-    cause: Cause
+    cause: Category
     error: Error | None
     url: str | None
     attempt: int
@@ -128,7 +128,7 @@ class Setup(Struct):
 class Failure(Struct):
     """One root cause, with its quickest job first. The verdict rests only on blocking ones."""
 
-    cause: Cause
+    cause: Category
     title: str
     jobs: list[int]
     novelty: Novelty

@@ -98,7 +98,7 @@ def _job(result: JobResult) -> public.Job:
         log=result.log.state.value,
         tests=_same_fields(result.tests, public.TestCounts) if result.tests else None,
         failed_tests=list(result.failed_tests),
-        cause=result.cause.value,
+        cause=result.category.value,
         error=_error(result.findings[0]) if result.findings else None,
         url=job.url,
         attempt=job.attempt,
@@ -119,7 +119,7 @@ def _condition(condition: Condition | None) -> public.Condition | None:
 
 def _failure(failure: Failure) -> public.Failure:
     return public.Failure(
-        cause=failure.finding.cause.value,
+        cause=failure.finding.category.value,
         title=str(failure.title),
         jobs=list(failure.jobs),
         novelty=failure.novelty.value,

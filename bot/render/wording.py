@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from math import isfinite
 
 from bot.model.diagnosis import Condition, Failure, Novelty, Pattern
-from bot.model.log import CacheUse, Cause, Counts, Finding
+from bot.model.log import CacheUse, Category, Counts, Finding
 from bot.model.report import Report, Verdict
 from bot.model.run import Status
 from bot.text import count, shorten
@@ -83,7 +83,7 @@ def _kind(report: Report, failure: Failure) -> str:
     if is_known_flake(failure):
         return "known to flake"
     if failure.novelty is Novelty.UNKNOWN:
-        return "infrastructure" if failure.finding.cause is Cause.INFRA else _NOT_COMPARED
+        return "infrastructure" if failure.finding.category is Category.INFRA else _NOT_COMPARED
     return f"already on {base_name(report)}" if failure.novelty is Novelty.ON_BASE else failure.novelty
 
 
@@ -115,7 +115,7 @@ def novelty_label(report: Report, failure: Failure) -> str:
     """`New`, `Already on main`, `Flaky`, or why it is unknown."""
     if is_known_flake(failure):
         return f"Known flake on {base_name(report)}"
-    if failure.novelty is Novelty.UNKNOWN and failure.finding.cause is Cause.INFRA:
+    if failure.novelty is Novelty.UNKNOWN and failure.finding.category is Category.INFRA:
         return "Infrastructure failure"
     if failure.novelty is Novelty.UNKNOWN:
         return f"Not comparable with {base_name(report)}" if report.base else "No base to compare with"

@@ -15,7 +15,7 @@ from bot.errors import UserError
 from bot.logs.junit import read_junit
 from bot.logs.scanner import scan
 from bot.logs.user_patterns import ErrorPatterns
-from bot.model.log import Cause, Ending, Finding, Log, LogState, Outcome
+from bot.model.log import Category, Ending, Finding, Log, LogState, Outcome
 from bot.model.run import Job, Run, Status
 from bot.model.source import Consume, Fetched, ParsedSource
 from bot.sources import unpack
@@ -82,10 +82,10 @@ def status_of(log: Log) -> Status:
         return Status.FAILED
     if log.ending is Ending.CLEAN:
         return Status.PASSED
-    causes = {finding.cause for finding in log.findings if not finding.generic}
+    causes = {finding.category for finding in log.findings if not finding.generic}
     ran = log.targets or any(run.counts.total for run in log.test_runs)
     tested = ran and all(run.finished for run in log.test_runs)
-    if causes - {Cause.INFRA} or (causes and not tested):
+    if causes - {Category.INFRA} or (causes and not tested):
         return Status.FAILED
     return Status.PASSED if tested and not log.findings and log.ending is Ending.BARE else Status.UNKNOWN
 

@@ -8,7 +8,7 @@ from bot.analysis.resolve.pairing import Comparison
 from bot.logs.commands import build_command
 from bot.logs.runners import FRAMEWORKS
 from bot.model.framework import JUNIT
-from bot.model.log import Cause, Finding
+from bot.model.log import Category, Finding
 from tests.support import make_run
 
 
@@ -68,14 +68,14 @@ def grid(compilers, **axes):
 
 def compile_error(message="'span' is not a member of 'std'", file="src/view.h", line=12, **fields):
     command = build_command(fields.get("builder"), fields.get("target"))
-    return Finding(Cause.COMPILE, message, file, line, build_command=command, **fields)
+    return Finding(Category.COMPILE, message, file, line, build_command=command, **fields)
 
 
 def failed_test(
     test="Sort.Stable", message="Expected 1, got 2", file="test/sort.cpp", line=30, runner="ctest", **fields
 ):
     return Finding(
-        Cause.TEST, message, file, line, test=test, framework=FRAMEWORKS.get(runner, JUNIT), **fields
+        Category.TEST, message, file, line, test=test, framework=FRAMEWORKS.get(runner, JUNIT), **fields
     )
 
 

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from bot.analysis.failures import reproduce_command
-from bot.model.log import Cause, Finding
+from bot.model.log import Category, Finding
 from bot.model.run import PullRequest, Status, Step
 from tests.diagnosis.cases import compile_error, diagnose_jobs, failed_test
 from tests.support import make_job
@@ -21,7 +21,7 @@ def test_new_errors_come_first_and_those_that_do_not_block_last():
     findings = {
         "allowed": compile_error(line=1),
         "old": compile_error(line=20),
-        "infra": Finding(Cause.INFRA, "No space left on device"),
+        "infra": Finding(Category.INFRA, "No space left on device"),
         "unknown": compile_error(line=40),
         "new": compile_error(line=60),
         "touched": compile_error(file="src/new.h"),
@@ -53,7 +53,7 @@ def test_a_path_outside_the_repository_gets_no_link(file):
 
 
 def test_infrastructure_and_flaky_failures_get_the_rerun_command():
-    lost, passed = make_job("a", findings=[Finding(Cause.INFRA, "Runner lost")]), make_job("b")
+    lost, passed = make_job("a", findings=[Finding(Category.INFRA, "Runner lost")]), make_job("b")
     head = [lost, passed, make_job("c", findings=[compile_error()])]
     failures = diagnose_jobs(head, earlier=[make_job("b", status=Status.FAILED)], **RUN).failures
     assert [failure.rerun for failure in failures] == [

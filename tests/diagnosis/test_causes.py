@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from bot.logs.runners import FRAMEWORKS
 from bot.model.diagnosis import Novelty
-from bot.model.log import Cause, Finding, Log, LogState, Outcome
+from bot.model.log import Category, Finding, Log, LogState, Outcome
 from bot.model.run import Status, Step
 from tests.diagnosis.cases import bare_failure, compile_error, diagnose_jobs, failed_test
 from tests.support import make_job, make_test_run
@@ -102,17 +102,20 @@ def test_different_errors_at_one_line_stay_apart_in_any_two_compilers():
         ),
         (bare_failure("test_sort[1]"), bare_failure("test_sort[2]")),
         (
-            Finding(Cause.LINK, "undefined reference to `geo::area(int)'", "src/main.cpp"),
+            Finding(Category.LINK, "undefined reference to `geo::area(int)'", "src/main.cpp"),
             Finding(
-                Cause.LINK,
+                Category.LINK,
                 'LNK2019: unresolved external symbol "int __cdecl geo::area(int)" (?area@geo@@YAHH@Z)',
             ),
         ),
         (
-            Finding(Cause.LINK, "undefined symbol: area"),
-            Finding(Cause.LINK, "LNK2019: unresolved external symbol area referenced in function main"),
+            Finding(Category.LINK, "undefined symbol: area"),
+            Finding(Category.LINK, "LNK2019: unresolved external symbol area referenced in function main"),
         ),
-        (Finding(Cause.INFRA, "Timed out after 3001 ms"), Finding(Cause.INFRA, "Timed out after 3017 ms")),
+        (
+            Finding(Category.INFRA, "Timed out after 3001 ms"),
+            Finding(Category.INFRA, "Timed out after 3017 ms"),
+        ),
     ],
 )
 def test_one_error_is_one_cause(one, other):
@@ -130,7 +133,10 @@ def test_one_error_is_one_cause(one, other):
         (failed_test("Sort.A", line=10), failed_test("Sort.B", line=20)),
         (bare_failure("sort"), bare_failure("map")),
         (bare_failure("sort", "Timeout"), bare_failure("sort", "SegFault")),
-        (Finding(Cause.LINK, "undefined symbol: a::f()"), Finding(Cause.LINK, "undefined symbol: b::f()")),
+        (
+            Finding(Category.LINK, "undefined symbol: a::f()"),
+            Finding(Category.LINK, "undefined symbol: b::f()"),
+        ),
     ],
 )
 def test_different_errors_are_two_causes(one, other):
@@ -140,7 +146,7 @@ def test_different_errors_are_two_causes(one, other):
 def test_unrecognised_failures_merge_only_by_step_and_last_words():
     def job(step, said):
         tail = f"{said}\nmake: *** [all] Error 2\nProcess completed with exit code 2."
-        finding = Finding(Cause.OTHER, "Process completed with exit code 2.", excerpt=tail, generic=True)
+        finding = Finding(Category.OTHER, "Process completed with exit code 2.", excerpt=tail, generic=True)
         return make_job(step + said, findings=[finding], steps=(Step(3, step, Status.FAILED),))
 
     jobs = [
@@ -248,7 +254,7 @@ def test_a_family_is_a_name_without_parameters(runner, name, family):
 def test_tests_that_were_never_built_follow_from_the_compile_error():
     target = replace(bare_failure("//a:b", "FAILED TO BUILD"), framework=FRAMEWORKS["bazel"])
     (failure,) = causes([compile_error(), bare_failure("sort", "Not Run"), target])
-    assert failure.finding.cause is Cause.COMPILE
+    assert failure.finding.category is Category.COMPILE
 
 
 def test_failed_tests_past_the_limit_on_findings_still_count():
@@ -259,14 +265,16 @@ def test_failed_tests_past_the_limit_on_findings_still_count():
 
 
 def test_the_symbols_that_one_program_lacks_are_one_cause():
-    missing = [Finding(Cause.LINK, f"undefined symbol: {name}", target="demo") for name in ("open", "shut")]
+    missing = [
+        Finding(Category.LINK, f"undefined symbol: {name}", target="demo") for name in ("open", "shut")
+    ]
     assert len(causes(missing, missing)) == 1
     assert len(causes(missing, missing[:1])) == 2
 
 
 def test_a_missing_device_is_one_cause_whichever_test_met_it():
     errors = [
-        Finding(Cause.INFRA, f"CUDA error at test/{t}.cu:4: no device", test=t) for t in ("fill", "sum")
+        Finding(Category.INFRA, f"CUDA error at test/{t}.cu:4: no device", test=t) for t in ("fill", "sum")
     ]
     assert len(causes(errors)) == 1
 

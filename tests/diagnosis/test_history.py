@@ -7,7 +7,7 @@ from bot.analysis.diagnose import diagnose
 from bot.analysis.resolve.pairing import Comparison
 from bot.logs.progress import with_built_objects
 from bot.logs.scanner import scan
-from bot.model.log import Cause, Finding, Outcome
+from bot.model.log import Category, Finding, Outcome
 from bot.model.run import Status
 from tests.diagnosis.cases import compile_error, failed_test
 from tests.support import make_job, make_run, make_test_run
@@ -140,7 +140,7 @@ def test_another_compilers_wording_on_main_is_the_same_error():
 
 
 def test_a_failed_download_is_neither_new_nor_fixed():
-    missing = Finding(Cause.OTHER, "curl: (22) The requested URL returned error: 404")
+    missing = Finding(Category.OTHER, "curl: (22) The requested URL returned error: 404")
     assert judge("..", "FF", missing).failures[0].novelty == "unknown"
     assert not judge("- FF FF", "..", missing).fixed
 

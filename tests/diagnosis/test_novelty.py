@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from bot.model.diagnosis import Novelty
-from bot.model.log import Cause, Counts, Finding, Log, LogState, Outcome
+from bot.model.log import Category, Counts, Finding, Log, LogState, Outcome
 from bot.model.run import Status, Step
 from tests.diagnosis.cases import bare_failure, compile_error, diagnose_jobs, failed_test
 from tests.support import make_job, make_test_run
@@ -10,8 +10,8 @@ from tests.support import make_job, make_test_run
 NEW, ON_BASE, FLAKY, UNKNOWN = Novelty
 ERROR = compile_error()
 TEST = failed_test()
-LOST = Finding(Cause.INFRA, "The runner lost communication with the server")
-TIMEOUT = Finding(Cause.TIMEOUT, "The job has exceeded the maximum execution time of 1h0m0s")
+LOST = Finding(Category.INFRA, "The runner lost communication with the server")
+TIMEOUT = Finding(Category.TIMEOUT, "The job has exceeded the maximum execution time of 1h0m0s")
 
 
 def red(*findings, name="gcc", **job):

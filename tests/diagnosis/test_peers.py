@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from bot.model.log import Cause, Finding, Log, LogState, Outcome
+from bot.model.log import Category, Finding, Log, LogState, Outcome
 from bot.model.run import Status
 from tests.diagnosis.cases import compile_error, diagnose_jobs, failed_test, grid
 from tests.support import make_job, make_test_run
@@ -53,7 +53,8 @@ def test_another_platform_is_evidence_even_without_axes():
 
 
 @pytest.mark.parametrize(
-    "other", [{"status": Status.CANCELLED}, {"findings": [Finding(Cause.INFRA, "No space left on device")]}]
+    "other",
+    [{"status": Status.CANCELLED}, {"findings": [Finding(Category.INFRA, "No space left on device")]}],
 )
 def test_jobs_that_never_got_there_settle_nothing(other):
     def stopping(jobs):
@@ -105,7 +106,7 @@ def test_a_gate_is_a_consequence(name):
         {"name": "format check"},
         {"name": "check"},
         {"name": "CI", "seconds": 900},
-        {"name": "CI", "findings": [Finding(Cause.OTHER, "ModuleNotFoundError: yaml")]},
+        {"name": "CI", "findings": [Finding(Category.OTHER, "ModuleNotFoundError: yaml")]},
         {"name": "CI", "completed_at": NOON - timedelta(minutes=5)},
     ],
 )
@@ -136,24 +137,25 @@ def fared(**by_name):
     def job(axes):
         found = (v for key, v in by_name.items() if set(key.split("_")) <= set(axes.values()))
         findings = next(found, [])
-        built = all(finding.cause is Cause.TEST for finding in findings)
+        built = all(finding.category is Category.TEST for finding in findings)
         runs = [make_test_run({"Sort.Stable": Outcome.FAILED if findings else Outcome.PASSED})] * built
         return make_job(name_of(axes), axes, findings, test_runs=runs)
 
     return {
-        failure.finding.cause: failure.condition for failure in diagnose_jobs(list(map(job, MATRIX))).failures
+        failure.finding.category: failure.condition
+        for failure in diagnose_jobs(list(map(job, MATRIX))).failures
     }
 
 
-@pytest.mark.parametrize("later", [failed_test(), Finding(Cause.LINK, "undefined symbol: f")])
+@pytest.mark.parametrize("later", [failed_test(), Finding(Category.LINK, "undefined symbol: f")])
 def test_a_job_that_failed_later_shows_that_it_compiles_but_is_not_said_to_pass(later):
-    condition = fared(gcc=[compile_error()], clang=[later])[Cause.COMPILE]
+    condition = fared(gcc=[compile_error()], clang=[later])[Category.COMPILE]
     assert (condition.text, condition.passing_text, condition.others_pass) == ("gcc", "clang", False)
 
 
 def test_a_job_that_failed_earlier_is_not_said_to_pass():
     conditions = fared(clang_14=[compile_error()], gcc=[failed_test()])
-    assert conditions[Cause.TEST].passing_text == "clang with C++17 or later"
+    assert conditions[Category.TEST].passing_text == "clang with C++17 or later"
 
 
 def test_passing_jobs_that_no_short_formula_names_are_counted():

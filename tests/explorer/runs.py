@@ -6,7 +6,7 @@ from array import array
 from datetime import UTC, datetime, timedelta
 
 from bot.logs.runners.ctest import CTEST
-from bot.model.log import Cause, Finding, Outcome, TestRun
+from bot.model.log import Category, Finding, Outcome, TestRun
 from bot.model.run import Status, Step
 from tests.support import make_job, make_run
 
@@ -14,7 +14,7 @@ REPOSITORY = "https://github.com/example/kernels"
 NOON = datetime(2026, 5, 4, 12, tzinfo=UTC)
 COMPILERS = [("gcc", str(v)) for v in range(6, 13)] + [("clang", str(v)) for v in range(9, 15)]
 ERROR = Finding(
-    Cause.COMPILE,
+    Category.COMPILE,
     "'remove_cvref_t' is not a member of 'std'",
     "cub/util_type.cuh",
     212,
@@ -44,7 +44,7 @@ def matrix_run(jobs=156, tests=60, failing=True, seed=1, branch="faster-sort"):
         findings = []
         if failing and (compiler, version) == ("clang", "14"):
             outcomes[0] = Outcome.FAILED
-            findings = [Finding(Cause.TEST, "Expected sorted keys", test=names[0], framework=CTEST)]
+            findings = [Finding(Category.TEST, "Expected sorted keys", test=names[0], framework=CTEST)]
         runs = [TestRun(CTEST, names, bytes(outcomes), times)]
         if failing and compiler == "gcc" and int(version) <= 8 and std == "11":
             findings, runs, seconds = [ERROR], [], seconds // 20

@@ -1,7 +1,7 @@
 import pytest
 
 from bot.analysis.report import build_report
-from bot.model.log import Case, Cause, Finding, Log, LogState, Outcome, Selection, Target
+from bot.model.log import Case, Category, Finding, Log, LogState, Outcome, Selection, Target
 from bot.model.run import Status
 from bot.render.html import render_html
 from tests.explorer.chromium import cells, load, rows
@@ -159,7 +159,7 @@ def test_a_run_without_jobs_has_a_page(explore):
 
 
 def hostile_run(text):
-    error = Finding(Cause.COMPILE, text, text, 1, f"{text}\n{text}")
+    error = Finding(Category.COMPILE, text, text, 1, f"{text}\n{text}")
     tests = make_test_run({text: Outcome.FAILED})
     jobs = [
         make_job(text, {text: value}, [error], test_runs=[tests], url="javascript:alert(1)", labels=(text,))

@@ -4,7 +4,7 @@ import pytest
 
 from bot.analysis.report import build_report
 from bot.analysis.resolve import resolve
-from bot.model.log import Cause, Finding, LogState, Outcome
+from bot.model.log import Category, Finding, LogState, Outcome
 from bot.model.result import ParsedRun
 from bot.model.run import Status, Step
 from bot.sources.pages import read_page
@@ -93,7 +93,7 @@ def test_an_address_that_makes_no_sense_opens_the_usual_view(explore):
 def test_a_test_that_passed_on_a_rerun_is_flaky_in_the_list_too(explore, state):
     passing = [make_test_run({"a": Outcome.PASSED, "b": Outcome.PASSED})]
     failing = [make_test_run({"a": Outcome.FAILED, "b": Outcome.PASSED})]
-    first = make_job("one", findings=[Finding(Cause.TEST, "Expected 3", test="a")], test_runs=failing)
+    first = make_job("one", findings=[Finding(Category.TEST, "Expected 3", test="a")], test_runs=failing)
     again = make_job("one", test_runs=passing * (state is LogState.READ), state=state, attempt=2)
     page = explore(make_run([again, make_job("two", test_runs=passing)], [first]))
     assert "Flaky" in page.inner_text("#causes")

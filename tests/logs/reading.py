@@ -21,7 +21,7 @@ def differences(log_path, data=None):
     result = read(log_path.read_bytes() if data is None else data, status)
     pairs = {
         "notices": (result.log.notices, ()),
-        "cause": (result.cause.value, expected["cause"]),
+        "cause": (result.category.value, expected["cause"]),
         "tests": (result.tests and asdict(result.tests), expected["tests"]),
         "failed_tests": (sorted(result.failed_tests), sorted(expected["failed_tests"])),
     }

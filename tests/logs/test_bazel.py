@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bot.logs.scanner import scan
-from bot.model.log import Cause, Counts, Outcome
+from bot.model.log import Category, Counts, Outcome
 from tests.logs.reading import read
 
 FIXTURES = Path(__file__).with_name("fixtures") / "bazel"
@@ -55,7 +55,7 @@ def test_the_running_test_is_named():
 
 def test_a_target_that_fails_to_build_is_a_compile_failure_even_without_the_error():
     result = read("//a:t   FAILED TO BUILD\n\nExecuted 0 out of 1 test: 1 fails to build.\n")
-    assert (result.cause, result.tests) == (Cause.COMPILE, Counts(failed=1))
+    assert (result.category, result.tests) == (Category.COMPILE, Counts(failed=1))
 
 
 def test_a_build_alone_is_no_test_run():

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.logs.state import MAX_LINES_A_TOOL
-from bot.model.log import Cause
+from bot.model.log import Category
 from tests.logs.reading import read
 
 COMPILE_ERROR = "src/g.cpp:3:1: error: expected ';'"
@@ -71,7 +71,7 @@ def job(*steps):
     ids=lambda output: output[0][:30],
 )
 def test_a_step_that_ends_on_trouble_with_the_machine_or_network_is_infra(output):
-    assert job(script(*output)).cause is Cause.INFRA
+    assert job(script(*output)).category is Category.INFRA
 
 
 EPILOGUE = ["Compile requests  12", "Cache size  1 GiB"]
@@ -92,7 +92,7 @@ EPILOGUE = ["Compile requests  12", "Cache size  1 GiB"]
     ],
 )
 def test_a_download_before_an_epilogue_counts_only_if_the_step_ended_on_it(output, code, cause):
-    assert job(script(*output, code=code)).cause == cause
+    assert job(script(*output, code=code)).category == cause
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_a_download_before_an_epilogue_counts_only_if_the_step_ended_on_it(outpu
 )
 def test_an_unknown_programs_last_complaint_is_the_message(output, message):
     for result in (job(script(*output)), read("\n".join(output))):
-        assert (result.cause, result.findings[0].message) == ("other", message)
+        assert (result.category, result.findings[0].message) == ("other", message)
 
 
 def test_a_complaint_beside_tests_that_passed_is_no_finding():
@@ -123,8 +123,8 @@ def test_a_complaint_beside_tests_that_passed_is_no_finding():
 def test_a_build_whose_status_was_lost_explains_only_a_step_that_nothing_else_does():
     build = script("FAILED: g.o", COMPILE_ERROR, code=0)
     result = job(build, script("./g: No such file or directory"))
-    assert ([f.cause for f in result.findings], result.log.findings_cut) == (["compile", "other"], True)
-    assert [f.cause for f in job(build, script(DISK_FULL)).findings] == ["infra"]
+    assert ([f.category for f in result.findings], result.log.findings_cut) == (["compile", "other"], True)
+    assert [f.category for f in job(build, script(DISK_FULL)).findings] == ["infra"]
 
 
 def test_a_test_that_is_run_again_to_show_its_output_is_told_once():
@@ -155,13 +155,16 @@ def test_a_flood_of_one_kind_ends_that_kind_for_its_step_alone():
 def test_a_container_that_cannot_be_pulled_is_infra():
     refused = "Error response from daemon: received unexpected HTTP status: 503 Service Unavailable"
     retry = "##[warning]Docker pull failed with exit code 1, back off 5 seconds before retry."
-    assert job([refused, retry, refused, "##[error]Docker pull failed with exit code 1"]).cause is Cause.INFRA
+    assert (
+        job([refused, retry, refused, "##[error]Docker pull failed with exit code 1"]).category
+        is Category.INFRA
+    )
 
 
 @pytest.mark.parametrize("trouble", [NO_HOST, NO_DRIVER, NO_DEVICE, DISK_FULL, KILLED])
 def test_a_compile_error_goes_before_any_trouble_of_the_machine(trouble):
-    assert job(script(trouble, COMPILE_ERROR)).cause is Cause.COMPILE
-    assert job(script(COMPILE_ERROR, trouble)).cause is Cause.COMPILE
+    assert job(script(trouble, COMPILE_ERROR)).category is Category.COMPILE
+    assert job(script(COMPILE_ERROR, trouble)).category is Category.COMPILE
 
 
 @pytest.mark.parametrize(
@@ -187,17 +190,17 @@ def test_a_compile_error_goes_before_any_trouble_of_the_machine(trouble):
     ids=lambda output: output[-1][:30],
 )
 def test_trouble_that_the_step_survived_or_caused_explains_nothing(output):
-    assert job(script(*output)).cause is Cause.OTHER
+    assert job(script(*output)).category is Category.OTHER
 
 
 def test_a_download_in_a_step_that_was_allowed_to_fail_is_not_the_root_cause():
-    assert [f.cause for f in job(script(NO_HOST), script(COMPILE_ERROR)).findings] == ["compile", "infra"]
+    assert [f.category for f in job(script(NO_HOST), script(COMPILE_ERROR)).findings] == ["compile", "infra"]
 
 
 @pytest.mark.parametrize("upload", ["No files were found", "Upload stopped: ECONNRESET"])
 def test_an_upload_that_fails_afterwards_does_not_explain_the_step_before(upload):
     result = job(script("error: no luck"), action(f"##[error]{upload}"))
-    assert [(f.cause, f.message) for f in result.findings] == [("other", "no luck")]
+    assert [(f.category, f.message) for f in result.findings] == [("other", "no luck")]
 
 
 def test_a_fetch_that_an_action_retried_is_no_failed_step():
@@ -205,19 +208,19 @@ def test_a_fetch_that_an_action_retried_is_no_failed_step():
         "##[error]fatal: Could not resolve host: example.org", "[command]/usr/bin/git fetch", "ok"
     )
     result = job(retried, script(COMPILE_ERROR))
-    assert ([f.cause for f in result.findings], result.log.findings_cut) == (["compile"], False)
+    assert ([f.category for f in result.findings], result.log.findings_cut) == (["compile"], False)
 
 
 def test_errors_in_steps_that_passed_are_ignored():
     result = job(script(f"##[error]{COMPILE_ERROR}", DISK_FULL, code=0), script("no luck"))
-    assert [(f.cause, f.generic, f.excerpt) for f in result.findings] == [("other", True, "no luck")]
+    assert [(f.category, f.generic, f.excerpt) for f in result.findings] == [("other", True, "no luck")]
 
 
 @pytest.mark.parametrize("later", [script("no luck"), action("##[error]Upload refused")])
 def test_a_later_step_that_fails_unrecognised_marks_the_findings_as_cut(later):
     assert not job(script(COMPILE_ERROR)).log.findings_cut
     result = job(script(COMPILE_ERROR), later)
-    assert (result.cause, result.log.findings_cut) == (Cause.COMPILE, True)
+    assert (result.category, result.log.findings_cut) == (Category.COMPILE, True)
 
 
 def test_an_object_that_fails_unrecognised_marks_the_findings_as_cut():
@@ -231,7 +234,7 @@ def test_a_flood_of_errors_keeps_the_first_and_says_that_it_was_cut():
 
 
 def test_a_flood_of_noise_leaves_room_for_the_real_error():
-    assert job(script(*["a.cfg:1: error: empty"] * 5_100, COMPILE_ERROR)).cause is Cause.COMPILE
+    assert job(script(*["a.cfg:1: error: empty"] * 5_100, COMPILE_ERROR)).category is Category.COMPILE
 
 
 def test_a_reporters_annotation_gives_a_failure_its_place_unless_that_is_known():
@@ -290,11 +293,11 @@ SIGBUS = "clang: error: unable to execute command: Bus error"
     ],
 )
 def test_a_failing_machine_is_not_blamed_on_the_code(steps, cause):
-    assert job(*steps).cause == cause
+    assert job(*steps).category == cause
 
 
 def test_a_kill_after_a_compile_error_is_another_error():
-    assert [f.cause for f in job(script("FAILED: g.o", COMPILE_ERROR, code=137)).findings] == [
+    assert [f.category for f in job(script("FAILED: g.o", COMPILE_ERROR, code=137)).findings] == [
         "compile",
         "infra",
     ]
@@ -329,7 +332,7 @@ def test_a_probes_link_error_is_not_blamed_for_a_later_crash(probe, code):
 )
 def test_msvcs_internal_error_is_a_compile_error(output, file):
     finding = job(script(output, "(compiler file 'msc1.cpp', line 1589)")).findings[0]
-    assert (finding.cause, finding.file, finding.message) == (
+    assert (finding.category, finding.file, finding.message) == (
         "compile",
         file,
         "C1001: Internal compiler error.",

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.model.log import Cause, Counts
+from bot.model.log import Category, Counts
 from tests.logs.reading import read
 
 
@@ -44,7 +44,7 @@ def failing(report):
 )
 def test_a_failure_keeps_its_own_words_and_line(report, told):
     (finding,) = read(failing(report)).findings
-    assert (finding.cause, finding.test) == (Cause.TEST, "Gear.Ratio")
+    assert (finding.category, finding.test) == (Category.TEST, "Gear.Ratio")
     assert (finding.file, finding.line, finding.message) == told
 
 

@@ -7,7 +7,7 @@ from bot.analysis.resolve import resolve
 from bot.analysis.resolve.jobs import resolve_job
 from bot.logs import read_annotations
 from bot.logs.scanner import scan
-from bot.model.log import Cause, Log, LogState
+from bot.model.log import Category, Log, LogState
 from bot.model.result import ParsedRun
 from bot.model.run import Job, Run, Status, Step
 
@@ -34,7 +34,7 @@ def explained(log, status=Status.FAILED, steps=(), **job):
 def test_a_job_cancelled_for_time_failed_in_the_test_that_was_running():
     result = explained(OPENING + RUNNING + CANCELLED, Status.CANCELLED, annotations=(OUT_OF_TIME,))
     assert (result.job.status, result.job.timed_out) == (Status.FAILED, True)
-    assert [(f.cause, f.test) for f in result.findings] == [(Cause.TIMEOUT, "b")]
+    assert [(f.category, f.test) for f in result.findings] == [(Category.TIMEOUT, "b")]
     assert (result.tests, result.failed_tests) == (None, ())
 
 
@@ -45,29 +45,29 @@ def test_a_cancelled_job_has_no_findings_and_its_running_test_did_not_fail():
 
 def test_a_step_timeout_names_the_running_test():
     result = explained(RUNNING + "##[error]The action 'Test' has timed out after 5 minutes.\n")
-    assert [(f.cause, f.test) for f in result.findings] == [(Cause.TIMEOUT, "b")]
+    assert [(f.category, f.test) for f in result.findings] == [(Category.TIMEOUT, "b")]
 
 
 @pytest.mark.parametrize("annotation", [LOST, "System.IO.IOException: No space left on device : 'a.log'"])
 def test_annotations_explain_a_job_whose_log_is_missing(annotation):
     result = explained(MISSING, annotations=(annotation,))
-    assert [(f.cause, f.message) for f in result.findings] == [(Cause.INFRA, annotation)]
+    assert [(f.category, f.message) for f in result.findings] == [(Category.INFRA, annotation)]
 
 
 def test_an_annotation_about_the_network_does_not_overrule_the_log():
     log = "g.cpp:1:1: error: no\n##[error]Process completed with exit code 1.\n"
-    assert explained(log, annotations=("Could not resolve host: example.org",)).cause is Cause.COMPILE
+    assert explained(log, annotations=("Could not resolve host: example.org",)).category is Category.COMPILE
 
 
 def test_a_log_that_stops_with_no_failed_step_is_a_lost_runner():
     result = explained(OPENING + RUNNING, steps=[Status.PASSED, Status.CANCELLED])
-    assert (result.cause, result.failed_tests) == (Cause.INFRA, ())
+    assert (result.category, result.failed_tests) == (Category.INFRA, ())
 
 
 def test_a_runner_is_not_lost_where_a_step_failed_or_we_cut_the_log():
-    assert explained(OPENING + "working\n", steps=[Status.FAILED]).cause is Cause.OTHER
+    assert explained(OPENING + "working\n", steps=[Status.FAILED]).category is Category.OTHER
     cut = replace(scan([OPENING.encode()]), cut=True)
-    assert explained(cut).cause is Cause.OTHER
+    assert explained(cut).category is Category.OTHER
 
 
 def test_a_failed_job_with_no_log_names_its_failed_step():

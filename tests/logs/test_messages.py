@@ -13,7 +13,7 @@ def root(*lines):
 
 def test_a_log_may_open_with_a_step():
     found = root("##[group]Run make", "make", "##[endgroup]", "g.cpp:3:1: error: no gears")
-    assert (found.cause, found.file, found.line) == ("compile", "g.cpp", 3)
+    assert (found.category, found.file, found.line) == ("compile", "g.cpp", 3)
 
 
 @pytest.mark.parametrize(
@@ -54,16 +54,16 @@ def test_a_log_may_open_with_a_step():
 )
 def test_an_unknown_failure_is_told_by_the_line_that_gives_its_reason(output, message):
     found = root(*output)
-    assert (found.cause, found.message) == ("other", message)
+    assert (found.category, found.message) == ("other", message)
 
 
 @pytest.mark.parametrize("prefix", ["[gears-core build] ", " 12:03.45 ", "gears> ", "C/C++: ", " │ │ "])
 def test_an_outer_tools_prefix_hides_no_error(prefix):
     found = root(f"{prefix}src/g.cpp:3:1: error: no gears")
-    assert (found.cause, found.file, found.message) == ("compile", "src/g.cpp", "no gears")
+    assert (found.category, found.file, found.message) == ("compile", "src/g.cpp", "no gears")
     cmake = ["CMake Error at CMakeLists.txt:4 (message):", "  No gears.", "", "  None at all.", "-- Done"]
     found = root(*(prefix + text for text in cmake))
-    assert (found.cause, found.line, found.message) == ("configure", 4, "No gears. None at all.")
+    assert (found.category, found.line, found.message) == ("configure", 4, "No gears. None at all.")
 
 
 @pytest.mark.parametrize("cache", ["/home/runner/.cache/CPM", "cpm-cache"])
@@ -98,5 +98,5 @@ def test_a_cmake_paragraph_that_announces_the_next_keeps_it():
 )
 def test_the_cause_follows_from_the_shape_of_the_error(output, cause, words):
     found = root(*output)
-    assert found.cause == cause
+    assert found.category == cause
     assert words in found.message

@@ -27,13 +27,13 @@ def test_a_rule_recognises_its_example(rule):
     for example in (rule.example.replace(used, text, 1) for text in rule.literals):
         if matches(rule, example):
             first = errors(f"{earlier}\n{example}")[0]
-            assert (first.tool, first.cause) == (rule.tool, rule.cause), example
+            assert (first.tool, first.category) == (rule.tool, rule.category), example
 
 
 @pytest.mark.parametrize("linker", ["ld.lld-17", "/usr/bin/ld.lld-18.1", "ld64.lld", "arm-linux-ld.gold"])
 def test_a_linker_is_known_under_any_name(linker):
     (error,) = errors(f"{linker}: error: undefined symbol: turn\n>>> referenced by m.cpp:3 (src/m.cpp:3)")
-    assert (error.cause, error.file, error.line) == ("link", "src/m.cpp", 3)
+    assert (error.category, error.file, error.line) == ("link", "src/m.cpp", 3)
 
 
 @pytest.mark.parametrize(
@@ -45,10 +45,10 @@ def test_a_linker_is_known_under_any_name(linker):
     ],
 )
 def test_a_higher_rank_replaces_the_error_that_holds_it(text):
-    assert [error.cause for error in errors(text)] == ["infra"]
+    assert [error.category for error in errors(text)] == ["infra"]
 
 
 def test_annotations_give_the_errors_by_which_the_runner_stopped_a_job():
     (stop,) = read_annotations(["The job has exceeded the maximum execution time of 5m0s"])
-    assert (stop.cause, stop.tool) == ("timeout", "actions")
+    assert (stop.category, stop.tool) == ("timeout", "actions")
     assert read_annotations([]) == ()

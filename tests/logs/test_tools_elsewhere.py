@@ -192,13 +192,13 @@ clang: error: linker command failed with exit code 1 (use -v to see invocation)"
 @pytest.mark.parametrize(("log", "expected"), CASES.values(), ids=CASES)
 def test_the_root_error_is_found_and_told_once(log, expected):
     (finding,) = read(log).findings
-    assert (finding.cause, finding.file, finding.line, finding.message) == expected
+    assert (finding.category, finding.file, finding.line, finding.message) == expected
 
 
 @pytest.mark.parametrize("prefix", ["# | ", "41:", "cmake.exe : ", "[build] "])
 def test_what_another_program_puts_before_an_error_is_ignored(prefix):
     (finding,) = read(f"{prefix}{LINUX}/g.cpp:3:1: error: no gears").findings
-    assert (finding.cause, finding.file, finding.line) == ("compile", "g.cpp", 3)
+    assert (finding.category, finding.file, finding.line) == ("compile", "g.cpp", 3)
 
 
 def test_msbuild_names_the_project_and_its_summary_adds_no_error():

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from bot.model.log import Case, Cause, Counts, LogState, Outcome
+from bot.model.log import Case, Category, Counts, LogState, Outcome
 from bot.model.run import Status
 from bot.sources.pages import read_page
 from tests.support import SHARED, needs_shared
@@ -134,15 +134,15 @@ def test_target_as_a_list(paste):
     ("words", "status", "outcome", "causes"),
     [
         ("Flaky", Status.PASSED, Outcome.FLAKY, []),
-        ("Timed out", Status.FAILED, Outcome.FAILED, [Cause.TEST]),
-        ("Failed to build", Status.FAILED, Outcome.FAILED, [Cause.COMPILE]),
+        ("Timed out", Status.FAILED, Outcome.FAILED, [Category.TEST]),
+        ("Failed to build", Status.FAILED, Outcome.FAILED, [Category.COMPILE]),
         ("Cancelled", Status.CANCELLED, Outcome.SKIPPED, []),
     ],
 )
 def test_only_a_passed_target_vouches_for_listed_cases(words, status, outcome, causes):
     job, log = target_page(LIST.replace("Passed", words))
     assert (job.status, log.targets[0].outcome, log.test_runs) == (status, outcome, ())
-    assert [finding.cause for finding in log.findings] == causes
+    assert [finding.category for finding in log.findings] == causes
     assert "does not say which" in log.notices[0]
 
 

@@ -10,7 +10,7 @@ from cmarkgfm.cmark import Options
 from bot.analysis.resolve.pairing import Comparison
 from bot.analysis.verdict import outcome_of
 from bot.model.diagnosis import Condition, Diagnosis, Failure, Gaps, Novelty, SkippedSuite, Title
-from bot.model.log import CacheUse, Case, Cause, Counts, Finding, Outcome, Selection, Target
+from bot.model.log import CacheUse, Case, Category, Counts, Finding, Outcome, Selection, Target
 from bot.model.report import Notice, Report, Topic, Verdict
 from bot.model.run import Run, Status
 from bot.model.timing import Cost, RunnerCost, Sharding, Share, Slowdown, SlowerJob, SlowerTest, Timing
@@ -53,7 +53,7 @@ FRAGMENTS = [
 LIVE_ON_GITHUB = re.compile(r"@\w|#\d|GH-\d|\b[0-9a-f]{7,40}\b|:[a-z0-9_+-]+:|\$|://|www\.", re.ASCII)
 
 ERROR = Finding(
-    Cause.COMPILE,
+    Category.COMPILE,
     "'remove_cvref_t' is not a member of 'std'",
     "src/util_type.h",
     212,
@@ -61,7 +61,9 @@ ERROR = Finding(
     "src/util_type.h:212:20: error: 'remove_cvref_t' is not a member of 'std'\n"
     "  212 | using bare = std::remove_cvref_t<T>;",
 )
-BROKEN_TEST = Finding(Cause.TEST, "Expected 3, got 4", excerpt="Expected 3, got 4", test="Sort/vector<int>")
+BROKEN_TEST = Finding(
+    Category.TEST, "Expected 3, got 4", excerpt="Expected 3, got 4", test="Sort/vector<int>"
+)
 
 
 def make_report(jobs, failures=(), verdict=None, gaps=None, timing=None, fixed=(), run=None, **fields):
@@ -154,7 +156,7 @@ def failing_report():
         gaps=Gaps((SkippedSuite("Fft", 40), SkippedSuite("Legacy", 3, on_base=True))),
         timing=timing,
         fixed=[
-            Failure(Title("Link error: undefined reference to 'scan'"), Finding(Cause.LINK, "scan"), (98,))
+            Failure(Title("Link error: undefined reference to 'scan'"), Finding(Category.LINK, "scan"), (98,))
         ],
         run={"head_sha": "abc1234" + "0" * 33, "repository_url": REPOSITORY, "url": RUN, "workflow": "CI"},
         base=Run((), branch="main", head_sha="def5678" + "0" * 33),
@@ -177,7 +179,7 @@ def report_of_text(text, jobs=4, causes=2, url=RUN):
     ids = tuple(range(jobs))
 
     def failure(n):
-        finding = Finding(Cause.COMPILE, text(), text(), 3, f"{text()}\n{text()}", test=text())
+        finding = Finding(Category.COMPILE, text(), text(), 3, f"{text()}\n{text()}", test=text())
         condition = Condition(text(), True, (), 1, 1, text()) if n % 2 == 0 else None
         return Failure(
             Title(text(), text()), finding,

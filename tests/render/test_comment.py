@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from bot.model.diagnosis import Failure, Gaps, Novelty, SkippedSuite, Title
-from bot.model.log import Cause, Finding, LogState, Outcome
+from bot.model.log import Category, Finding, LogState, Outcome
 from bot.model.report import Verdict
 from bot.model.run import Status
 from bot.render import wording
@@ -104,7 +104,7 @@ def test_an_excerpt_of_any_length_holds_the_error(lines):
 
 
 def test_an_unrecognised_failure_shows_the_end_of_its_step():
-    finding = Finding(Cause.OTHER, "exit code 1", excerpt="one\ntwo\nthree", generic=True)
+    finding = Finding(Category.OTHER, "exit code 1", excerpt="one\ntwo\nthree", generic=True)
     assert excerpt(finding, 2) == "two\nthree"
 
 
@@ -145,17 +145,19 @@ def test_durations_round_without_showing_sixty(seconds, expected):
     ],
 )
 def test_an_excerpt_leaves_out_the_checkouts_folder(printed, shown):
-    assert excerpt(Finding(Cause.COMPILE, "bad", "src/a.h", excerpt=f"{printed}: bad"), 3) == f"{shown}: bad"
+    assert (
+        excerpt(Finding(Category.COMPILE, "bad", "src/a.h", excerpt=f"{printed}: bad"), 3) == f"{shown}: bad"
+    )
 
 
 def test_a_message_of_several_lines_is_shown_once():
     lines = "a.cpp:1: Failure\nValue of: ok\n  Actual: false"
-    finding = Finding(Cause.TEST, "Value of: ok Actual: false", excerpt=lines)
+    finding = Finding(Category.TEST, "Value of: ok Actual: false", excerpt=lines)
     assert [excerpt(finding, most) for most in (8, 1)] == [lines, finding.message]
 
 
 def test_the_headline_calls_an_infrastructure_failure_that():
     job = make_job("build", findings=[ERROR])
     ours = Failure(Title("Broken"), ERROR, (job.job.id,), Novelty.NEW)
-    lost = Failure(Title("Lost"), Finding(Cause.INFRA, "No space left on device"), (job.job.id,))
+    lost = Failure(Title("Lost"), Finding(Category.INFRA, "No space left on device"), (job.job.id,))
     assert wording.headline(make_report([job], [ours, lost])).endswith("2 causes: 1 new, 1 infrastructure")

@@ -7,7 +7,7 @@ from bot.analysis.causes.cascades import follow_ons
 from bot.analysis.fingerprints import without_values
 from bot.analysis.novelty import Occurrence
 from bot.model.diagnosis import Novelty
-from bot.model.log import Cause
+from bot.model.log import Category
 from bot.model.result import JobResult
 
 # More causes than this in the very same jobs are a crowd, which nobody reads one by one.
@@ -21,7 +21,7 @@ def gravity(novelty: Novelty) -> int:
     return _GRAVEST_FIRST.index(novelty)
 
 
-class RootCause:
+class ErrorGroup:
     def __init__(self, occurrences: Sequence[Occurrence], elsewhere: Sequence[JobResult] = ()) -> None:
         self.occurrences = occurrences
         self.elsewhere = elsewhere  # Jobs in which the same error is reported apart.
@@ -32,23 +32,23 @@ class RootCause:
         machines = {result.job.runner_name for result in self.results}
         self.machine = machines.pop() if len(machines) == 1 else None  # Where all its jobs ran.
         self.novelty = min({occurrence.novelty for occurrence in occurrences}, key=gravity)
-        self.folded: list[RootCause] = []
+        self.folded: list[ErrorGroup] = []
 
-    def absorb(self, other: "RootCause") -> None:
+    def absorb(self, other: "ErrorGroup") -> None:
         self.folded += [other, *other.folded]
 
 
-def fold(errors: Iterable[RootCause]) -> list[RootCause]:
+def fold(errors: Iterable[ErrorGroup]) -> list[ErrorGroup]:
     causes = _without_follow_ons(list(errors))
     for likeness in (_message, _suite, lambda _: None):
         causes = _without_crowds(causes, likeness)
     return causes
 
 
-def _without_follow_ons(errors: Sequence[RootCause]) -> list[RootCause]:
+def _without_follow_ons(errors: Sequence[ErrorGroup]) -> list[ErrorGroup]:
     """An error folds only if it follows from another in every job that has it."""
     leaders = _leaders(errors)
-    heads: dict[RootCause, RootCause] = {}
+    heads: dict[ErrorGroup, ErrorGroup] = {}
     for error in errors:
         found = [leaders.get(occurrence) for occurrence in error.occurrences]
         # Compilers may report in different orders, so only an error already seen can lead.
@@ -61,17 +61,17 @@ def _without_follow_ons(errors: Sequence[RootCause]) -> list[RootCause]:
     return [error for error in errors if heads[error] is error]
 
 
-def _leaders(errors: Sequence[RootCause]) -> dict[Occurrence, RootCause]:
+def _leaders(errors: Sequence[ErrorGroup]) -> dict[Occurrence, ErrorGroup]:
     """For each occurrence, the error of its job that brought it about."""
-    compiling: dict[JobResult, list[tuple[Occurrence, RootCause]]] = defaultdict(list)
-    programs: dict[Hashable, RootCause] = {}
+    compiling: dict[JobResult, list[tuple[Occurrence, ErrorGroup]]] = defaultdict(list)
+    programs: dict[Hashable, ErrorGroup] = {}
     leaders = {}
     for error in errors:
         for occurrence in error.occurrences:
             job, finding = occurrence.result, occurrence.finding
-            if finding.cause is Cause.COMPILE:
+            if finding.category is Category.COMPILE:
                 compiling[job].append((occurrence, error))
-            elif finding.cause is Cause.LINK and finding.target:  # One missing library, many symbols.
+            elif finding.category is Category.LINK and finding.target:  # One missing library, many symbols.
                 leaders[occurrence] = programs.setdefault((job, finding.target, error.jobs), error)
     for found in (found for found in compiling.values() if len(found) > 1):
         found.sort(key=lambda pair: pair[0].position)
@@ -80,17 +80,17 @@ def _leaders(errors: Sequence[RootCause]) -> dict[Occurrence, RootCause]:
     return leaders
 
 
-def _belongs_with(error: RootCause, first: RootCause) -> bool:
+def _belongs_with(error: ErrorGroup, first: ErrorGroup) -> bool:
     return (error.novelty, error.blocking) == (first.novelty, first.blocking) and error.jobs <= first.jobs
 
 
-def _without_crowds(causes: list[RootCause], likeness: Callable[[RootCause], Hashable]) -> list[RootCause]:
+def _without_crowds(causes: list[ErrorGroup], likeness: Callable[[ErrorGroup], Hashable]) -> list[ErrorGroup]:
     crowds = defaultdict(list)
     for cause in causes:
-        crowds[cause.jobs, cause.finding.cause, cause.novelty, cause.blocking].append(cause)
-    kept: list[RootCause] = []
+        crowds[cause.jobs, cause.finding.category, cause.novelty, cause.blocking].append(cause)
+    kept: list[ErrorGroup] = []
     for crowd in crowds.values():
-        firsts: dict[Hashable, RootCause] = {}
+        firsts: dict[Hashable, ErrorGroup] = {}
         for cause in crowd:
             first = firsts.setdefault(likeness(cause) if len(crowd) > _CROWD else cause, cause)
             if first is not cause:
@@ -99,10 +99,10 @@ def _without_crowds(causes: list[RootCause], likeness: Callable[[RootCause], Has
     return kept
 
 
-def _message(cause: RootCause) -> Hashable:
+def _message(cause: ErrorGroup) -> Hashable:
     return cause if cause.finding.generic else without_values(cause.finding.message)
 
 
-def _suite(cause: RootCause) -> Hashable:
+def _suite(cause: ErrorGroup) -> Hashable:
     finding = cause.finding
     return finding.framework.suite_of(finding.test) if finding.test else finding.file

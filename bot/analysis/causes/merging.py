@@ -8,7 +8,7 @@ from bot.analysis.causes.meaning import ASSERTION, MISSING, Meaning, agree, mean
 from bot.analysis.fingerprints import details, without_particulars, without_values
 from bot.analysis.novelty import Occurrence
 from bot.model.diagnosis import Novelty
-from bot.model.log import Cause, Finding
+from bot.model.log import Category, Finding
 from bot.model.paths import is_unrooted
 
 # The lines with which any failed build ends.
@@ -38,11 +38,11 @@ def merge(occurrences: Sequence[Occurrence]) -> list[list[Occurrence]]:
     for occurrence in occurrences:
         finding = occurrence.finding
         place = places.get((finding.file, finding.line))
-        if place and finding.cause is Cause.COMPILE and not finding.generic:
+        if place and finding.category is Category.COMPILE and not finding.generic:
             wording = (meaning_of(finding.message), _compiler(occurrence))
             keys: list[Hashable] = [(place, lines[place].error(wording))]
         else:
-            keys = [(finding.cause, key) for key in _keys(occurrence, place)]
+            keys = [(finding.category, key) for key in _keys(occurrence, place)]
         if occurrence in names:
             keys.append(names[occurrence])
         index = next((known[key] for key in keys if key in known), len(groups))
@@ -77,9 +77,9 @@ def _places(occurrences: Sequence[Occurrence]) -> dict[tuple[str | None, int | N
 
 def _is_one_statement(above: Sequence[Occurrence], below: Sequence[Occurrence]) -> bool:
     one, other = above[0].finding, below[0].finding
-    if one.generic or one.cause is not other.cause or family(one) != family(other):
+    if one.generic or one.category is not other.category or family(one) != family(other):
         return False
-    if one.cause is Cause.COMPILE:
+    if one.category is Category.COMPILE:
         ours, theirs = meaning_of(one.message), meaning_of(other.message)
         alike = ours.kind == theirs.kind == ASSERTION and agree(ours, theirs, same_tool=False)
     else:
@@ -95,7 +95,7 @@ def _missing_names(occurrences: Sequence[Occurrence]) -> dict[Occurrence, Hashab
     by_name = defaultdict(list)
     for occurrence in occurrences:
         finding = occurrence.finding
-        if finding.cause is Cause.COMPILE or (finding.test and _FAILS_TO_LOAD.search(finding.message)):
+        if finding.category is Category.COMPILE or (finding.test and _FAILS_TO_LOAD.search(finding.message)):
             meaning = meaning_of(finding.message)
             if meaning.kind in MISSING and len(meaning.subject or "") >= _SHORTEST_NAME:
                 by_name[meaning.kind, meaning.subject, occurrence.novelty is Novelty.ON_BASE].append(
@@ -148,22 +148,22 @@ class _Line:
 def _keys(occurrence: Occurrence, place: Hashable) -> list[Hashable]:
     """Errors that share any one of these are one."""
     finding = occurrence.finding
-    if finding.cause is Cause.TEST and _GPU_STATUS.search(finding.message):
+    if finding.category is Category.TEST and _GPU_STATUS.search(finding.message):
         return [(place or family(finding), without_particulars(finding.message), *details(finding))]
-    if finding.cause is Cause.TEST and (test := family(finding)):
+    if finding.category is Category.TEST and (test := family(finding)):
         message = without_values(finding.message)
         return [(place, test), (place, message)] if place and not finding.generic else [(test, message)]
-    if finding.cause is Cause.TIMEOUT:
+    if finding.category is Category.TIMEOUT:
         return [(family(finding), without_values(finding.message))]
-    if finding.cause is Cause.INFRA:  # Which file or address ran into it does not matter.
+    if finding.category is Category.INFRA:  # Which file or address ran into it does not matter.
         return [without_values(" ".join(word for word in finding.message.split() if "/" not in word))]
     if finding.guess:
         return [without_values(finding.message)]
     if finding.generic:
         return [(finding.message, _context(occurrence))]
-    if finding.cause is Cause.LINK and (meaning := meaning_of(finding.message)).subject:
+    if finding.category is Category.LINK and (meaning := meaning_of(finding.message)).subject:
         return [(meaning.kind, meaning.subject)]
-    blur = without_values if finding.cause is Cause.CONFIGURE and place else without_particulars
+    blur = without_values if finding.category is Category.CONFIGURE and place else without_particulars
     return [(place, blur(finding.message))]
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from bot.analysis.conditions import wording
-from bot.analysis.conditions.evidence import Evidence, Nature, is_settled
 from bot.analysis.conditions.formulas import Dimension, Term, dimensions_of, selected, union
 from bot.analysis.conditions.search import MOST_TERMS, ExactSearch, opened
+from bot.analysis.conditions.significance import Nature, Significance, is_settled
 from bot.model.diagnosis import Condition
 from bot.model.result import Axes
 
@@ -76,7 +76,7 @@ def _complexity(formula: Sequence[Term]) -> tuple[int, int]:
 
 
 def _best_formula(dimensions: Sequence[Dimension], having: int, lacking: int, nature: Nature) -> list[Term]:
-    evidence = Evidence(dimensions, having, lacking, nature)
+    evidence = Significance(dimensions, having, lacking, nature)
     # Where chance may be at work, a term must rest on three jobs on average. That ends most searches early.
     most_terms = (
         MOST_TERMS if nature is Nature.REPEATABLE else min(max(having.bit_count() // 3, 1), MOST_TERMS)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec.structs import replace
 
 from bot.analysis.resolve.results import plain_name, without_repeats
-from bot.model.log import Cause, Finding, Log, LogState, Outcome
+from bot.model.log import Category, Finding, Log, LogState, Outcome
 from bot.model.result import File
 from bot.model.run import Job, Status
 from bot.model.targets import merge_targets
@@ -44,7 +44,7 @@ def _without_unrecognised_text(log: Log) -> Log:
         if finding.generic
         else finding
         for finding in log.findings
-        if not (finding.generic and finding.cause is Cause.OTHER)
+        if not (finding.generic and finding.category is Category.OTHER)
     )
     return replace(log, findings=findings, tail="")
 
@@ -69,7 +69,7 @@ def _joined(log: Log, files: Sequence[Log]) -> Log:
         # A report can list an expected failure like a real one, while the console shows that it passed.
         passed = _tests_with(Outcome.PASSED, [log]) - _tests_with(Outcome.FAILED, parts)
         kept += _except(covered | passed, reported)
-    kept = [f for f in kept if f.cause is not Cause.OTHER or not f.generic] or kept
+    kept = [f for f in kept if f.category is not Category.OTHER or not f.generic] or kept
     # Files cannot show that nothing else went wrong in a job whose log is unread.
     partial = log.state is LogState.UNREAD or any(file.state is LogState.PARTIAL for file in files)
     return replace(

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from bot.matrix import complete_axes
 from bot.model.framework import JUNIT, Symptom
-from bot.model.log import JOB_TIME_LIMIT, Cause, Counts, Ending, Finding, Log, LogState, Outcome
+from bot.model.log import JOB_TIME_LIMIT, Category, Counts, Ending, Finding, Log, LogState, Outcome
 from bot.model.result import Axes, JobResult
 from bot.model.run import Job, Status
 
@@ -27,7 +27,9 @@ def resolve_job(
     finished = all(run.finished for run in log.test_runs)
     if not finished:  # A test that crashed its runner has no result of its own.
         known = log.findings if job.status in (Status.PASSED, Status.UNKNOWN) else findings
-        failed_tests += [finding.test for finding in known if finding.test and finding.cause is Cause.TEST]
+        failed_tests += [
+            finding.test for finding in known if finding.test and finding.category is Category.TEST
+        ]
     counted = log.test_runs and finished and not log.cut
     return with_errors(
         JobResult(
@@ -66,20 +68,20 @@ def _errors_of_failure(result: JobResult, flaky: set[str]) -> list[Finding]:
         errors += _errors_of_tests(
             result.log, (test for test in result.failed_tests if test not in explained)
         )
-    if any(error.cause in (Cause.COMPILE, Cause.LINK) for error in errors):
-        errors = [e for e in errors if e.cause is not Cause.TEST or e.symptom is not Symptom.NOT_BUILT]
+    if any(error.category in (Category.COMPILE, Category.LINK) for error in errors):
+        errors = [e for e in errors if e.category is not Category.TEST or e.symptom is not Symptom.NOT_BUILT]
     # Tests that passed in the end do not explain a failed job.
-    return errors or [Finding(Cause.OTHER, "The job failed", excerpt=result.log.tail, generic=True)]
+    return errors or [Finding(Category.OTHER, "The job failed", excerpt=result.log.tail, generic=True)]
 
 
 def _errors_before_cancellation(result: JobResult) -> list[Finding]:
     """Not what the cancellation itself brought about, such as a killed compiler or an interrupted test."""
-    tests = [e for e in _errors_of_tests(result.log, result.failed_tests) if e.cause is Cause.TEST]
+    tests = [e for e in _errors_of_tests(result.log, result.failed_tests) if e.category is Category.TEST]
     others = [e for e in result.log.findings if not (e.test or e.generic)]
     return [
         error
         for error in (*others, *tests)
-        if error.cause not in (Cause.INFRA, Cause.TIMEOUT) and not _INTERRUPTED.search(error.message)
+        if error.category not in (Category.INFRA, Category.TIMEOUT) and not _INTERRUPTED.search(error.message)
     ]
 
 
@@ -94,17 +96,19 @@ def _errors_of_tests(log: Log, tests: Iterable[str]) -> Iterator[Finding]:
     framework = frameworks.pop() if len(frameworks) == 1 else JUNIT
     for test in wanted:
         if test not in explained:
-            yield Finding(Cause.TEST, "Failed", generic=True, test=test, framework=framework)
+            yield Finding(Category.TEST, "Failed", generic=True, test=test, framework=framework)
 
 
 def _ran_out_of_time(log: Log, annotated: Sequence[Finding]) -> bool:
-    return any(f.cause is Cause.TIMEOUT and JOB_TIME_LIMIT in f.message for f in (*annotated, *log.findings))
+    return any(
+        f.category is Category.TIMEOUT and JOB_TIME_LIMIT in f.message for f in (*annotated, *log.findings)
+    )
 
 
 def _findings(job: Job, log: Log, annotated: Sequence[Finding]) -> tuple[Finding, ...]:
     if stop := _external_stop(job, log, annotated):
         return _with_stop(stop, log)
-    recognised = tuple(finding for finding in annotated if finding.cause is not Cause.OTHER)
+    recognised = tuple(finding for finding in annotated if finding.category is not Category.OTHER)
     # A full disk can end the log before it is written there.
     if all(finding.generic for finding in log.findings) and recognised:
         return (*recognised, *(finding for finding in log.findings if finding.test))
@@ -112,7 +116,7 @@ def _findings(job: Job, log: Log, annotated: Sequence[Finding]) -> tuple[Finding
         return findings
     step = next((step.name for step in job.steps if step.status is Status.FAILED), None)
     message = f"Step “{step}” failed" if step else "The job failed"
-    return (Finding(Cause.OTHER, next(iter(job.annotations), message), excerpt=log.tail, generic=True),)
+    return (Finding(Category.OTHER, next(iter(job.annotations), message), excerpt=log.tail, generic=True),)
 
 
 def _external_stop(job: Job, log: Log, annotated: Sequence[Finding]) -> Finding | None:
@@ -122,18 +126,20 @@ def _external_stop(job: Job, log: Log, annotated: Sequence[Finding]) -> Finding 
     if stated := next((finding for finding in annotated if finding.tool == _RUNNER), None):
         return replace(stated, excerpt=log.tail or stated.excerpt)
     if job.timed_out:
-        return Finding(Cause.TIMEOUT, "The job ran out of time", excerpt=log.tail, generic=True)
+        return Finding(Category.TIMEOUT, "The job ran out of time", excerpt=log.tail, generic=True)
     if not _lost_its_runner(job, log):
         return None
-    lost = Finding(Cause.INFRA, "The runner was lost in the middle of the job", generic=True)
-    why = next((finding for finding in (*annotated, *log.findings) if finding.cause is Cause.INFRA), lost)
+    lost = Finding(Category.INFRA, "The runner was lost in the middle of the job", generic=True)
+    why = next(
+        (finding for finding in (*annotated, *log.findings) if finding.category is Category.INFRA), lost
+    )
     return replace(why, excerpt=log.tail or why.excerpt)
 
 
 def _lost_its_runner(job: Job, log: Log) -> bool:
     stops_short = log.ending is Ending.ABRUPT and not log.cut
     if not job.steps:
-        return stops_short and all(f.generic or f.cause is Cause.OTHER for f in log.findings)
+        return stops_short and all(f.generic or f.category is Category.OTHER for f in log.findings)
     statuses = {step.status for step in job.steps}
     interrupted = log.state is LogState.UNAVAILABLE and not statuses <= {Status.PASSED, Status.SKIPPED}
     return Status.FAILED not in statuses and (stops_short or interrupted)

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from bot.model.log import Cause
+from bot.model.log import Category
 from bot.model.result import JobResult, Role, RunResult
 from bot.model.run import Status
 
@@ -111,7 +111,7 @@ def _looks_like_gate(result: JobResult) -> bool:
     """It did no work, and either reports on other jobs or is named like a gate and says nothing else."""
     if result.log.test_runs or "compiler" in result.axes:
         return False
-    if any(finding.cause is not Cause.OTHER or finding.file for finding in result.findings):
+    if any(finding.category is not Category.OTHER or finding.file for finding in result.findings):
         return False
     if (result.job.seconds or 0) > _LONGEST_GATE_SECONDS and not _ONLY_EXITS.fullmatch(result.log.tail):
         return False

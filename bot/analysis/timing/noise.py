@@ -13,8 +13,8 @@ from statistics import median, quantiles
 from typing import NamedTuple
 
 from bot.analysis.conditions import Matrix
-from bot.analysis.conditions.evidence import choice_bits
 from bot.analysis.conditions.formulas import members, union
+from bot.analysis.conditions.significance import choice_bits
 from bot.model.diagnosis import Condition
 
 FEWEST_JOBS = 3

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from bot.analysis.causes.folding import RootCause, fold
+from bot.analysis.causes.folding import ErrorGroup, fold
 from bot.analysis.causes.merging import merge
 from bot.analysis.failures import describe
 from bot.analysis.fingerprints import is_environmental
@@ -26,11 +26,13 @@ def recurring_causes(runs: Sequence[RunResult], flakes: Flakes) -> list[Recurrin
     for occurrences in merge(list(run_of)):
         numbers = sorted({run_of[occurrence] for occurrence in occurrences})
         if len(numbers) > 1:
-            newest = describe(RootCause([each for each in occurrences if run_of[each] == numbers[-1]]))
+            newest = describe(ErrorGroup([each for each in occurrences if run_of[each] == numbers[-1]]))
             jobs = tuple(dict.fromkeys(each.result.job.name for each in occurrences))
             error = newest.finding
             found.append(
-                RecurringCause(newest.title, error.cause, error.message, tuple(numbers), jobs, newest.job_url)
+                RecurringCause(
+                    newest.title, error.category, error.message, tuple(numbers), jobs, newest.job_url
+                )
             )
     return sorted(found, key=lambda cause: (-len(cause.runs), -cause.runs[-1]))
 
@@ -57,7 +59,7 @@ def _is_fault_of_the_machine(error: Finding) -> bool:
     return is_environmental(error) and not error.generic
 
 
-def _root_causes(run: RunResult, jobs: Sequence[JobResult], flakes: Flakes) -> list[RootCause]:
+def _root_causes(run: RunResult, jobs: Sequence[JobResult], flakes: Flakes) -> list[ErrorGroup]:
     occurrences = [
         Occurrence(run.run, job, error, position)
         for job in jobs
@@ -65,4 +67,4 @@ def _root_causes(run: RunResult, jobs: Sequence[JobResult], flakes: Flakes) -> l
         for position, error in enumerate(job.errors)
         if not flakes.has(job, error)
     ]
-    return fold(map(RootCause, merge(occurrences)))
+    return fold(map(ErrorGroup, merge(occurrences)))

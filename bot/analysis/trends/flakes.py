@@ -8,7 +8,7 @@ from bot.analysis.conditions import Matrix, Nature
 from bot.analysis.conditions.formulas import union
 from bot.analysis.evidence import Evidence, Reach
 from bot.analysis.fingerprints import stable_name
-from bot.analysis.history import Sighting, Timeline, can_flake
+from bot.analysis.history import PastError, Timeline, can_flake
 from bot.analysis.resolve.pairing import namesakes
 from bot.analysis.trends.jobs import culprits
 from bot.model.diagnosis import Condition
@@ -29,10 +29,10 @@ class Flakes:
         self._of_commit: dict[Hashable, list[int]] = defaultdict(list)
         for number in range(len(runs)):
             self._of_commit[self._commit(number)].append(number)
-        self._by_test: dict[str, list[Sighting]] = defaultdict(list)
-        for sightings in self._timeline.failures_of_tests():
-            for sighting in self._by_chance(sightings):
-                self._by_test[stable_name(sighting.error.test or "")].append(sighting)
+        self._by_test: dict[str, list[PastError]] = defaultdict(list)
+        for past_errors in self._timeline.failures_of_tests():
+            for past in self._by_chance(past_errors):
+                self._by_test[stable_name(past.error.test or "")].append(past)
         self._errors = {(each.job, each.error) for found in self._by_test.values() for each in found}
         # The executions that failed, or had to retry a test, only by chance.
         self.jobs = {
@@ -49,20 +49,20 @@ class Flakes:
     def tests(self, present: Sequence[JobResult]) -> list[FlakyTest]:
         lost, matrix = self._lost_seconds(), Matrix([job.axes for job in present])
         tests = []
-        for test, sightings in self._by_test.items():
-            newest = max(sightings, key=lambda each: each.run)
+        for test, past_errors in self._by_test.items():
+            newest = max(past_errors, key=lambda each: each.run)
             struck, failures = (
-                {each.job.configuration: each for each in sightings},
-                {s.run for s in sightings},
+                {each.job.configuration: each for each in past_errors},
+                {s.run for s in past_errors},
             )
             passes = (n for n in range(len(self._runs)) if any(self._passed(n, s) for s in struck.values()))
-            jobs = Counter(job.job.name for job in dict.fromkeys(each.job for each in sightings))
+            jobs = Counter(job.job.name for job in dict.fromkeys(each.job for each in past_errors))
             tests.append(
                 FlakyTest(
                     name=test,
                     runs=len(failures.union(passes)),
                     failures=len(failures),
-                    proofs=len({each.run for each in sightings if self._is_proved(each)}),
+                    proofs=len({each.run for each in past_errors if self._is_proved(each)}),
                     lost_seconds=lost[test],
                     jobs=tuple(name for name, _ in jobs.most_common()),
                     condition=self._condition(test, set(struck), present, matrix),
@@ -71,32 +71,32 @@ class Flakes:
             )
         return sorted(tests, key=lambda test: (-test.lost_seconds, -test.failures, test.name))
 
-    def _by_chance(self, sightings: Sequence[Sighting]) -> list[Sighting]:
+    def _by_chance(self, past_errors: Sequence[PastError]) -> list[PastError]:
         """Of one error. It is a flake if a commit both had it and passed, or if it twice came for one run."""
-        proved = dict.fromkeys(filter(self._is_proved, sightings))
-        if not (self._is_one_branch and can_flake(sightings[0].error)):
+        proved = dict.fromkeys(filter(self._is_proved, past_errors))
+        if not (self._is_one_branch and can_flake(past_errors[0].error)):
             return list(proved)
-        ever_struck = len({each.job.configuration for each in sightings})
+        ever_struck = len({each.job.configuration for each in past_errors})
         blips, brief = 0, []
-        for breakage in self._timeline.breakages([each for each in sightings if each not in proved]):
-            runs = {each.run for each in breakage.sightings}
-            struck = len({each.job.configuration for each in breakage.sightings})
+        for breakage in self._timeline.breakages([each for each in past_errors if each not in proved]):
+            runs = {each.run for each in breakage.past_errors}
+            struck = len({each.job.configuration for each in breakage.past_errors})
             # Chance picks other jobs each time. A real fault strikes all that it can at once.
             if len(runs) < _LASTING and (struck == 1 or 2 * struck < ever_struck):
                 blips += len(runs) == 1 and breakage.is_over
-                brief += breakage.sightings
+                brief += breakage.past_errors
         return [*proved, *brief] if proved or blips >= _FEWEST_BLIPS else []
 
-    def _is_proved(self, sighting: Sighting) -> bool:
+    def _is_proved(self, past: PastError) -> bool:
         """Whether a retry, a re-run or another run of the same commit got past it afterwards."""
-        if sighting.error in sighting.job.retried:
+        if past.error in past.job.retried:
             return True
-        return any(self._passed(n, sighting) for n in self._again(sighting.run, sighting.replaced))
+        return any(self._passed(n, past) for n in self._again(past.run, past.replaced))
 
-    def _passed(self, number: int, sighting: Sighting) -> bool:
-        same = namesakes(sighting.job, self._runs[number])
+    def _passed(self, number: int, past: PastError) -> bool:
+        same = namesakes(past.job, self._runs[number])
         return bool(same) and all(
-            self._evidence.reach(job, sighting.error, sighting.job) is Reach.PAST for job in same
+            self._evidence.reach(job, past.error, past.job) is Reach.PAST for job in same
         )
 
     def _flaked(self, number: int, job: JobResult) -> bool:
@@ -125,9 +125,9 @@ class Flakes:
         A retry costs the test's own time. Tests that fail a job together share its time.
         """
         tests_of: dict[JobResult, set[str]] = defaultdict(set)
-        for test, sightings in self._by_test.items():
-            for sighting in sightings:
-                tests_of[sighting.job].add(test)
+        for test, past_errors in self._by_test.items():
+            for past in past_errors:
+                tests_of[past.job].add(test)
         lost: dict[str, float] = defaultdict(float)
 
         def share(seconds: float, tests: set[str]) -> None:

@@ -7,7 +7,7 @@ from bot.github.pulls import get_pull
 from bot.github.runs import GitHubRun, is_newest
 from bot.github.writer import Writer
 from bot.model.diagnosis import Failure, Pattern
-from bot.model.log import Cause
+from bot.model.log import Category
 from bot.model.report import Report, Verdict
 from bot.model.run import Job, PullRequest, Status
 from bot.text import count
@@ -45,7 +45,7 @@ def _only_chance_failed(report: Report) -> bool:
 
 def _is_chance(failure: Failure) -> bool:
     known_flake = failure.history is not None and failure.history.kind is Pattern.FLAKY
-    return known_flake or failure.finding.cause is Cause.INFRA
+    return known_flake or failure.finding.category is Category.INFRA
 
 
 def _unsuccessful(live: GitHubRun) -> list[Job]:

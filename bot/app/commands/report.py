@@ -63,9 +63,10 @@ def _report(github: Connection, sources: Sequence[str], options: Options) -> Rep
         raise UserError("--artifacts needs the URL of a run. Give downloaded files as sources instead.")
 
     paths, notices = find_files(Folders(Path.cwd()), options.files)
-    found, unread = read_each(paths)
+    found, unread = read_each(paths, options.error_patterns)
     # Beside a run, the user's own files must be readable.
-    given, problems = read_each({file: Path(file) for file in expand_folders(files)} if urls or saved else {})
+    beside = expand_folders(files) if urls or saved else ()
+    given, problems = read_each({file: Path(file) for file in beside}, options.error_patterns)
     if problems:
         raise UserError(problems[0])
 
@@ -77,7 +78,7 @@ def _report(github: Connection, sources: Sequence[str], options: Options) -> Rep
             [SavedRun(folder) for folders in saved.values() for folder in folders], options
         )
     else:
-        subjects = [Subject(source := read_files(files), source.run)]
+        subjects = [Subject(source := read_files(files, options.error_patterns), source.run)]
     if not (urls and (options.base == "auto" or (options.base.isdecimal() and len(subjects) == 1))):
         subjects = _with_named_base(github, subjects, options)
     attached = tuple(File(path, log) for path, log in (found | given).items())
@@ -142,7 +143,7 @@ def _with_named_base(github: Connection, subjects: Sequence[Subject], options: O
             for each, (runs, notices) in zip(subjects, usable, strict=True)
         ]
     else:
-        named.append(read_files([base]))
+        named.append(read_files([base], options.error_patterns))
     if len(subjects) == 1 and len(named) <= 1:
         return [replace(subjects[0], base=named)]
     return [

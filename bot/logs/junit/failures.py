@@ -12,7 +12,7 @@ from bot.logs.paths import repository_path
 from bot.logs.runners.dialect import Attributes, XmlDialect
 from bot.logs.scanner import first_error
 from bot.logs.state import one_line, quote
-from bot.model.log import Cause, Finding
+from bot.model.log import Category, Finding
 from bot.text import clean
 
 _SEARCHED_CHARS = 20_000
@@ -50,12 +50,12 @@ def explain(failed: FailedCase, writer: Writer) -> Finding:
     if not found and dialect.as_console:
         found = first_error(dialect.as_console(whole_text))
     if found:
-        cause = found.cause if found.cause is Cause.INFRA else Cause.TEST
+        category = found.category if found.category is Category.INFRA else Category.TEST
         file, line = (found.file, found.line) if found.file else (file, line)
         case = found.test or found.case
         return replace(
             found,
-            cause=cause,
+            category=category,
             file=file,
             line=line,
             test=failed.name,
@@ -63,7 +63,7 @@ def explain(failed: FailedCase, writer: Writer) -> Finding:
             case=case,
         )
     return Finding(
-        Cause.TEST,
+        Category.TEST,
         message or "Failed",
         file,
         line,

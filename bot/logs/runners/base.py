@@ -20,7 +20,7 @@ from bot.logs.runners.dialect import XmlDialect
 from bot.logs.state import Rank, ScanState
 from bot.logs.tools.places import Place
 from bot.model.framework import Framework
-from bot.model.log import Cause, Counts, Outcome
+from bot.model.log import Category, Counts, Outcome
 
 DURATION_CUES = tuple(b"%d s: " % digit for digit in range(10))  # As in `0.012 s: name`.
 _ECHO_LINES = 40
@@ -134,7 +134,7 @@ class TotalsRunner(Runner):
     ) -> None:
         file, line = place or Place()
         self.state.add_error(
-            at, Cause.TEST, message, tool=self.name, file=file, line=line, excerpt=excerpt, generic=generic
+            at, Category.TEST, message, tool=self.name, file=file, line=line, excerpt=excerpt, generic=generic
         )
 
     def end_with_totals(self, line: Line, totals: Counts | None, seconds: float | None = None) -> None:
@@ -143,7 +143,7 @@ class TotalsRunner(Runner):
         self.totals = totals
         if totals and totals.failed and not self.failed:
             self.state.add_error(
-                line, Cause.TEST, line.text.strip("= "), tool=self.name, rank=Rank.HINT, generic=True
+                line, Category.TEST, line.text.strip("= "), tool=self.name, rank=Rank.HINT, generic=True
             )
         self.finish(line.offset)
 

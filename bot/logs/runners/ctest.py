@@ -17,7 +17,7 @@ from bot.logs.regions import Region, where
 from bot.logs.runners.base import Runner, StartedTests
 from bot.logs.runners.dialect import Attributes, FirstCase, XmlDialect, name_alone
 from bot.model.framework import Framework, Symptom
-from bot.model.log import Cause, Counts, Outcome
+from bot.model.log import Category, Counts, Outcome
 
 _DISABLED = b"Not Run (Disabled)"
 _OUTCOMES = {b"Passed": Outcome.PASSED, b"Skipped": Outcome.SKIPPED, _DISABLED: Outcome.SKIPPED}
@@ -104,7 +104,7 @@ class CTest(Runner):
         b".Exit code 0x",
     )
     bulk_cues = (b" sec\n", b"  Start ")
-    mend_cues = (b" sec Start ", b" sec     Start ", b" sec       Start ")
+    joined_line_cues = (b" sec Start ", b" sec     Start ", b" sec       Start ")
 
     _inner: "CTest | None" = None  # A failed test's output can hold another CTest's.
     _inner_end = OPEN
@@ -122,7 +122,7 @@ class CTest(Runner):
         return invocation
 
     @staticmethod
-    def mend(data: bytes) -> bytes:
+    def split_lines(data: bytes) -> bytes:
         return _LOST_BREAK.sub(b"\n", data)
 
     def read_line(self, line: Line) -> None:
@@ -147,7 +147,7 @@ class CTest(Runner):
         elif text.endswith("No tests were found!!!"):
             self.complete(line.offset)
             if "Errors while running CTest" in next(line.after(), ""):
-                self.state.add_error(line, Cause.TEST, text, tool=self.name)
+                self.state.add_error(line, Category.TEST, text, tool=self.name)
         elif text.startswith(_LISTINGS) and self.state.invocations[-1:] == [self.current]:
             self.state.invocations.pop()  # It ran nothing.
             self.current = None

@@ -19,7 +19,7 @@ from bot.logs.runners.ctest import CTest
 from bot.logs.runners.dialect import XmlDialect
 from bot.logs.tools.places import Place
 from bot.model.framework import TEST_PROGRAM, Framework
-from bot.model.log import Cause, Counts, Outcome
+from bot.model.log import Category, Counts, Outcome
 
 _RUN = "[ RUN      ] "
 _STARTED = re.compile(re.escape(_RUN.encode()))
@@ -121,7 +121,7 @@ class GoogleTest(Runner):
             self._latest.apply_totals(self._stated + Counts(skipped=int(disabled[1])))
         elif leak := _LEAKED_MOCK.search(text):
             file, number = _place_of(leak)
-            self.state.add_error(line, Cause.TEST, leak[2], tool=self.name, file=file, line=number)
+            self.state.add_error(line, Category.TEST, leak[2], tool=self.name, file=file, line=number)
 
     def read_bulk(self, region: Region) -> None:
         if not self.current:
@@ -236,7 +236,7 @@ class GoogleTest(Runner):
         place = _place_of(failure, report)
         self.state.add_error(
             line,
-            Cause.TEST,
+            Category.TEST,
             _message_of([failure[3] or "", *report]),
             tool=self.name,
             file=place.file,

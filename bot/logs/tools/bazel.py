@@ -8,7 +8,7 @@ from bot.logs.reader import Reader
 from bot.logs.state import Rank
 from bot.logs.tools.network import is_network_error
 from bot.logs.tools.places import Place, own_place, places_in, unwrapped
-from bot.model.log import Cause
+from bot.model.log import Category
 
 _BUILD_FILE = r"(?:[A-Za-z]:)?[^:]*?(?:BUILD|WORKSPACE|\.bazel|\.bzl|\.bzlmod)"
 _ERROR = (
@@ -59,7 +59,9 @@ class BazelErrors(Reader):
             self._download_failed = True
             # Paths in Bazel's cache differ from run to run, and push the reason out of sight.
             message = re.sub(r" to /\S+: ", ": ", reason or message)
-            self.state.add_error(line, Cause.INFRA, message, tool=self.name, excerpt=excerpt, rank=Rank.HINT)
+            self.state.add_error(
+                line, Category.INFRA, message, tool=self.name, excerpt=excerpt, rank=Rank.HINT
+            )
             return
         frames = places_in(_FRAME, reversed(details))
         stated = [Place(found["file"], int(found["line"]))] if found["file"] else []
@@ -69,7 +71,7 @@ class BazelErrors(Reader):
         follows = bool(re.search(_FOLLOW_ON, message))
         self.state.add_error(
             line,
-            Cause.COMPILE if message.startswith("undeclared inclusion") else Cause.CONFIGURE,
+            Category.COMPILE if message.startswith("undeclared inclusion") else Category.CONFIGURE,
             message,
             tool=self.name,
             file=place.file,

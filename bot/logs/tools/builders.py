@@ -17,7 +17,7 @@ from bot.logs.reader import Reader
 from bot.logs.state import LoggedError, Rank, ScanState, StepState
 from bot.logs.tools.facts import learn_from_object
 from bot.logs.tools.places import PROBE, msbuild_project, unwrapped
-from bot.model.log import Cause
+from bot.model.log import Category
 from bot.text import clean_line
 
 _MAKE = r"\S*make(?:\.exe)?(?:\[\d++\])?: "
@@ -34,7 +34,7 @@ _CONFIGURED = (
     "config.status: creating ",
     "Build targets in project: ",
 )
-_OF_A_BUILD = (Cause.COMPILE, Cause.LINK, Cause.INFRA)
+_OF_A_BUILD = (Category.COMPILE, Category.LINK, Category.INFRA)
 _TEMPORARY_OBJECT = r"/tmp/(?:cc\w{6}|[\w.-]+-[0-9a-f]{6})\.o: in function"  # GCC's and Clang's.
 _OBJECT = r"\.(?:o|obj|lo|[gp]ch|ddi)$"
 _MAKE_PARENT = r"/(?:all|rule)$|-recursive$"  # CMake's and Automake's targets that call make again.
@@ -92,7 +92,7 @@ class Builders(Reader):
             target = error.finding.target
             if not target and (failure := self._failure_of(error, by_target)):
                 target = failure.target
-                if error.finding.cause in _OF_A_BUILD:
+                if error.finding.category in _OF_A_BUILD:
                     step.errors[index] = self._placed(error, failure)
             if target in by_target:
                 by_target[target].append(step.errors[index])
@@ -116,7 +116,7 @@ class Builders(Reader):
             return False
         if finding.target:
             return bool(re.search(PROBE, finding.target))
-        return finding.cause in (Cause.COMPILE, Cause.LINK) and error.offset < self._configured_at
+        return finding.category in (Category.COMPILE, Category.LINK) and error.offset < self._configured_at
 
     def _leaf_targets(self) -> dict[str, None]:
         """The failed targets, but for those that only ran a nested build or tests that failed."""
@@ -160,7 +160,7 @@ class Builders(Reader):
         telling = likeliest_reason(output)
         self.state.add_error(
             line,
-            Cause.COMPILE if compiling else Cause.OTHER,
+            Category.COMPILE if compiling else Category.OTHER,
             f"Building {target} failed: {telling.strip()}" if telling else f"Building {target} failed",
             tool=self.name,
             excerpt=[*output, line.text] if builder == "make" else [line.text, *output],
@@ -175,7 +175,7 @@ class Builders(Reader):
         index = bisect_left(self._failures, error.offset, key=lambda failure: failure.offset)
         if index and self._failures[index - 1].builder in ("ninja", "bazel"):
             return self._failures[index - 1]
-        compiling = error.finding.cause in (Cause.COMPILE, Cause.INFRA)
+        compiling = error.finding.category in (Category.COMPILE, Category.INFRA)
         later = [
             failure
             for failure in self._failures[index : index + _NEARBY_FAILURES]
@@ -212,13 +212,17 @@ class Builders(Reader):
 
 def _tolerated_links(errors: list[LoggedError], step: StepState) -> list[LoggedError]:
     """The errors of a script's own compile-and-link command, if the step then failed for something else."""
-    links = list(takewhile(lambda e: e.finding.cause is Cause.LINK, dropwhile(_is_no_one_off_link, errors)))
+    links = list(
+        takewhile(lambda e: e.finding.category is Category.LINK, dropwhile(_is_no_one_off_link, errors))
+    )
     # The driver's closing line ends them.
     links = links[: next((n for n, error in enumerate(links, 1) if error.finding.generic), None)]
     if not links or links[0].finding.builder not in (None, "make"):
         return []
     target = links[0].finding.target
-    later = (e.finding for e in errors if e.offset > links[-1].offset and e.finding.cause is not Cause.INFRA)
+    later = (
+        e.finding for e in errors if e.offset > links[-1].offset and e.finding.category is not Category.INFRA
+    )
     went_on = any(not other.generic and (not target or other.target == target) for other in later)
     # A compiler that fails to link exits with 1.
     other_status = not target and step.exit_message and not step.exit_message.endswith(" code 1.")
@@ -226,7 +230,9 @@ def _tolerated_links(errors: list[LoggedError], step: StepState) -> list[LoggedE
 
 
 def _is_no_one_off_link(error: LoggedError) -> bool:
-    return error.finding.cause is not Cause.LINK or not re.search(_TEMPORARY_OBJECT, error.finding.excerpt)
+    return error.finding.category is not Category.LINK or not re.search(
+        _TEMPORARY_OBJECT, error.finding.excerpt
+    )
 
 
 def _builder_for(builder: str, target: str) -> str | None:

@@ -9,7 +9,7 @@ from bot.logs.reader import Reader
 from bot.logs.state import Rank
 from bot.logs.tools.network import is_network_error, last_download_error
 from bot.logs.tools.places import Place, own_place, places_in, unwrapped
-from bot.model.log import Cause
+from bot.model.log import Category
 
 _HEADER = (
     r"CMake (?:Deprecation )?Error ?(?:\(dev\) )?"
@@ -59,7 +59,9 @@ class CMake(Reader):
             message = (
                 f"{_summary(body, 1)} {network_error}" if network_error not in _summary(body, 1) else message
             )
-            self.state.add_error(line, Cause.INFRA, message, tool=self.name, excerpt=excerpt, rank=Rank.HINT)
+            self.state.add_error(
+                line, Category.INFRA, message, tool=self.name, excerpt=excerpt, rank=Rank.HINT
+            )
             return
         first = Place(header["at"] or header["in"], int(header["line"]) if header["line"] else None)
         frames: Iterator[Place] = chain([first], places_in(_FRAME, texts[len(body) :]))
@@ -70,7 +72,7 @@ class CMake(Reader):
         self._vcpkg_failed |= message.startswith("vcpkg install failed")
         self.state.add_error(
             line,
-            Cause.CONFIGURE,
+            Category.CONFIGURE,
             message or "CMake Error",
             tool=self.name,
             file=place.file,

@@ -20,7 +20,7 @@ from bot.logs.tools.places import (
     quotes_source,
     unwrapped,
 )
-from bot.model.log import Cause
+from bot.model.log import Category
 
 _TRANSLATED = ("Fehler", "erreur", "errore", "ошибка", "错误", "エラー", "오류")
 _LABEL = (
@@ -94,7 +94,7 @@ class Compilers(Reader):
         project = msbuild_project(line.text)
         self.state.add_error(
             line,
-            Cause.COMPILE if in_source else Cause.OTHER,
+            Category.COMPILE if in_source else Category.OTHER,
             message,
             tool=self.name,
             file=own.file,
@@ -169,7 +169,7 @@ class ClangCrashes(Reader):
         place = next(filter(None, (leading_place(text[2:].lstrip()) for text in steps)), Place())
         self.state.add_error(
             line,
-            Cause.COMPILE,
+            Category.COMPILE,
             status.partition("error: ")[2],
             tool=self.name,
             file=place.file,
@@ -195,7 +195,7 @@ class Fortran(Reader):
         if any(quoted) and place and not re.search(PROBE, place.file or ""):
             self.state.add_error(
                 line,
-                Cause.COMPILE,
+                Category.COMPILE,
                 label.string[label.end() :],
                 tool=self.name,
                 file=place.file,

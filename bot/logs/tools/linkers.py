@@ -7,7 +7,7 @@ from bot.logs.lines import Line
 from bot.logs.reader import Reader
 from bot.logs.state import Rank
 from bot.logs.tools.places import msbuild_project, own_place, places_in, quotes_source, unwrapped
-from bot.model.log import Cause
+from bot.model.log import Category
 
 _REFERENCES = (
     "undefined reference to ",
@@ -34,7 +34,7 @@ class Linkers(Reader):
             reason = likeliest_reason(excerpt[-2:-1])
             message = f"{status[0]}: {reason}" if reason else status[0]
             self.state.add_error(
-                line, Cause.LINK, message, tool=self.name, excerpt=excerpt, rank=Rank.HINT, generic=True
+                line, Category.LINK, message, tool=self.name, excerpt=excerpt, rank=Rank.HINT, generic=True
             )
         elif reference := re.search(rf"(?<=: )(?:{'|'.join(_REFERENCES)}).*", text):
             self._read_reference(line, text[: reference.start()], reference[0])
@@ -48,7 +48,7 @@ class Linkers(Reader):
         project = msbuild_project(line.text)
         self.state.add_error(
             line,
-            Cause.LINK,
+            Category.LINK,
             re.sub(_VARYING, "", message),
             tool=self.name,
             file=place.file,

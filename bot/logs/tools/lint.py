@@ -13,7 +13,7 @@ from bot.logs.lines import Line
 from bot.logs.reader import Reader
 from bot.logs.state import LoggedError, Rank, ScanState, one_line, quote
 from bot.logs.steps import ends_step
-from bot.model.log import Cause, Finding
+from bot.model.log import Category, Finding
 
 # The command that fixes the files given after it.
 _FIXES = {
@@ -79,7 +79,7 @@ class Diffs(Reader):
         script = self.state.steps[-1].script.decode(errors="replace")
         self.state.add_error(
             line,
-            Cause.OTHER,
+            Category.OTHER,
             _DIFFERS,
             tool=_formatter(script, above, self._file),
             file=self._file,
@@ -146,7 +146,7 @@ class PreCommit(Reader):
         self, at: Line, message: str, file: str | None, line: int | None, excerpt: Iterable[str] = ()
     ) -> None:
         self.state.add_error(
-            at, Cause.OTHER, message, tool=self.name, file=file, line=line, excerpt=excerpt, lint=True
+            at, Category.OTHER, message, tool=self.name, file=file, line=line, excerpt=excerpt, lint=True
         )
 
     def finish(self, offset: int) -> None:
@@ -178,11 +178,11 @@ def _is_hooks_output(line: Line) -> bool:
 
 def _of_hook(error: LoggedError, hook: _Hook) -> LoggedError:
     finding = error.finding
-    if finding.cause is Cause.INFRA:
+    if finding.category is Category.INFRA:
         return error
     finding = replace(
         finding,
-        cause=Cause.OTHER,
+        category=Category.OTHER,
         tool=hook.id,
         files=(finding.file,) if finding.file else (),
         fix=("pre-commit", "run", "--all-files", hook.id) if hook.id[:1] != "-" else (),

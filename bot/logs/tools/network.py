@@ -13,7 +13,7 @@ from bot.logs.reader import Reader
 from bot.logs.state import Rank
 from bot.logs.steps import ends_step
 from bot.logs.tools.places import quotes_source, unwrapped
-from bot.model.log import Cause
+from bot.model.log import Category
 
 _STATUSES = {
     429: "Too Many Requests",
@@ -120,7 +120,9 @@ class Network(Reader):
             # The outermost error says what failed, and the innermost why.
             message = " ".join(dict.fromkeys(unwrapped(text) for text in (errors[0], errors[-1])))
             message = re.sub(r"^(?:error|Error|ERROR|fatal|E): ", "", message)
-            self.state.add_error(line, Cause.INFRA, message, tool=self.name, excerpt=errors, rank=Rank.HINT)
+            self.state.add_error(
+                line, Category.INFRA, message, tool=self.name, excerpt=errors, rank=Rank.HINT
+            )
 
     def _ends_the_step(self, line: Line) -> bool:
         trying = bool(re.search(_TRYING, line.text))

@@ -8,7 +8,7 @@ from bot.logs.state import Rank
 from bot.logs.tools.network import is_network_error
 from bot.logs.tools.places import unwrapped
 from bot.logs.tracebacks import HEADER, uncaught_exception
-from bot.model.log import Cause
+from bot.model.log import Category
 
 _ONLY_A_STATUS = r"CalledProcessError|^[\w.]++$"
 
@@ -26,7 +26,7 @@ class Python(Reader):
         if not is_network_error(raised.message):
             self.state.add_error(
                 at,
-                Cause.OTHER,
+                Category.OTHER,
                 raised.message,
                 tool=self.name,
                 file=raised.place.file,

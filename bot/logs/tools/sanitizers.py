@@ -7,7 +7,7 @@ from itertools import chain, takewhile
 from bot.logs.lines import Line
 from bot.logs.reader import Reader
 from bot.logs.tools.places import Place, leading_place, own_place, places_in, unwrapped
-from bot.model.log import Cause
+from bot.model.log import Category
 
 _REPORT = r"(?:ERROR|WARNING|FATAL): ([A-Za-z]{1,30}Sanitizer: (?!failed to intercept).+)"
 _UNDEFINED = r": (runtime error: .+)"
@@ -69,7 +69,7 @@ class Sanitizers(Reader):
         own_frame = [frames[place]] if place in frames and frames[place] not in opening else []
         self.state.add_error(
             line,
-            Cause.TEST,
+            Category.TEST,
             re.sub(_VARYING, "", found[1]).removesuffix(" on address"),
             tool=self.name,
             file=place.file,
@@ -101,7 +101,7 @@ class ComputeSanitizer(Reader):
         place = own_place(places_in(_GPU_FRAME, [message, *details]), self.state.checkouts)
         self.state.add_error(
             line,
-            Cause.TEST,
+            Category.TEST,
             re.sub(_ADDRESS, "", message).removeprefix("Error: "),
             tool=self.name,
             file=place.file,

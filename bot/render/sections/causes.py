@@ -1,7 +1,7 @@
 """What broke, where, whether it is new, and what to do about it."""
 
 from bot.model.diagnosis import Failure, Novelty, Pattern
-from bot.model.log import Cause, LogState
+from bot.model.log import Category, LogState
 from bot.render import wording
 from bot.render.document import (
     Block,
@@ -225,7 +225,7 @@ def _facts(view: View, failure: Failure) -> list[str]:
 
 def _needs_reason_for_unknown(view: View, failure: Failure) -> bool:
     """The lack of any base is said once, under the first cause."""
-    explained = failure.finding.cause is Cause.INFRA or wording.is_known_flake(failure)
+    explained = failure.finding.category is Category.INFRA or wording.is_known_flake(failure)
     said = not view.report.base and failure is not view.report.diagnosis.failures[0]
     return failure.novelty is Novelty.UNKNOWN and not explained and not said
 
@@ -233,7 +233,7 @@ def _needs_reason_for_unknown(view: View, failure: Failure) -> bool:
 def _missing_log(view: View, failure: Failure) -> str | None:
     """Why there is no error to quote."""
     finding = failure.finding
-    if finding.cause is not Cause.OTHER or not finding.generic or finding.excerpt:
+    if finding.category is not Category.OTHER or not finding.generic or finding.excerpt:
         return None
     return _NO_LOG.get(view.job(failure.jobs[0]).log.state)
 

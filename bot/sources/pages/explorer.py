@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from bot.logs.runners.bazel import BAZEL
 from bot.model.framework import JUNIT
-from bot.model.log import Case, Cause, Finding, Log, LogState, Outcome, Target, TestRun
+from bot.model.log import Case, Category, Finding, Log, LogState, Outcome, Target, TestRun
 from bot.model.run import Job, Run, Status
 from bot.model.source import ParsedSource
 from bot.sources.pages.times import TIME, seconds_of
@@ -31,7 +31,7 @@ _JOB_STATUSES = {
     Outcome.FAILED: Status.FAILED,
     Outcome.SKIPPED: Status.SKIPPED,
 }
-_CAUSES = {"failed to build": Cause.COMPILE, "tool failed": Cause.OTHER}
+_CATEGORIES = {"failed to build": Category.COMPILE, "tool failed": Category.OTHER}
 
 _TITLE = re.compile(r"^Target: ++([^\s\[]++) ?\[[0-9a-f]{8,}\]$", re.M)
 _FOOTER = re.compile(r"^(@{0,2}[\w.~+-]*+//\S++)\s++Target status:\s*+([A-Za-z _]++)$", re.M)
@@ -159,9 +159,9 @@ def _target(label: str, outcome: Outcome, rows: list[_Row], cases: tuple[Case, .
 def _findings(label: str, status: str, cases: tuple[Case, ...]) -> tuple[Finding, ...]:
     """The page gives no messages."""
     failed = [case.name for case in cases if case.outcome is Outcome.FAILED]
-    cause, message = _CAUSES.get(status, Cause.TEST), status.capitalize() or "Failed"
+    category, message = _CATEGORIES.get(status, Category.TEST), status.capitalize() or "Failed"
     if not failed:
-        return (Finding(cause, message, tool="bazel", generic=True, test=label, framework=BAZEL),)
+        return (Finding(category, message, tool="bazel", generic=True, test=label, framework=BAZEL),)
     return tuple(
-        Finding(cause, "Failed", tool="bazel", generic=True, test=name, target=label) for name in failed
+        Finding(category, "Failed", tool="bazel", generic=True, test=name, target=label) for name in failed
     )

@@ -45,7 +45,7 @@ def _clause_bits(clause: Clause) -> float:
     return log2(max(values - 1, 1)) + choice_bits(values, len(clause.positions))
 
 
-class Evidence:
+class Significance:
     def __init__(self, dimensions: Sequence[Dimension], having: int, lacking: int, nature: Nature) -> None:
         self._nature = nature
         self._dimensions = dimensions
