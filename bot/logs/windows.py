@@ -51,20 +51,21 @@ class Windows:
     def _blocks(self) -> Iterator[bytes]:
         """Whole lines, about a block at a time."""
         pending: list[bytes | memoryview] = []
-        size = total = 0
+        size = total = line_size = 0
         for chunk in self._chunks:
             if (total := total + len(chunk)) > MAX_LOG_BYTES:
                 self.log_was_cut = True
                 break
-            if size >= MAX_LINE_BYTES + _BLOCK_BYTES:
+            line_end = chunk.find(b"\n") if b"\n" in chunk else len(chunk)
+            if line_size + line_end > MAX_LINE_BYTES:
                 self.line_was_cut = True
-                if (line_end := chunk.find(b"\n")) < 0:
-                    continue
-                chunk = chunk[line_end:]
+                chunk = chunk[: MAX_LINE_BYTES - line_size] + chunk[line_end:]
+            last_start = chunk.rfind(b"\n") + 1
+            line_size = len(chunk) - last_start + (0 if last_start else line_size)
             size += len(chunk)
-            if size >= _BLOCK_BYTES and (end := chunk.rfind(b"\n") + 1):
-                yield b"".join([*pending, memoryview(chunk)[:end]])
-                pending, size = [chunk[end:]], len(chunk) - end
+            if size >= _BLOCK_BYTES and last_start:
+                yield b"".join([*pending, memoryview(chunk)[:last_start]])
+                pending, size = [chunk[last_start:]], line_size
             else:
                 pending.append(chunk)
         if size:

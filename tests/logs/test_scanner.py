@@ -85,10 +85,12 @@ def test_a_log_may_be_empty_or_end_mid_line(chunks):
     assert (log.state, log.test_runs, log.tail) == (LogState.READ, (), b"".join(chunks).decode())
 
 
-def test_an_overlong_line_is_cut_with_a_notice_and_the_rest_is_read(monkeypatch):
+@pytest.mark.parametrize("chunk_bytes", [100, 999, 1_000, 10_000])
+def test_an_overlong_line_is_cut_with_a_notice_and_the_rest_is_read(monkeypatch, chunk_bytes):
     monkeypatch.setattr(windows, "MAX_LINE_BYTES", 1_000)
     monkeypatch.setattr(windows, "_BLOCK_BYTES", 100)
-    log = scan([*[b"x" * 100] * 50, b"x\n" + PASSING, SUMMARY])
+    text = b"x" * 1_001 + b"\n" + PASSING + SUMMARY
+    log = scan([text[start : start + chunk_bytes] for start in range(0, len(text), chunk_bytes)])
     assert log.state is LogState.PARTIAL
     assert "was cut" in log.notices[0]
     assert log.test_runs[0].counts == Counts(passed=1)
