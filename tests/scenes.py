@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tests.fake_github import read_outputs, runner_log
-from tests.support import ci_verdict
+from tests.forked import run_forked
+from tests.support import ci_verdict, environment
 
 CHECKOUT = "/home/runner/work/widgets/widgets"
 QUICK = {"CI_VERDICT_PATIENCE": "0.05"}
@@ -92,8 +93,9 @@ def step_env(github, run, folder, **inputs):
     return github.action_env(run, folder / f"step-{next(_folders)}", **inputs) | QUICK
 
 
-def run_step(env, status=0):
-    done = ci_verdict("action", env=env, cwd=env["GITHUB_WORKSPACE"])
+def run_step(env, status=0, forked=False):
+    cwd = env["GITHUB_WORKSPACE"]
+    done = run_forked(["action"], environment(env), cwd) if forked else ci_verdict("action", env=env, cwd=cwd)
     assert done.returncode == status or status is None, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return Step(done, env)
@@ -129,7 +131,7 @@ class Push:
 
     def report(self, run, status=0, patience=0.01):
         env, before = self.env(run) | {"CI_VERDICT_PATIENCE": str(patience)}, len(self.github.api_requests)
-        step = run_step(env, status)
+        step = run_step(env, status, forked=True)
         self.github.runs[int(env["GITHUB_RUN_ID"])].jobs[0].state = "success"
         step.requests = len(self.github.api_requests) - before
         return step

@@ -110,13 +110,17 @@ class _WorkflowPayload(Struct, frozen=True):
     name: str | None = None
 
 
+class _TriggerPayload(RunPayload, frozen=True):
+    run_attempt: int = 0  # An event that names no attempt is about the newest.
+
+
 class Event(Struct, frozen=True):
     """The event that started our workflow."""
 
     pull_request: PullPayload | None = None
     action: str | None = None
     repository: RepositoryPayload = RepositoryPayload()
-    workflow_run: RunPayload | None = None
+    workflow_run: _TriggerPayload | None = None
     workflow: _WorkflowPayload | str | None = None  # `workflow_dispatch` gives a path here.
 
     @property

@@ -4,6 +4,7 @@ import json
 import os
 import random
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -52,7 +53,7 @@ def test_many_workflows_give_one_comment_and_one_check(github, push, ending, rec
             with ThreadPoolExecutor(WORKFLOWS if ending == "together" else 1) as pool:
                 # Processes that share a few cores need time to answer.
                 patience = {"CI_VERDICT_PATIENCE": str(WORKFLOWS / 40)} if ending == "together" else {}
-                list(pool.map(run_step, [pushed.env(run) | patience for run in runs]))
+                list(pool.map(partial(run_step, forked=True), [pushed.env(run) | patience for run in runs]))
         requests = len(github.api_requests) - before
         record_property(state, (requests, costs, len(pushed.checks)))
         assert requests <= 300 and max(costs[1:-1], default=0) <= 3

@@ -82,8 +82,10 @@ def _trigger(plan: Plan, inputs: Inputs, own: Workflow, event: Event) -> RunPayl
         raise UserError("With `workflows`, each workflow has its own base. Set `base` to `auto` or `off`.")
     if inputs.run_id:
         return commits.get_run(plan.api, own.repository, inputs.run_id)
-    if own.event_name == "workflow_run" and event.workflow_run:
-        return event.workflow_run
+    if own.event_name == "pull_request_target":  # A new push, told before any of its runs has ended.
+        return commits.get_run(plan.api, own.repository, own.run_id)
+    if own.event_name == "workflow_run" and (run := event.workflow_run):
+        return run if run.run_attempt else commits.get_run(plan.api, own.repository, run.id)
     raise UserError("`workflows` needs a workflow of its own, with `on: workflow_run`. See docs/recipes.md.")
 
 

@@ -90,7 +90,7 @@ def own_job_alone(live: GitHubRun, inputs: Inputs, workflow: Workflow) -> Subjec
 def _trigger(inputs: Inputs, workflow: Workflow, event: Event) -> tuple[int, int | None] | None:
     """Under `workflow_run`, the id and attempt of the run that started ours."""
     run = event.workflow_run if workflow.event_name == "workflow_run" and not inputs.run_id else None
-    return (run.id, run.run_attempt) if run else None
+    return (run.id, run.run_attempt or None) if run else None
 
 
 def _own_job(live: GitHubRun, inputs: Inputs) -> Job:
