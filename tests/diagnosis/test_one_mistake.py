@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.diagnosis.test_stories import gcc, green, gtest, red, report_on  # noqa: F401
+from tests.diagnosis.test_stories import gcc, green, gtest, red
 
 FILES = [f"src/{name}.cpp" for name in ("a", "b", "c", "d", "e", "f")]
 NO_LIBRARY = (
@@ -77,11 +77,11 @@ CASES = {
 
 
 @pytest.mark.parametrize(("jobs", "causes"), CASES.values(), ids=CASES)
-def test_the_number_of_causes_is_the_number_of_mistakes(report_on, jobs, causes):  # noqa: F811
+def test_the_number_of_causes_is_the_number_of_mistakes(report_on, jobs, causes):
     assert len(report_on(jobs)["failures"]) == causes
 
 
-def test_a_name_that_main_lacks_too_does_not_hide_its_new_use(report_on):  # noqa: F811
+def test_a_name_that_main_lacks_too_does_not_hide_its_new_use(report_on):
     old, new = gcc("area", "a.cpp:3"), gcc("area", "b.cpp:3")
     report = report_on([red("gcc", old), red("clang", new)], [red("gcc", old), green("clang")])
     assert [(f["error"]["file"], f["novelty"]) for f in report["failures"]] == [
