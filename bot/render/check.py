@@ -1,5 +1,7 @@
 """The check run: a title, the full report, and one annotation for each cause."""
 
+from itertools import islice
+
 from bot.model.diagnosis import Failure
 from bot.model.paths import is_in_repository
 from bot.model.report import Annotation, Check, Conclusion, Report, Verdict
@@ -30,7 +32,7 @@ def render_check(report: Report, conclusion: Conclusion) -> Check:
         conclusion,
         title=shorten(wording.headline(report), _LONGEST_TITLE),
         summary=advice + render_full(report, MOST_SUMMARY_BYTES - len(advice.encode())),
-        annotations=tuple(located)[:MOST_ANNOTATIONS],
+        annotations=tuple(islice(located, MOST_ANNOTATIONS)),
     )
 
 

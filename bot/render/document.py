@@ -4,7 +4,7 @@ A `str` is always plain text, so nothing that a section quotes can become markup
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
@@ -73,7 +73,8 @@ SimpleBlock = Heading | Paragraph | Bullets | CodeBlock | Table
 class Card(Struct, frozen=True):
     """The blocks of one cause. The explorer frames them, and a report that is cut drops them together."""
 
-    blocks: list["Block"]
+    # There may be thousands of cards and room for few, so each is built only when it is written.
+    build: Callable[[], list["Block"]]
     urgent: bool
 
 
@@ -82,7 +83,7 @@ Block = SimpleBlock | Card
 
 def flatten(blocks: Iterable[Block]) -> Iterator[SimpleBlock]:
     for block in blocks:
-        yield from flatten(block.blocks) if isinstance(block, Card) else [block]
+        yield from flatten(block.build()) if isinstance(block, Card) else [block]
 
 
 def link(label: str | Code, url: str | None, is_pointer: bool = False) -> Span:

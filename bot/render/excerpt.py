@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 
 from bot.model.log import Finding
@@ -12,8 +13,12 @@ from bot.text import shorten
 _EXCERPT_WIDTH = 300
 _RECOGNISABLE = 60  # This much of a message is enough to find it.
 _ABSOLUTE = r"(?<![^\s'\"(\[=>‘])(?:[A-Za-z]:)?[/\\]"
+_FOLDER = re.compile(rf"{_ABSOLUTE}(?:[^\s:'\"]| (?=\w)){{0,200}}[/\\]\Z")
+_PATH = re.compile(rf"{_ABSOLUTE}[\w.+@/\\-]++")
+_WORD_EDGE = re.compile(r"\b")
 
 
+@lru_cache(maxsize=4096)  # A report is written several times over, until it fits.
 def excerpt(finding: Finding, most_lines: int) -> str:
     """The lines around the error. However few they are, the error itself is among them."""
     lines = [line.rstrip() for line in finding.excerpt.split("\n") if line.strip()]
@@ -44,9 +49,18 @@ def _lines_of(message: str, lines: Sequence[str]) -> range:
 def _without_checkout(line: str, file: str | None) -> str:
     """The folder that the runner happened to use would push the message out of view."""
     if file and is_in_repository(file):
-        own = r"[/\\]".join(map(re.escape, file.split("/")))
-        line = re.sub(rf"{_ABSOLUTE}(?:[^\s:'\"]| (?=\w)){{0,200}}?[/\\](?={own}\b)", "", line)
-    return re.sub(rf"{_ABSOLUTE}[\w.+@/\\-]++", lambda path: _relative(path[0]), line)
+        line = _without_folders_of(file, line)
+    return _PATH.sub(lambda path: _relative(path[0]), line)
+
+
+def _without_folders_of(file: str, line: str) -> str:
+    """One pattern for each file would be shorter, but compiling it takes a millisecond."""
+    slashed, kept, done, at = line.replace("\\", "/"), [], 0, 0
+    while at := slashed.find(f"/{file}", at) + 1:
+        if _WORD_EDGE.match(line, at + len(file)) and (folder := _FOLDER.search(line, done, at)):
+            kept.append(line[done : folder.start()])
+            done = at
+    return "".join([*kept, line[done:]])
 
 
 def _relative(path: str) -> str:

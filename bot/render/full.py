@@ -38,9 +38,11 @@ def render_full(report: Report, max_bytes: int) -> str:
     top = write_markdown([*opening(report, level=2), *provenance(report)])
     free_bytes = max_bytes - _size(top)
     for limits in _LIMITS:
-        if (texts := _all_within(_parts(View(report, limits)), free_bytes)) is not None:
-            return _SEPARATOR.join([top, *texts]) + "\n"
-    parts = list(_parts(View(report, limits)))
+        unwritten = _parts(View(report, limits))
+        parts, all_fit = _until_full(unwritten, free_bytes)
+        if all_fit:
+            return _SEPARATOR.join([top, *(part.text for part in parts)]) + "\n"
+    parts += unwritten
     kept = _most_important(parts, free_bytes - _NOTE_BYTES)
     note = _note_on([part for index, part in enumerate(parts) if index not in kept])
     return _SEPARATOR.join([top, *(parts[index].text for index in sorted(kept)), note]) + "\n"
@@ -57,14 +59,14 @@ def _parts(view: View) -> Iterator[_Part]:
             yield part(None, _LEADING_PRIORITY if index < _LEADING_CARDS else _LATER_PRIORITY, [card])
 
 
-def _all_within(parts: Iterator[_Part], free_bytes: int) -> list[str] | None:
-    """None as soon as it is clear that they do not all fit."""
-    texts = []
+def _until_full(parts: Iterator[_Part], free_bytes: int) -> tuple[list[_Part], bool]:
+    """The parts up to the first that overflows, and whether none does."""
+    taken = []
     for part in parts:
-        texts.append(part.text)
+        taken.append(part)
         if (free_bytes := free_bytes - _size(part.text)) < 0:
-            return None
-    return texts
+            return taken, False
+    return taken, True
 
 
 def _size(text: str) -> int:

@@ -6,6 +6,7 @@ issue links, emoji and maths, and it reads well in e-mail, which shows the raw t
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from itertools import groupby
 from urllib.parse import quote
 
@@ -37,11 +38,12 @@ _OPENS_A_BLOCK = re.compile(r"[-+>=|:]|\d+[.)]$")
 _SPACE = re.compile(r"\s")
 # GitHub's parser loses count of very long runs of backticks.
 _TOO_MANY_BACKTICKS = re.compile(r"(`{40})`+")
+_MOST_REMEMBERED = 1 << 14
 
 
 def write_markdown(blocks: Iterable[Block], span_limit: int = 1000) -> str:
     """No span is written with more than `span_limit` characters."""
-    writer = _Writer(span_limit)
+    writer = _writer(span_limit)
     parts: list[str] = []
     previous: Block | None = None
     for block in flatten(blocks):
@@ -56,6 +58,8 @@ def write_markdown(blocks: Iterable[Block], span_limit: int = 1000) -> str:
 class _Writer:
     def __init__(self, span_limit: int) -> None:
         self._span_limit = span_limit
+        # The same jobs are linked from many causes, and a report is written several times until it fits.
+        self._remembered = lru_cache(_MOST_REMEMBERED)(self._spans)
 
     def block(self, block: SimpleBlock) -> str:
         match block:
@@ -83,6 +87,9 @@ class _Writer:
         return "| " + " | ".join(self._inline([cell]).replace("|", r"\|") for cell in cells) + " |"
 
     def _inline(self, line: Line, starts_line: bool = False) -> str:
+        return self._remembered(tuple(line), starts_line)
+
+    def _spans(self, line: Iterable[Span], starts_line: bool) -> str:
         pieces: list[str | Code] = []
         # Neighbours are judged together: two harmless halves can make a mention.
         for is_text, spans in groupby(line, lambda span: isinstance(span, str)):
@@ -109,6 +116,9 @@ class _Writer:
 
     def _flat(self, text: str) -> str:
         return _SPACE.sub(" ", shorten(text, self._span_limit))
+
+
+_writer = cache(_Writer)
 
 
 def _guard(text: str, starts_line: bool) -> Iterator[str | Code]:

@@ -69,9 +69,9 @@ def _block(block: Block) -> Markup:
             return tag("pre", tag("code", code), class_="command" if block.is_command else None)
         case Table():
             return _table(block)
-        case Card(blocks, urgent):
+        case Card(build, urgent):
             return tag(
-                "article", write_blocks(map(_folded, blocks)), class_="failed" if urgent else "excused"
+                "article", write_blocks(map(_folded, build())), class_="failed" if urgent else "excused"
             )
 
 

@@ -1,5 +1,7 @@
 """What broke, where, whether it is new, and what to do about it."""
 
+from functools import partial
+
 from bot.model.diagnosis import Failure, Novelty, Pattern
 from bot.model.log import Category, LogState
 from bot.render import wording
@@ -36,7 +38,10 @@ def in_full(view: View) -> list[Block]:
         index.append([f"… and {len(failures) - len(index):,} more."])
     return [
         *bullets(index if len(failures) > _CAUSES_WITHOUT_INDEX else []),
-        *(_card(view, number, failure) for number, failure in enumerate(failures, 1)),
+        *(
+            Card(partial(_card, view, number, failure), wording.is_urgent(failure))
+            for number, failure in enumerate(failures, 1)
+        ),
         *_consequences(view),
     ]
 
@@ -63,7 +68,7 @@ def _quoted(view: View, number: int, failure: Failure) -> list[Block]:
     return [*_error(view, number, failure), *([sentence(*actions)] if actions else [])]
 
 
-def _card(view: View, number: int, failure: Failure) -> Card:
+def _card(view: View, number: int, failure: Failure) -> list[Block]:
     blocks = _error(view, number, failure)
     if links := _links(view, failure):
         blocks.append(Paragraph(links))
@@ -80,7 +85,7 @@ def _card(view: View, number: int, failure: Failure) -> Card:
             numbers=1,
             noun="failed job",
         )
-    return Card(blocks, wording.is_urgent(failure))
+    return blocks
 
 
 def _setup(view: View, failure: Failure) -> list[Block]:
