@@ -8,7 +8,7 @@ from tests.simulator.trial import try_seed
 
 
 def test_the_command_says_what_is_true_and_tells_what_is_plain(tmp_path):
-    small = [seed for seed in range(60) if len(draw_project(Random(seed)).matrix) <= 24]
+    small = [seed for seed in range(120) if len(draw_project(Random(seed)).matrix) <= 12]
     marks = [mark for seed in small for mark in try_seed(seed, tmp_path / str(seed))]
     for side in (CLAIM, FACT):
         given = [mark for mark in marks if mark.side == side]
