@@ -91,8 +91,11 @@ NONE_FAILED = _any_case(
     r"(?:errors?|fail\w*+) ?[:=] ?0\b",
 )
 
-# The complaint of a command that tidies up, or shows a log.
-HOUSEKEEPING = r"(?:\S+: line \d++: )?(?:rm|rmdir|p?kill|killall|umount|(?:cat|tail|head|ls)(?=: .*log)): "
+# The complaint of a command that tidies up, keeps a log, or tries out the compiler.
+HOUSEKEEPING = _any(
+    r"(?:\S+: line \d++: )?(?:rm|rmdir|p?kill|killall|umount|(?:cat|tail|head|ls|cp|mv)(?=: .*\blog)): ",
+    r"(?:<stdin>|conftest\.\w++):",
+)
 
 # Signs of failure that give no reason.
 
@@ -182,5 +185,6 @@ CLEAN_UP = _any_case(
     r"^(?:##\[group\]|\W*+)(?:\w++: )?"
     r"(?:clean(?:ing|ed)? ?-?up|tear(?:ing)? ?down|shutting down|stopping|terminat(?:e|ing)|killing)\b"
     r"(?! called| due)",
+    r"^\W*+(?:collect|gather|sav|dump|upload)ing (?:\w++ )?(?:logs?|diagnostics|core ?dumps)\W*+$",
     r"no such (?:process|container)|^\++ (?:trap|cleanup|p?kill)",
 )

@@ -228,6 +228,23 @@ _TABLE = (
         Rank.HINT, lines_below=2, lint=True,
     ),
     Rule(
+        "cppcheck", Category.OTHER,  # Its template `cppcheck1`. The last place is the error's.
+        rf"(?:\[[^]]++\] -> )*\[{_FILE}:{_LINE}"
+        + any_of(*(f"]: ({level}" for level in ("error", "warning", "style", "performance", "portability")))
+        + rf"[^)]*+\) {_MESSAGE}",
+        "[src/gear.cpp:5]: (error) Memory leak: p",
+        lint=True,
+    ),
+    Rule(
+        "git diff --check", Category.OTHER,
+        rf"{_PLACE}(?=: {_MESSAGE})" + any_of(
+            ": trailing whitespace.", ": space before tab in indent.", ": new blank line at EOF.",
+            ": leftover conflict marker", ": tab in indent.", ": indent with spaces.",
+        ) + "$",
+        "src/gear.cpp:1: trailing whitespace.",
+        lint=True,
+    ),
+    Rule(
         "cpplint", Category.OTHER,
         rf"{_PLACE}:  (?P<message>.*<<  [build/|  [legal/|  [readability/|  [runtime/|  [whitespace/>>.*)",
         "src/gear.cpp:3:  Missing space before {  [whitespace/braces] [5]",
@@ -329,7 +346,7 @@ _TABLE = (
     ),
     Rule(
         "sphinx", Category.OTHER,
-        r"(?P<file>(?:[A-Za-z]:)?[^\s:]++)(?:(?<=\.rst)|(?<=\.md)|:docstring of [^\s:]++)"
+        r"(?:[a-z ]++\.\.\. )?(?P<file>(?:[A-Za-z]:)?[^\s:]++)(?:(?<=\.rst)|(?<=\.md)|:docstring of [^\s:]++)"
         rf"(?::{_LINE}?)?<<: WARNING: |: ERROR: |: CRITICAL: >>{_MESSAGE}",
         "docs/index.rst:4: WARNING: undefined label: 'gear' [ref.ref]",
         Rank.HINT, lint=True,
@@ -438,7 +455,8 @@ _TABLE = (
     ),
     Rule(
         "conda", Category.OTHER,
-        r".*(?P<message><<Could not solve for environment specs>>)\n.*\n\W*+(?P<detail>.+)(?:\n.*[├└│].*)*",
+        r".*(?P<message><<Could not solve for environment specs>>)\n.*\n\W*+"
+        r"(?P<detail>.+(?:\n.*[├└│].*)*)",
         "error    libmamba Could not solve for environment specs\n    The following package could not be"
         " installed\n    └─ axle =9 * does not exist (perhaps a typo or a missing channel).",
         Rank.HINT, lines_below=10,
@@ -494,8 +512,8 @@ _TABLE = (
     Rule(
         "gradle", Category.OTHER,
         r"<<FAILURE: Build failed with an exception.>>\n+"
-        rf"(?:\* Where:\n.*? '(?P<file>.+)' line: {_LINE}\n+)?\* What went wrong:\n{_MESSAGE}"
-        r"(?:\n\s*+> (?P<detail>.+))*",
+        rf"(?:\* Where:\n.*? '(?P<file>.+)' line: {_LINE}\n+)?\* What went wrong:\n"
+        rf"(?:Execution failed for task .*\n> )?{_MESSAGE}(?:\n\s*+> (?P<detail>.+))*",
         "FAILURE: Build failed with an exception.\n\n* What went wrong:\nTask 'turn' not found.",
         Rank.HINT, lines_below=14, downloads=True, generic="see the compiler|non-zero exit|See log for more",
     ),
@@ -775,6 +793,12 @@ _TABLE = (
         ),
         "Assertion failed at src/gear.cpp:12: n > 0",
         unless=r"(?i:error|warning|note)\b ?(?:[A-Z]\d++)?:|static[ _]assert|what\(\):|^E ",
+    ),
+    Rule(
+        "crash", Category.TEST,
+        rf"<<At line >>{_LINE} of file (?P<file>\S++).*\n(?P<message>Fortran runtime error: .*)",
+        "At line 4 of file src/gear.f90\nFortran runtime error: Index '4' above upper bound of 3",
+        lines_below=1,
     ),
     Rule(
         "mpi", Category.TEST,

@@ -93,7 +93,7 @@ def _record(rule: Rule, found: re.Match[str], line: Line, state: ScanState) -> N
     first, *below = found.string.split("\n")[: found[0].count("\n") + 1]
     meaning = state.last_message[rule.after] + ":" if rule.after else rule.meaning
     parts = [meaning, groups.get("message") or first, groups.get("detail")]
-    message = re.sub(r"\s*\n\s*", " ", " ".join(filter(None, parts)))
+    message = re.sub(r"\s*\n[\s├└│─]*", " ", " ".join(filter(None, parts)))
     excerpt = [line.text, *below]
     if rule.downloads and any(
         error.finding.category is Category.INFRA for error in state.steps[-1].errors[-5:]

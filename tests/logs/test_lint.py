@@ -55,3 +55,27 @@ def test_a_hooks_output_ends_with_its_step():
     hook = ["Headers......Failed", "- hook id: headers", "- exit code: 1", "src/a.cpp"]
     (finding,) = job(script(*hook), script("docs/b.md: uploaded", code=0)).findings
     assert (finding.message, finding.files) == ("headers failed", ("src/a.cpp",))
+
+
+def scripted(command, *lines):
+    return [line.replace("./ci.sh", command) for line in script(*lines)]
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "files"),
+    [
+        (
+            "git diff --stat --exit-code",
+            [" src/a.cpp | 2 +-", " src/b.h   | 1 +", " 2 files changed, 2"],
+            BOTH,
+        ),
+        ("git status --porcelain", [" M src/a.cpp", " M src/b.h", "Error: these need formatting"], BOTH),
+        ("git status", ["\tmodified:   src/a.cpp", "\tmodified:   src/b.h", "", "no changes added"], BOTH),
+        ("diff $f -", ["Checking src/a.cpp", "3c3", "< int  a;", "---", "> int a;"], ("src/a.cpp",)),
+        ("git status -s; ./deploy", [" M src/a.cpp", "error: no such bucket"], ()),
+        ("git pull; ./deploy", [" src/a.cpp | 2 +-", " 1 file changed, 1 insertion(+)"], ()),
+    ],
+)
+def test_a_list_of_changed_files_counts_where_the_step_ends_on_it(command, output, files):
+    finding = job(scripted(f"clang-format -i src/*; {command}", *output)).findings[0]
+    assert (finding.files, finding.fix) == (files, files and ("clang-format", "-i", *files))

@@ -7,7 +7,7 @@ from bot.logs.tools.cmake import CMake
 from bot.logs.tools.compilers import ClangCrashes, Compilers, Fortran
 from bot.logs.tools.facts import Caches, Checkouts, Toolchain
 from bot.logs.tools.linkers import Linkers
-from bot.logs.tools.lint import Diffs, PreCommit
+from bot.logs.tools.lint import ChangedFiles, Diffs, PlainDiffs, PreCommit
 from bot.logs.tools.network import Network
 from bot.logs.tools.python import Python
 from bot.logs.tools.sanitizers import ComputeSanitizer, Sanitizers
@@ -16,6 +16,7 @@ TOOLS: tuple[type[Reader], ...] = (
     BazelErrors,
     Builders,
     Caches,
+    ChangedFiles,
     Checkouts,
     ClangCrashes,
     CMake,
@@ -25,6 +26,7 @@ TOOLS: tuple[type[Reader], ...] = (
     Fortran,
     Linkers,
     Network,
+    PlainDiffs,
     PreCommit,
     Python,
     Sanitizers,

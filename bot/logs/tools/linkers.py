@@ -6,7 +6,7 @@ from bot.logs.line_scores import likeliest_reason
 from bot.logs.lines import Line
 from bot.logs.reader import Reader
 from bot.logs.state import Rank
-from bot.logs.tools.places import msbuild_project, own_place, places_in, quotes_source, unwrapped
+from bot.logs.tools.places import PROBE, msbuild_project, own_place, places_in, quotes_source, unwrapped
 from bot.model.log import Category
 
 _REFERENCES = (
@@ -42,7 +42,7 @@ class Linkers(Reader):
     def _read_reference(self, line: Line, origin: str, message: str) -> None:
         function = [text for text in line.before(1) if re.search(r"[Ii]n function .*:$", text)]
         excerpt = [*function, line.text]
-        if self.state.overflows() or any("cmTC_" in text for text in excerpt):  # CMake's probes
+        if self.state.overflows() or any(re.search(PROBE, text) for text in excerpt):
             return
         place = own_place(places_in(_PLACE, [origin]), self.state.checkouts)
         project = msbuild_project(line.text)

@@ -3,16 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import islice, takewhile
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from bot.logs.line_kinds import LABELLED, wording_of
 from bot.logs.line_scores import likeliest_reason
 from bot.logs.lines import Line
 from bot.logs.reader import Reader
 from bot.logs.state import LoggedError, Rank, ScanState, one_line, quote
 from bot.logs.steps import ends_step
+from bot.logs.tools.places import Place
 from bot.model.log import Category, Finding
 
 # The command that fixes the files given after it.
@@ -41,6 +43,13 @@ _HUNK = r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@"
 _DIFF_NAME = r"(?:---|\+\+\+) \"?(?:[ab]/)?(.+?)\"?(?:\t.*| \(.*\))?$"
 _NO_FILE = r"-$|/dev/|/tmp/|/proc/"
 _HUNK_LINES = 2_000
+_PLAIN_HUNK = r"(\d{1,9})(?:,\d++)?c\d++(?:,\d++)?$"
+_LAST_PATH = r"(?:^|\s)(?:\./)?([\w.][\w./+-]*\.[A-Za-z]\w*+)\W*+$"
+_STAT = r" (\S++) ++\| ++(?:\d++ ?[+-]*+|Bin .*)$"
+_STATUS = r"(?: M |\s++modified: ++)(\S++)$"
+_ASKS_GIT = rb"git (?:-\S++ )*(?:status|diff)"
+_OF_CHANGES = r"(?i)format|diff|commit|generat|chang|modif|dirty|up.to.date|style"
+_LINES_AFTER_A_LIST = 40
 
 _HOOK_ID = "- hook id: "
 _HOOK_ENDS = r".*\.{3}(?:\(.*\))?(?:Passed|Failed|Skipped)$|pre-commit hook\(s\) made|##\[|All changes made"
@@ -76,19 +85,76 @@ class Diffs(Reader):
         most = min(int(hunk[2] or 1) + int(hunk[3] or 1), _HUNK_LINES)
         body = list(takewhile(lambda later: later.text[:1] in " +-\\", line.following(most)))
         unchanged = sum(1 for _ in takewhile(lambda later: later.text[:1] in " ", body))
-        script = self.state.steps[-1].script.decode(errors="replace")
-        self.state.add_error(
-            line,
-            Category.OTHER,
-            _DIFFERS,
-            tool=_formatter(script, above, self._file),
-            file=self._file,
-            line=int(hunk[1]) + unchanged,
-            excerpt=[*above, line.text, *(later.text for later in body[max(unchanged - 1, 0) :])],
-            rank=Rank.HINT,
-            end=body[-1].end if body else 0,
-            lint=True,
-        )
+        excerpt = [*above, line.text, *(later.text for later in body[max(unchanged - 1, 0) :])]
+        end = body[-1].end if body else 0
+        _add_difference(self.state, line, Place(self._file, int(hunk[1]) + unchanged), excerpt, end)
+
+
+class PlainDiffs(Reader):
+    """`diff` without `-u` names no file, so it counts only below a line that ends in one."""
+
+    name = "diff"
+    cues = (b"Z ---\n", b"\n---\n")
+
+    def read_line(self, line: Line) -> None:
+        removed = list(takewhile(lambda text: text[:1] == "<", line.before()))
+        header, title, *_ = *islice(line.before(), len(removed), len(removed) + 2), "", ""
+        if (hunk := re.match(_PLAIN_HUNK, header)) and (path := re.search(_LAST_PATH, title)):
+            body = list(takewhile(_is_plain_diff, line.following(_HUNK_LINES)))
+            excerpt = [title, header, *reversed(removed), line.text, *(later.text for later in body)]
+            _add_difference(self.state, line, Place(path[1], int(hunk[1])), excerpt, (line, *body)[-1].end)
+
+
+def _is_plain_diff(line: Line) -> bool:
+    return bool(re.match(r"[<>]|---$|[\d,]++[acd][\d,]++$", line.text))
+
+
+class ChangedFiles(Reader):
+    """`git diff --stat` or `git status`, where the step's script runs one and then ends."""
+
+    name = "diff"
+    cues = (b" changed, ", b" M ", b"modified:   ")
+
+    _read_to = 0
+
+    def read_line(self, line: Line) -> None:
+        if line.offset < self._read_to or not re.search(_ASKS_GIT, self.state.steps[-1].script):
+            return
+        if re.match(r" \d++ files? changed, ", line.text):
+            form, near = _STAT, line.preceding(_HUNK_LINES)
+        else:
+            form, near = _STATUS, chain([line], line.following(_HUNK_LINES))
+        rows = sorted(takewhile(lambda row: re.match(form, row.text), near), key=lambda row: row.offset)
+        self._read_to = rows[-1].end if rows else 0
+        if rows and _ends_the_step(rows[-1]):
+            for row in rows:
+                _add_difference(self.state, row, Place(re.sub(form, r"\1", row.text)), [row.text], row.end)
+
+
+def _ends_the_step(line: Line) -> bool:
+    """Whether the step ends soon, and complains of nothing but changes."""
+    for later in line.following(_LINES_AFTER_A_LIST):
+        if ends_step(later):
+            return True
+        if wording_of(later.text).strength >= LABELLED and not re.search(_OF_CHANGES, later.text):
+            break
+    return False
+
+
+def _add_difference(state: ScanState, at: Line, place: Place, excerpt: Sequence[str], end: int) -> None:
+    script = state.steps[-1].script.decode(errors="replace")
+    state.add_error(
+        at,
+        Category.OTHER,
+        _DIFFERS,
+        tool=_formatter(script, excerpt[:2], place.file or ""),
+        file=place.file,
+        line=place.line,
+        excerpt=excerpt,
+        rank=Rank.HINT,
+        end=end,
+        lint=True,
+    )
 
 
 def _formatter(script: str, header: Sequence[str], file: str) -> str:
@@ -211,7 +277,7 @@ def one_for_each_linter(errors: Iterable[LoggedError]) -> list[LoggedError]:
 
 
 def _merged(errors: Sequence[LoggedError], end: int) -> LoggedError:
-    first = max(errors, key=lambda error: error.rank)
+    first = max(errors, key=lambda error: (error.rank, bool(error.finding.line)))
     distinct: dict[object, Finding] = {}
     for finding in (error.finding for error in (first, *errors)):
         distinct.setdefault((finding.file, finding.line, finding.message), finding)

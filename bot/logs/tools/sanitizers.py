@@ -70,7 +70,7 @@ class Sanitizers(Reader):
         self.state.add_error(
             line,
             Category.TEST,
-            re.sub(_VARYING, "", found[1]).removesuffix(" on address"),
+            re.sub(_VARYING, "", found[1]).removesuffix(" on address").removesuffix(" on"),
             tool=self.name,
             file=place.file,
             line=place.line,
