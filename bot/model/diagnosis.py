@@ -22,7 +22,7 @@ class Condition(Struct, frozen=True):
     # Of the comparable jobs that match, how many have this failure.
     failing: int
     matching: int
-    # The comparable jobs outside the condition that lack the failure: "gcc ≥ 9, clang and C++14 or later".
+    # The comparable jobs outside the condition that lack the failure: "gcc ≥ 9, clang, and C++14 or later".
     passing_text: str | None = None
     others_pass: bool = True  # False if some of those got past this error and then failed.
     cancelled: int = 0  # Comparable jobs that were cancelled before they could show it.

@@ -15,7 +15,10 @@ _OUTERMOST = ("workflow", "project")
 _MOST_AXES = 20
 _MOST_COLUMN_AXES = 2
 _LONGEST_HEADING = 24
-_LEAST_FILLED = 0.4  # The share of a grid's cells that must hold a job.
+_FEW_COLUMNS = 6
+# The share of a grid's cells that must hold a job: for an axis to join, and for a blamed one to go across.
+_LEAST_FILLED = 0.4
+_LEAST_FILLED_BY_BLAMED = 0.25
 
 
 class Axis(Struct, frozen=True):
@@ -103,6 +106,8 @@ def choose_layout(
             rows, columns, filled = candidate.size()
             helps = rows <= row_limit and filled > filled_before and filled >= rows * columns * _LEAST_FILLED
             helps &= _shares_headings_well(candidate, axis)
+            # Beside blamed axes another adds only detail, which is not worth a larger grid.
+            helps &= not needed or (candidate.rows == layout.rows and columns <= _FEW_COLUMNS)
             if columns <= most_columns and (helps or axis.name in blamed):
                 layout = candidate
                 break
@@ -120,18 +125,18 @@ def _first_axis(needed: list[Axis], optional: list[Axis], most_columns: int) -> 
     if len(needed) > 1 or not optional or _preference(needed[0]) < _preference(optional[0]):
         return needed[0]
     rows, columns, filled = Layout(optional[:1], needed).size()
-    return optional[0] if filled >= rows * columns * _LEAST_FILLED else needed[0]
+    return optional[0] if filled >= rows * columns * _LEAST_FILLED_BY_BLAMED else needed[0]
 
 
 def _shares_headings_well(layout: Layout, added: Axis) -> bool:
-    """`CUDA 12.1 C++17` reads well, and few pairs of other axes do."""
+    """Two axes share a heading only if they are common ones, as in `CUDA 12.1 C++17`."""
     if added is layout.rows[-1]:
         return all(axis.name in _PREFERRED for axis in layout.rows)
     return added.name in _PREFERRED or len(layout.columns) == 1
 
 
 def _reads_well(axis: Axis) -> bool:
-    """Its labels are short, and none merely says that a job lacks the others."""
+    """Its labels are short and, unless it is a common axis, none of them is `unset`."""
     return max(map(len, axis.values)) <= _LONGEST_HEADING and (
         axis.name in _PREFERRED or value_label(axis.name, UNSET) not in axis.values
     )

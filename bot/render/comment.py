@@ -33,13 +33,14 @@ def render_comment(report: Report, full_report_url: str | None = None) -> str:
         limits = replace(limits, **step)
         if report.verdict is Verdict.PASSED:
             limits = replace(limits, grid_rows=min(limits.grid_rows, _GREEN_GRID_ROWS))
-        body = _body(View(report, limits))
-        if _fits(text := _write(report, [*body, *footer], limits)):
+        view = View(report, limits)
+        body = _body(view)
+        if _fits(text := _write(view, [*body, *footer])):
             return text
     # Only names and addresses of absurd length get here.
     while not _fits(text) and body:
         body.pop()
-        text = _write(report, [*body, sentence("The rest is too long for a comment."), *footer], limits)
+        text = _write(view, [*body, sentence("The rest is too long for a comment."), *footer])
     return text
 
 
@@ -47,11 +48,11 @@ def _fits(text: str) -> bool:
     return text.count("\n") < MOST_LINES and len(text.encode()) <= MOST_BYTES
 
 
-def _write(report: Report, body: list[Block], limits: Limits) -> str:
+def _write(view: View, body: list[Block]) -> str:
     # With no blank line before it, the top cause and its condition are within the first five lines.
-    gap = "\n" if report.diagnosis.failures else "\n\n"
-    top = write_markdown(opening(report, level=3))
-    return (top + gap + write_markdown(body, limits.characters)).rstrip()
+    gap = "\n" if view.report.diagnosis.failures else "\n\n"
+    top = write_markdown(opening(view, level=3), view.limits.characters)
+    return (top + gap + write_markdown(body, view.limits.characters)).rstrip()
 
 
 def _body(view: View) -> list[Block]:

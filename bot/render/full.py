@@ -35,7 +35,7 @@ class _Part(Struct, frozen=True):
 
 def render_full(report: Report, max_bytes: int) -> str:
     """Drops whole parts to fit, least important first, and names them. The opening always stays."""
-    top = write_markdown([*opening(report, level=2), *provenance(report)])
+    top = write_markdown([*opening(View(report, _LIMITS[0]), level=2), *provenance(report)])
     free_bytes = max_bytes - _size(top)
     for limits in _LIMITS:
         unwritten = _parts(View(report, limits))

@@ -15,7 +15,8 @@ from bot.model.run import Status
 from bot.render.axes import Axis, blamed_axes, choose_layout, varying_axes
 from bot.render.view import has_placeholders
 
-_FEW_ROWS = 12
+_FEW_ROWS = 12  # A second axis may give this many.
+_UNMERGED_ROWS = 8  # In a failure's grid, more than this are merged where they fared alike.
 _CAUSES_TRIED = 3
 _WORST_FIRST = (
     Status.FAILED,
@@ -68,11 +69,9 @@ def grid_of_top_cause(report: Report, most_rows: int, most_columns: int) -> Grid
     """For the first cause whose jobs a grid sets apart from others like them."""
     for failure in report.diagnosis.failures[:_CAUSES_TRIED]:
         struck = set(failure.jobs)
-        for jobs in (
-            _jobs_to_compare(report, failure) if failure.finding.category is not Category.INFRA else ()
-        ):
+        for jobs in _jobs_to_compare(report, failure):
             grid = lay_out(jobs, blamed_axes(failure), most_rows, most_columns, struck)
-            if grid and _sets_apart(grid, struck) and (failure.condition or _is_nearly_full(grid)):
+            if grid and _sets_apart(grid, struck) and _has_enough_results(grid, failure):
                 return grid
     return None
 
@@ -80,8 +79,9 @@ def grid_of_top_cause(report: Report, most_rows: int, most_columns: int) -> Grid
 def _jobs_to_compare(report: Report, failure: Failure) -> Iterator[list[JobResult]]:
     """Ever wider circles around the failing jobs, to keep builds, wheels and tests apart if possible."""
     struck, blamed = set(failure.jobs), blamed_axes(failure)
-    if failure.condition and not any(failure.condition.any_of):
-        return  # It fails in every configuration.
+    is_everywhere = failure.condition and not any(failure.condition.any_of)
+    if is_everywhere or failure.finding.category is Category.INFRA:
+        return
     for kind_of in _KINDS if blamed else _KINDS[:-1]:
         kinds = {kind_of(result) for result in report.jobs if result.job.id in struck}
         jobs = [result for result in report.jobs if kind_of(result) in kinds]
@@ -97,8 +97,17 @@ def _sets_apart(grid: Grid, struck: Collection[int]) -> bool:
     return shown > 0 and _passes(beside) < _passes(everywhere) and _passes(beside) <= 3 * shown
 
 
-def _is_nearly_full(grid: Grid) -> bool:
-    return 3 * sum(map(bool, grid.cells)) >= 2 * len(grid.cells)
+def _has_enough_results(grid: Grid, failure: Failure) -> bool:
+    """Without a condition the reader must find the pattern, which takes a nearly full grid."""
+    struck = set(failure.jobs)
+    results = sum(any(_has_result(job, struck) for job in cell) for cell in grid.cells)
+    if failure.condition:
+        return results > len(grid.rows) and 2 * results > sum(map(bool, grid.cells))
+    return 3 * results >= 2 * len(grid.cells)
+
+
+def _has_result(result: JobResult, struck: Collection[int]) -> bool:
+    return result.job.status not in (Status.CANCELLED, Status.SKIPPED) or result.job.id in struck
 
 
 def _passes(jobs: Iterable[JobResult]) -> int:
@@ -112,11 +121,10 @@ def lay_out(
     most_columns: int,
     struck: Collection[int] = (),
 ) -> Grid | None:
-    """None unless it has two rows and two columns. The `blamed` axes and `struck` jobs get a place first."""
+    """None unless it has two rows and two columns.
 
-    def has_result(result: JobResult) -> bool:
-        return result.job.status not in (Status.CANCELLED, Status.SKIPPED) or result.job.id in struck
-
+    The `blamed` axes of a cause's condition, and the `struck` jobs that have the cause, get a place first.
+    """
     jobs = [job for job in jobs if not has_placeholders(job)]
     if not (axes := varying_axes(jobs)):
         return None
@@ -127,17 +135,17 @@ def lay_out(
         if any(value is not None for value in row + column):
             cells[row, column].append(job)
 
-    telling = [place for place, cell in cells.items() if any(map(has_result, cell))]
+    telling = [place for place, cell in cells.items() if any(_has_result(job, struck) for job in cell)]
     down, across = (sorted({place[side] for place in telling}, key=_order) for side in (0, 1))
     if len(down) < 2 or len(across) < 2:
         return None
     corner = ", ".join(filter(None, (axis_title(axis.name) for axis in layout.rows)))
-    key = f"{corner} " if corner == layout.rows[0].name else ""  # The corner has it already.
+    repeated = f"{corner} " if corner == layout.rows[0].name else ""  # Under `shared`, a row is `ON`.
     rows = [
-        Row(_label(layout.rows, row).removeprefix(key), [cells[row, column] for column in across])
+        Row(_label(layout.rows, row).removeprefix(repeated), [cells[row, column] for column in across])
         for row in down
     ]
-    is_long = len(rows) > (min(most_rows, _FEW_ROWS) if struck else most_rows)
+    is_long = len(rows) > (min(most_rows, _UNMERGED_ROWS) if struck else most_rows)
     if is_long and [axis.name for axis in layout.rows] == ["compiler"]:
         rows = _merge_like_versions(rows, struck)
     return Grid(corner, [_label(layout.columns, column) for column in across], _fold(rows, most_rows, struck))

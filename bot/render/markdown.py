@@ -107,6 +107,8 @@ class _Writer:
             case Strong(text):
                 return f"**{inner}**" if (inner := self._inline([text])) else ""
             case Link(label, url):
+                if isinstance(label, str) and _RISKY_WORD.search(label):
+                    label = Code(label)  # A name reads better whole than with some words as code.
                 inner, address = self._inline([label]), quote(url, safe="%/:?#=&+,@")
                 # At the start of a paragraph, `[a]:` defines a reference even from inside a code span.
                 return f"([link]({address})) {inner}" if "]:" in inner else f"[{inner or 'link'}]({address})"

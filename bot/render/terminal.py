@@ -43,7 +43,7 @@ def render_terminal(report: Report, width: int, colour: bool) -> str:
     columns = max(1, min(10, (width - _LABEL_WIDTH) // _CELL_WIDTH))
     view = View(report, Limits(items=50, jobs=20, excerpt_lines=20, grid_rows=30, grid_columns=columns))
     body = [block for section in SECTIONS for block in titled(section.title, section.blocks(view))]
-    return write_terminal([*opening(report, level=2), *provenance(report), *body], width, colour)
+    return write_terminal([*opening(view, level=2), *provenance(report), *body], width, colour)
 
 
 def write_terminal(document: Iterable[Block], width: int, colour: bool) -> str:

@@ -1,12 +1,13 @@
 """A report, with the limits of the output that shows it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from msgspec import Struct
 
 from bot.model.report import Report
 from bot.model.result import JobResult
+from bot.model.run import Status
 from bot.render.document import Block, Code, Line, Span, Table, join, link, sentence
 
 T = TypeVar("T")
@@ -35,6 +36,9 @@ class View:
 
     def job(self, job_id: int) -> JobResult:
         return self._jobs[job_id]
+
+    def with_status(self, jobs: Iterable[int], status: Status) -> list[int]:
+        return [job for job in jobs if self.job(job).job.status is status]
 
     def job_name(self, result: JobResult) -> str:
         """Workflows often use the same names, so among several a job has its workflow's too."""

@@ -1,7 +1,7 @@
 """Plain-text phrases that every output shares. They may quote hostile text: writers escape them."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from math import isfinite
 
 from bot.model.diagnosis import Condition, Failure, Novelty, Pattern
@@ -13,8 +13,9 @@ from bot.text import count, shorten
 _NOT_COMPARED = "not compared"
 STATUS_WORDS = {status: str(status) for status in Status} | {
     Status.RUNNING: "unfinished",
-    Status.UNKNOWN: "of unknown outcome",
+    Status.UNKNOWN: "unknown outcome",
 }
+_WORDS_AFTER_A_NUMBER = STATUS_WORDS | {Status.UNKNOWN: "of unknown outcome"}
 # For a job's status or a run's verdict. Each is two cells wide in any terminal, and has its own shape.
 ICONS = {"passed": "✅", "failed": "❌", "cancelled": "🚫", "skipped": "⏩", "running": "⏳", "unknown": "❔"}
 
@@ -25,7 +26,9 @@ def headline(report: Report) -> str:
     if report.unread_runs:  # Job counts would mislead.
         return _of_workflows(report)
     if counts[Status.FAILED] and report.verdict is Verdict.FAILED:
-        if len(report.jobs) == 1:
+        if report.run.unlisted_jobs:
+            jobs = count(len(report.jobs), "listed job")
+        elif len(report.jobs) == 1:
             return "The job failed" + _causes(report)
         return f"{counts[Status.FAILED]:,} of {jobs} failed{_causes(report)}"
     if report.run.blocked:
@@ -61,7 +64,7 @@ def _passed(report: Report) -> str:
     counts, passed = report.job_counts, report.job_counts[Status.PASSED]
     if passed == len(report.jobs):
         return {1: "The job passed", 2: "2 jobs passed"}.get(passed, f"All {passed:,} jobs passed")
-    words = STATUS_WORDS | {Status.FAILED: "allowed to fail"}
+    words = _WORDS_AFTER_A_NUMBER | {Status.FAILED: "allowed to fail"}
     others = [f"{n:,} {words[s]}" for s, n in counts.items() if n and s is not Status.PASSED]
     return ", ".join([f"{count(passed, 'job')} passed", *others])
 
@@ -80,10 +83,10 @@ def _causes(report: Report) -> str:
 
 
 def _kind(report: Report, failure: Failure) -> str:
-    if is_known_flake(failure):
-        return "known to flake"
+    if is_unexplained(failure):
+        return _NOT_COMPARED
     if failure.novelty is Novelty.UNKNOWN:
-        return "infrastructure" if failure.finding.category is Category.INFRA else _NOT_COMPARED
+        return "known to flake" if is_known_flake(failure) else "infrastructure"
     return f"already on {base_name(report)}" if failure.novelty is Novelty.ON_BASE else failure.novelty
 
 
@@ -91,6 +94,12 @@ def is_known_flake(failure: Failure) -> bool:
     """A failure that passed on a retry is plainly flaky, whatever its history."""
     known = failure.history is not None and failure.history.kind is Pattern.FLAKY
     return known and failure.novelty is Novelty.UNKNOWN
+
+
+def is_unexplained(failure: Failure) -> bool:
+    """Nothing tells whether this change, the base, chance or the machine is at fault."""
+    is_outside = is_known_flake(failure) or failure.finding.category is Category.INFRA
+    return failure.novelty is Novelty.UNKNOWN and not is_outside
 
 
 def is_urgent(failure: Failure) -> bool:
@@ -113,15 +122,14 @@ def commit(report: Report) -> str | None:
 
 def novelty_label(report: Report, failure: Failure) -> str:
     """`New`, `Already on main`, `Flaky`, or why it is unknown."""
-    if is_known_flake(failure):
-        return f"Known flake on {base_name(report)}"
-    if failure.novelty is Novelty.UNKNOWN and failure.finding.category is Category.INFRA:
-        return "Infrastructure failure"
+    base = base_name(report)
+    if is_unexplained(failure):
+        return (
+            f"Not comparable with {base}, so it may not be new" if report.base else "No base to compare with"
+        )
     if failure.novelty is Novelty.UNKNOWN:
-        return f"Not comparable with {base_name(report)}" if report.base else "No base to compare with"
-    if failure.novelty is Novelty.ON_BASE:
-        return f"Already on {base_name(report)}"
-    return failure.novelty.capitalize()
+        return "Known flake" if is_known_flake(failure) else "Infrastructure failure"
+    return f"Already on {base}" if failure.novelty is Novelty.ON_BASE else failure.novelty.capitalize()
 
 
 def where(condition: Condition) -> str:
@@ -179,7 +187,7 @@ def short_duration(seconds: float) -> str:
 
 def job_counts(counts: dict[Status, int]) -> str:
     """`400 passed, 2 failed`: only the statuses that occur."""
-    return ", ".join(f"{counts[status]:,} {STATUS_WORDS[status]}" for status in Status if counts.get(status))
+    return ", ".join(f"{counts[s]:,} {_WORDS_AFTER_A_NUMBER[s]}" for s in Status if counts.get(s))
 
 
 def test_counts(tests: Counts) -> str:
@@ -194,9 +202,3 @@ def hit_rate(cache: CacheUse) -> str:
 
 def joined(phrases: Iterable[str | None]) -> str:
     return " · ".join(filter(None, phrases))
-
-
-def listed(names: Sequence[str], limit: int) -> str:
-    """`a, b and 3 more`."""
-    more = f" and {len(names) - limit:,} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + more

@@ -89,7 +89,7 @@ def test_scattered_failures_get_no_condition(make_matrix, share):
         (
             lambda a: compiler(a, "gcc", high=8) and a["std"] == "11",
             "gcc ≤ 8 with C++11",
-            "gcc ≥ 9, clang and C++14 or later",
+            "gcc ≥ 9, clang, and C++14 or later",
         ),
         (
             lambda a: compiler(a, "gcc", high=9) or compiler(a, "clang", 14, 14),

@@ -43,7 +43,7 @@ def test_unread_logs_are_never_zero_tests():
 
 def test_a_failed_run_does_not_let_cancelled_jobs_pass_for_green():
     jobs = [make_job("job", status=status) for status in (Status.FAILED, Status.CANCELLED, Status.PASSED)]
-    assert "Jobs: 1 passed, 1 failed, 1 cancelled." in render_comment(make_report(jobs))
+    assert render_comment(make_report(jobs)).startswith("### ❌ 1 of 3 jobs failed · 1 cancelled")
 
 
 def test_a_time_that_is_no_number_is_unknown():

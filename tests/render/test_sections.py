@@ -58,7 +58,7 @@ def with_history(novelty, history):
 @outputs
 def test_a_known_flake_has_its_rate(write):
     text = write(with_history(Novelty.UNKNOWN, History(Pattern.FLAKY, 30, 3, urls=(f"{RUN}/job/9",))))
-    assert "Known flake: failed 3 of the last 30 runs on main." in text
+    assert "Known flake: " in text and "Seen in 3 of the last 30 runs on main." in text
     assert "1 cause: known to flake" in text and "Not comparable" not in text
 
 
@@ -66,7 +66,7 @@ def test_a_known_flake_has_its_rate(write):
 def test_an_old_failure_has_the_commit_that_began_it(write):
     history = History(Pattern.BROKEN, 12, 9, "fed4321" + "0" * 33, (f"{RUN}/job/9", f"{RUN}/job/1"))
     report = with_history(Novelty.ON_BASE, history)
-    assert "Failing on main since fed4321, 9 runs." in write(report)
+    assert "Failing on main since fed4321 (9 runs)." in write(report)
     assert {f"{REPOSITORY}/commit/{history.since}", f"{RUN}/job/1"} <= set(Page(render_comment(report)).links)
 
 
@@ -87,8 +87,9 @@ def test_among_several_workflows_a_job_is_named_with_its_own(write):
 
 
 def test_the_comment_gives_all_workflows_one_line():
-    (line,) = [line for line in render_comment(many_workflows()).splitlines() if "linux 0" in line]
-    assert line.startswith("**Workflows** ❌ 1 failed: windows · ✅ 42 passed: linux 0, ")
+    assert (
+        "**Workflows** ❌ 1 failed: windows · ✅ 42 passed" in render_comment(many_workflows()).splitlines()
+    )
 
 
 def test_the_full_report_counts_the_jobs_of_all_workflows():

@@ -4,13 +4,15 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from bot.analysis.conditions.formulas import COMPILER, VERSION, Clause, Dimension, Term, selected
-from bot.model.axes import UNSET, value_label
+from bot.model.axes import MAIN_AXES, UNSET, value_label
 from bot.text import count
 
 _MOST_LISTED = 6
 # Their values are words from job names, such as `lint` or `compilers`, which read badly as bare words.
 _KINDS_OF_JOB = ("stage", "project")
 _LONG_CLAUSE = 28
+# They say where a job is defined, and are no reason for a failure.
+_PLACES_OF_JOB = ("workflow", "job")
 
 
 def any_of(formula: Sequence[Term]) -> tuple[dict[str, tuple[str, ...]], ...]:
@@ -19,18 +21,26 @@ def any_of(formula: Sequence[Term]) -> tuple[dict[str, tuple[str, ...]], ...]:
 
 def formula_text(formula: Sequence[Term], dimensions: Sequence[Dimension], jobs: int) -> str:
     terms = [_term_text(term, dimensions, jobs) for term in formula]
-    return ("; or " if any("," in term for term in terms) else ", or ").join(terms)
+    return f"{_separator(terms)} or ".join(terms)
 
 
 def most_telling(term: Term, dimensions: Sequence[Dimension], jobs: int) -> Term:
-    """Replaces a long clause, such as an install command, by a shorter one that selects the same jobs."""
+    """Replaces each clause by a plainer one that selects the same jobs, where there is one."""
     for clause in term:
-        if len(_clause_text(clause)) > _LONG_CLAUSE:
-            best = min(
-                [clause, *_twins(clause, term, dimensions, jobs)], key=lambda each: len(_clause_text(each))
-            )
-            term = tuple(best if each is clause else each for each in term)
+        best = _plainest(clause, list(_twins(clause, term, dimensions, jobs)))
+        term = tuple(best if each is clause else each for each in term)
     return term
+
+
+def _plainest(clause: Clause, twins: list[Clause]) -> Clause:
+    """`gcc 12` for `matrix.compiler 12`, and the shortest for a long one such as an install command."""
+    if clause.dimension.axis not in MAIN_AXES:
+        for twin in twins:
+            if twin.values == clause.values and twin.dimension.axis in MAIN_AXES:
+                return twin
+    if len(_clause_text(clause)) <= _LONG_CLAUSE:
+        return clause
+    return min([clause, *twins], key=lambda each: len(_clause_text(each)))
 
 
 def passing_values(
@@ -48,11 +58,17 @@ def passing_values(
 
 
 def passing_text(values: Sequence[Clause], terms: Sequence[Term], more_jobs: int) -> str | None:
+    """`gcc 12 and clang, and on msvc with C++20`. Where the parts have commas, semicolons divide them."""
     phrases = [phrase for clause in values for phrase in _phrases(clause)]
     phrases += [count(more_jobs, "other job")] if more_jobs else []
     parts = [_listed(phrases, "and")] if phrases else []
     parts += [_term_text(term, (), 0) for term in terms]
-    return ", and on ".join(filter(None, [", on ".join(parts[:-1]), *parts[-1:]])) or None
+    comma = _separator(parts)
+    return f"{comma} and on ".join(filter(None, [f"{comma} on ".join(parts[:-1]), *parts[-1:]])) or None
+
+
+def _separator(parts: Sequence[str]) -> str:
+    return ";" if any("," in part for part in parts) else ","
 
 
 def _axis_values(clause: Clause) -> Iterator[tuple[str, tuple[str, ...]]]:
@@ -66,8 +82,7 @@ def _term_text(term: Term, dimensions: Sequence[Dimension], jobs: int) -> str:
 
     def text_of(clause: Clause) -> str:
         text = _clause_text(clause)
-        twins = [_clause_text(twin) for twin in _twins(clause, term, dimensions, jobs)]
-        twins = [twin for twin in twins if not _repeats(text, twin)][:_MOST_LISTED]
+        twins = _alternatives(clause, list(_twins(clause, term, dimensions, jobs)))
         return f"{text} (same jobs as {_listed(twins, 'and')})" if twins else text
 
     def has_choice(clause: Clause) -> bool:
@@ -80,10 +95,20 @@ def _term_text(term: Term, dimensions: Sequence[Dimension], jobs: int) -> str:
     return " ".join([text_of(first) + ("," if rest and has_choice(first) else ""), *rest])
 
 
-def _repeats(one: str, other: str) -> bool:
+def _alternatives(clause: Clause, twins: list[Clause]) -> list[str]:
+    """The twins that name another possible reason, each once."""
+    kept = [clause]
+    for twin in [twin for twin in twins if twin.dimension.axis not in _PLACES_OF_JOB] or twins:
+        if not any(_repeats(twin, other) for other in kept):
+            kept.append(twin)
+    return list(map(_clause_text, kept[1 : _MOST_LISTED + 1]))
+
+
+def _repeats(one: Clause, other: Clause) -> bool:
     """As `workflow Windows` repeats `windows`, and `tag nvhpc26.1` repeats `nvhpc 26.1`."""
-    short, long = sorted(("".join(filter(str.isalnum, text.lower())) for text in (one, other)), key=len)
-    return long.endswith(short)
+    texts = ("".join(filter(str.isalnum, _clause_text(clause).lower())) for clause in (one, other))
+    short, long = sorted(texts, key=len)
+    return long.endswith(short) or (len(one.values) > 1 and one.values == other.values)
 
 
 def _is_kind_of_job(clause: Clause) -> bool:
@@ -135,10 +160,16 @@ def _label(dimension: Dimension, value: str) -> str:
         return f"{dimension.compiler} {value}"
     if dimension.axis in _KINDS_OF_JOB and value != UNSET:
         return f"“{value}” jobs"
-    label = value_label(dimension.axis, value)
-    return f"{dimension.axis} {value}" if label == value and dimension.ordered else label
+    if not dimension.ordered:
+        return value_label(dimension.axis, value)
+    # A range such as `≥ 4` is labelled as one of its numbers would be.
+    number = dimension.values[0]
+    before, found, after = value_label(dimension.axis, number).rpartition(number)
+    return f"{before}{value}{after}" if before and found else f"{dimension.axis} {value}"
 
 
 def _listed(phrases: Sequence[str], word: str) -> str:
+    """A comma keeps the "or" of `C++17 or later` apart from the list's own word."""
     *others, last = phrases
-    return f"{', '.join(others)} {word} {last}" if others else last
+    comma = "," if any(" or " in phrase for phrase in phrases) else ""
+    return f"{', '.join(others)}{comma} {word} {last}" if others else last

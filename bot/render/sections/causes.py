@@ -2,8 +2,11 @@
 
 from functools import partial
 
+from msgspec.structs import replace
+
 from bot.model.diagnosis import Failure, Novelty, Pattern
 from bot.model.log import Category, LogState
+from bot.model.run import Status
 from bot.render import wording
 from bot.render.document import (
     Block,
@@ -26,7 +29,7 @@ from bot.text import count
 
 _JOBS_NAMED = 2
 _TESTS_NAMED = 3
-_LONGEST_PASSING_TEXT = 160  # The grid tells a longer one better.
+_LONGEST_PASSING_TEXT = 80  # The grid tells a longer one better.
 _CAUSES_WITHOUT_INDEX = 5
 _NO_LOG = {LogState.UNREAD: "Its log was not read.", LogState.UNAVAILABLE: "Its log is not available."}
 
@@ -61,8 +64,9 @@ def in_short(view: View) -> list[Block]:
 
 
 def _quoted(view: View, number: int, failure: Failure) -> list[Block]:
+    wanted = failure if failure.blocking else replace(failure, rerun=None)  # Nobody waits for a re-run.
     commands: list[Line] = [
-        [f"{verb}: ", Code(command)] for verb, command in _commands(view, failure) if "\n" not in command
+        [f"{verb}: ", Code(command)] for verb, command in _commands(view, wanted) if "\n" not in command
     ]
     actions = join([*_links(view, failure), *commands])
     return [*_error(view, number, failure), *([sentence(*actions)] if actions else [])]
@@ -111,11 +115,10 @@ def _in_a_line(view: View, failure: Failure) -> Line:
 
 
 def _consequences(view: View) -> list[Block]:
-    jobs = view.report.diagnosis.consequences
-    if not jobs:
-        return []
-    opening = f"{count(len(jobs), 'job')} failed or stopped only because others failed: "
-    return [sentence(opening, *view.listed(jobs, view.job_link, _JOBS_NAMED))]
+    """Cancelled jobs are among the gaps."""
+    gates = view.with_status(view.report.diagnosis.consequences, Status.FAILED)
+    names = view.listed(gates, view.job_link, _JOBS_NAMED)
+    return [sentence(*names, " failed only because other jobs did.")] if gates else []
 
 
 def fixed(view: View) -> list[Block]:
@@ -151,7 +154,7 @@ def _error(view: View, number: int, failure: Failure) -> list[Block]:
 
 
 def _novelty(view: View, failure: Failure) -> Line:
-    known = failure.novelty is not Novelty.UNKNOWN
+    known = failure.novelty is not Novelty.UNKNOWN or wording.is_known_flake(failure)
     return [f"{wording.novelty_label(view.report, failure)}: "] if known else []
 
 
@@ -172,12 +175,12 @@ def _where(view: View, failure: Failure) -> Line:
     if not condition:
         return [f"{verb} in ", *view.listed(failure.jobs, view.job_link, _JOBS_NAMED), "."]
     line: Line = [f"{verb} {wording.where(condition)} ", Strong(condition.text)]
-    cancelled = f"{count(condition.cancelled, 'other job')} cancelled" if condition.cancelled else ""
+    evidence = [f"{condition.cancelled:,} more cancelled too early to tell"] if condition.cancelled else []
     if len(failure.jobs) == 1:
-        line += [", in ", view.job_link(failure.jobs[0]), f" ({cancelled})." if cancelled else "."]
+        line += [", in ", view.job_link(failure.jobs[0])]
     else:
-        share = f"{condition.failing:,} of {count(condition.matching, 'job')}"
-        line.append(f" ({share}; {cancelled})." if cancelled else f" ({share}).")
+        evidence.insert(0, f"{condition.failing:,} of {count(condition.matching, 'job')}")
+    line.append(f" ({'; '.join(evidence)})." if evidence else ".")
     opening = " Passes on " if condition.others_pass else " Not seen on "
     passing = condition.passing_text
     return [*line, opening, passing, "."] if passing and len(passing) <= _LONGEST_PASSING_TEXT else line
@@ -190,11 +193,11 @@ def _history(view: View, failure: Failure) -> Line:
         return []
     newest, oldest = (history.urls[0], history.urls[-1]) if history.urls else (None, None)
     if history.kind is Pattern.FLAKY:
-        rate = f"failed {history.failures:,} of the last {count(history.runs, 'run')} on {branch}"
-        return ["Known flake: ", link(rate, newest)]
+        rate = f"{history.failures:,} of the last {count(history.runs, 'run')}"
+        return ["Seen in ", link(rate, newest), f" on {branch}"]
     repository, since = view.report.run.repository_url, history.since or "?"
     commit = link(Code(since[:7]), repository and f"{repository}/commit/{since}")
-    return [f"Failing on {branch} since ", commit, ", ", link(count(history.failures, "run"), oldest)]
+    return [f"Failing on {branch} since ", commit, " (", link(count(history.failures, "run"), oldest), ")"]
 
 
 def _tests(view: View, failure: Failure) -> Line:
@@ -213,6 +216,8 @@ def _places(view: View, failure: Failure) -> Line:
 
 def _facts(view: View, failure: Failure) -> list[str]:
     facts = []
+    if cancelled := view.with_status(failure.jobs, Status.CANCELLED):
+        facts.append(f"{count(len(cancelled), 'job')} printed it before being cancelled.")
     if failure.more_errors:
         facts.append(f"Grouped with {count(failure.more_errors, 'more error')}.")
     if failure.machine:
@@ -221,18 +226,13 @@ def _facts(view: View, failure: Failure) -> list[str]:
         facts.append("This pull request changed the file.")
     if missing := _missing_log(view, failure):
         facts.append(missing)
-    if _needs_reason_for_unknown(view, failure):
+    is_first = failure is view.report.diagnosis.failures[0]
+    if wording.is_unexplained(failure) and (view.report.base or is_first):  # "No base" is said once.
         facts.append(f"{wording.novelty_label(view.report, failure)}.")
     if not failure.blocking:
-        facts.append("It does not fail the run.")
+        is_flaky = failure.novelty is Novelty.FLAKY
+        facts.append("It passed on a retry." if is_flaky else "It does not fail the run.")
     return facts
-
-
-def _needs_reason_for_unknown(view: View, failure: Failure) -> bool:
-    """The lack of any base is said once, under the first cause."""
-    explained = failure.finding.category is Category.INFRA or wording.is_known_flake(failure)
-    said = not view.report.base and failure is not view.report.diagnosis.failures[0]
-    return failure.novelty is Novelty.UNKNOWN and not explained and not said
 
 
 def _missing_log(view: View, failure: Failure) -> str | None:

@@ -17,6 +17,8 @@ def in_short(view: View) -> list[Line]:
 def _lines(view: View, most_names: int) -> list[Line]:
     gaps = view.report.diagnosis.gaps
     lines: list[Line] = []
+    if cancelled := view.with_status(view.report.diagnosis.consequences, Status.CANCELLED):
+        lines.append([f"{count(len(cancelled), 'job')} untested: cancelled when another job failed"])
     if suites := [suite for suite in gaps.skipped_suites if not suite.on_base]:
         shown = suites[:most_names]
         named = join(([Code(suite.name), f" ({suite.tests:,} skipped)"] for suite in shown), ", ")
@@ -30,22 +32,18 @@ def _lines(view: View, most_names: int) -> list[Line]:
         lines.append(
             [f"{count(len(tests), 'test')} passed and ran no case: ", *view.names(tests, most_names)]
         )
-    for jobs, what in ((gaps.empty_jobs, "passed with no tests"), (gaps.never_started_jobs, "never started")):
+    old_suites = len(gaps.skipped_suites) - len(suites)
+    on_base = [f"{count(old_suites, 'suite')} ran no test"] if old_suites else []
+    unstarted = sorted(set(gaps.never_started_jobs) - set(cancelled))
+    for jobs, what in ((gaps.empty_jobs, "passed with no tests"), (unstarted, "never started")):
         if new := [job for job in jobs if job not in gaps.jobs_also_on_base]:
             lines.append([f"{count(len(new), 'job')} {what}: ", *view.listed(new, view.job_link, most=1)])
-    return [["⚠️ ", *line] for line in lines] + _also_on_base(view)
-
-
-def _also_on_base(view: View) -> list[Line]:
-    gaps = view.report.diagnosis.gaps
-    old = gaps.jobs_also_on_base
-    found = (
-        (sum(suite.on_base for suite in gaps.skipped_suites), "suite", "ran no test"),
-        (len(old.intersection(gaps.empty_jobs)), "job", "passed with no tests"),
-        (len(old.intersection(gaps.never_started_jobs)), "job", "never started"),
+        if len(new) < len(jobs):
+            on_base.append(f"{count(len(jobs) - len(new), 'job')} {what}")
+    quiet: list[Line] = (
+        [[f"As on {wording.base_name(view.report)}, {', '.join(on_base)}."]] if on_base else []
     )
-    phrases = [f"{count(number, noun)} {what}" for number, noun, what in found if number]
-    return [[f"As on {wording.base_name(view.report)}, {', '.join(phrases)}."]] if phrases else []
+    return [["⚠️ ", *line] for line in lines] + quiet
 
 
 def in_full(view: View) -> list[Block]:

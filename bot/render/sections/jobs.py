@@ -20,7 +20,7 @@ _SHORT_LIST = 5
 
 
 def _runs_worst_first(view: View) -> list[RunOutcome]:
-    """None for a report of one workflow."""
+    """Empty for a report of one workflow."""
     runs = view.report.runs if len(view.report.runs) > 1 else ()
     return sorted(runs, key=lambda outcome: (severity(Status(outcome.verdict)), outcome.run.workflow or ""))
 
@@ -38,10 +38,12 @@ def workflow_line(view: View) -> list[Block]:
     groups: dict[tuple[Verdict, str], list[RunOutcome]] = {}
     for outcome in _runs_worst_first(view):
         groups.setdefault((outcome.verdict, _verdict_words(outcome)), []).append(outcome)
-    parts = (
-        [f"{ICONS[verdict]} {len(runs):,} {words}: ", *view.listed(runs, _workflow_link)]
-        for (verdict, words), runs in groups.items()
-    )
+    parts: list[Line] = []
+    for (verdict, words), runs in groups.items():
+        # A few names out of forty that passed would tell nothing.
+        is_named = verdict is not Verdict.PASSED or len(runs) <= view.limits.items
+        names: Line = [": ", *view.listed(runs, _workflow_link)] if is_named else []
+        parts.append([f"{ICONS[verdict]} {len(runs):,} {words}", *names])
     return [sentence(Strong("Workflows"), " ", *join(parts))] if groups else []
 
 
@@ -50,7 +52,7 @@ def workflow_table(view: View) -> list[Block]:
         base = outcome.base
         return [
             _workflow_link(outcome),
-            f"{ICONS[outcome.verdict]} {_verdict_words(outcome).removeprefix('of ')}",
+            f"{ICONS[outcome.verdict]} {_verdict_words(outcome)}",
             wording.job_counts(Counter(job.status for job in outcome.run.jobs)),
             link(f"{base.branch or 'a run'} {(base.head_sha or '')[:7]}".strip(), base.url) if base else "",
         ]
@@ -71,21 +73,17 @@ def overview(view: View) -> list[Block]:
     grid = grid_of_top_cause(report, *size) if is_explained else lay_out(report.jobs, (), *size)
     if grid:
         return _grid(view, grid)
-    # A failed run's headline counts only its failures, and the other jobs may not all have passed.
-    has_others = report.verdict is Verdict.FAILED and report.job_counts[Status.FAILED] < len(report.jobs)
-    totals = [sentence(f"Jobs: {wording.job_counts(report.job_counts)}.")] if has_others else []
-    return [*totals, *([] if is_explained else _short_list(view))]
+    return [] if is_explained else _short_list(view)
 
 
 def _grid(view: View, grid: Grid) -> list[Block]:
     header = [shorten(label, _LABEL_WIDTH) for label in (grid.corner, *grid.columns)]
     failures = list(enumerate(view.report.diagnosis.failures, 1))
-    first_cause = {job: number for number, failure in reversed(failures) for job in failure.jobs}
-    causes = {job: number for job, number in first_cause.items() if number > 1}
+    first_causes = {job: number for number, failure in reversed(failures) for job in failure.jobs}
     rows: list[list[Span]] = [
         [
             shorten(row.label, _LABEL_WIDTH),
-            *(_cell(cell, view.limits.grid_links, causes) for cell in row.cells),
+            *(_cell(cell, view.limits.grid_links, first_causes) for cell in row.cells),
         ]
         for row in grid.rows
     ]
@@ -97,28 +95,37 @@ def _statuses(jobs: Iterable[JobResult]) -> Counter[Status]:
     return Counter(result.job.status for result in jobs)
 
 
-def _tally(statuses: Counter[Status]) -> str:
-    return " ".join(f"{ICONS[status]} {statuses[status]:,}" for status in Status if statuses[status])
-
-
 def _times(jobs: Iterable[JobResult]) -> list[float]:
     return [result.job.seconds for result in jobs if result.job.seconds is not None]
 
 
-def _cell(jobs: list[JobResult], linked: bool, later_causes: Mapping[int, int]) -> Span:
-    """A cell that failed only from causes after the first names one, lest it be taken for the first."""
-    statuses, times = _statuses(jobs), _times(jobs)
+def _cell(jobs: list[JobResult], linked: bool, first_causes: Mapping[int, int]) -> Span:
+    """`first_causes` has the number of each job's first cause. A red cell names any but the top cause."""
     failed = [result.job for result in jobs if result.job.status is Status.FAILED]
-    cause = min((later_causes.get(job.id, 0) for job in failed), default=0)
-    if failed and len(jobs) > 1:
-        text = _share(jobs) + (f", cause {cause}" if cause else "")
-    elif cause:
-        text = f"❌ cause {cause}"
-    elif len(statuses) == 1:
-        text = ICONS[jobs[0].job.status] + (f" {wording.short_duration(max(times))}" if times else "")
+    if not failed:
+        stopped = [r for r in jobs if r.job.status is Status.CANCELLED and r.job.id in first_causes]
+        return _outcomes(jobs) + (" with error" if stopped else "")
+    cause = min(first_causes.get(job.id, 1) for job in failed)
+    if len(jobs) > 1:
+        text = _share(jobs) + (f", cause {cause}" if cause > 1 else "")
     else:
-        text = _tally(statuses)
-    return link(text, failed[0].url) if failed and linked else text
+        text = f"❌ cause {cause}" if cause > 1 else _outcomes(jobs)
+    return link(text, failed[0].url) if linked else text
+
+
+def _outcomes(jobs: list[JobResult]) -> str:
+    """`✅ 12m`, or `✅ 2 🚫 1` where they differ."""
+    statuses = _statuses(jobs)
+    if len(statuses) != 1:
+        return " ".join(f"{ICONS[status]} {statuses[status]:,}" for status in Status if statuses[status])
+    seconds = _shown_time(jobs)
+    return ICONS[jobs[0].job.status] + ("" if seconds is None else f" {wording.short_duration(seconds)}")
+
+
+def _shown_time(jobs: list[JobResult]) -> float | None:
+    """The longest, of jobs that ended alike. When a job was cancelled says nothing about it."""
+    statuses = _statuses(jobs)
+    return max(_times(jobs), default=None) if len(statuses) == 1 and not statuses[Status.CANCELLED] else None
 
 
 def _share(jobs: list[JobResult]) -> str:
@@ -126,23 +133,22 @@ def _share(jobs: list[JobResult]) -> str:
 
 
 def _legend(grid: Grid) -> Line:
-    cells = grid.cells
-    shared = [cell for cell in cells if len(cell) > 1]
-    present = {status for cell in map(_statuses, cells) if not cell[Status.FAILED] for status in cell} - {
-        Status.PASSED
-    }
-    keys = [f"{ICONS[s]} {wording.STATUS_WORDS[s].removeprefix('of ')}" for s in Status if s in present]
-    if example := next((cell for cell in shared if 0 < _statuses(cell)[Status.FAILED] < len(cell)), None):
+    """Explains only what the grid shows and is not obvious."""
+    red = [cell for cell in grid.cells if _statuses(cell)[Status.FAILED]]
+    others = [cell for cell in grid.cells if not _statuses(cell)[Status.FAILED]]
+    signs = {result.job.status for cell in others for result in cell} - {Status.PASSED}
+    keys = [f"{ICONS[status]} {wording.STATUS_WORDS[status]}" for status in Status if status in signs]
+    if example := next((cell for cell in red if len(_statuses(cell)) > 1), None):
         failed = _statuses(example)[Status.FAILED]
         keys.insert(0, f"{_share(example)} means that {failed:,} of {len(example):,} jobs failed")
     sentences = [f"{wording.joined(keys)}."] if keys else []
-    if any(len(_times(cell)) > 1 and len(_statuses(cell)) == 1 for cell in shared):
+    if any(len(cell) > 1 and _shown_time(cell) is not None for cell in others):
         sentences.append("A time is the cell's longest job.")
     return join(([text] for text in sentences), " ")
 
 
 def _outside(view: View, jobs: list[JobResult]) -> Line:
-    if not jobs:
+    if not jobs or view.report.job_counts[Status.PASSED] == len(view.report.jobs):
         return []
     line: Line = [f"Outside the grid: {wording.job_counts(_statuses(jobs))}"]
     if failed := [result.job.id for result in jobs if result.job.status is Status.FAILED]:
@@ -156,7 +162,7 @@ def _worst_first(jobs: Iterable[JobResult]) -> list[JobResult]:
 
 def _outcome(result: JobResult) -> str:
     job = result.job
-    word = "timed out" if job.timed_out else wording.STATUS_WORDS[job.status].removeprefix("of ")
+    word = "timed out" if job.timed_out else wording.STATUS_WORDS[job.status]
     return word + (", allowed to fail" if job.allowed_to_fail and job.status is Status.FAILED else "")
 
 
@@ -225,7 +231,7 @@ def _totals(jobs: Sequence[JobResult], stages: list[str]) -> list[str]:
     in_stage = Counter(result.axes.get("stage") for result in jobs)
     times = _times(result for result in jobs if not result.cut_short)
     return [
-        wording.job_counts(_statuses(jobs)).replace("of unknown outcome", "unknown"),
+        wording.job_counts(_statuses(jobs)),
         *(f"{in_stage[stage]:,}" for stage in stages),
         f"{len(jobs):,}",
         wording.duration(round(sum(times) / len(times), 1)) if times else "",

@@ -120,8 +120,8 @@ def selection(view: View) -> list[Block]:
     lines: list[Line] = [[Strong("Status"), " ", chosen.status]]
     if chosen.changed_files is not None:
         folders = [f"{folder} {files:,}" for folder, files in chosen.changed_folders]
-        by_folder = f": {wording.listed(folders, view.limits.items)}" if folders else ""
-        lines.append([Strong("Changed"), f" {count(chosen.changed_files, 'file')}", by_folder])
+        by_folder: Line = [": ", *view.listed(folders, str)] if folders else []
+        lines.append([Strong("Changed"), f" {count(chosen.changed_files, 'file')}", *by_folder])
     lines.append([Strong("Chosen"), " ", _choice(chosen)])
     if chosen.run_all:
         lines.append([Strong("Overruled"), " ", _overruled(chosen)])

@@ -1,6 +1,6 @@
 """Where the time and the money went, and what became slower."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from bot.model.log import CacheUse
 from bot.model.result import JobResult
@@ -32,7 +32,7 @@ def time_and_cost(view: View) -> list[Block]:
         blocks += view.job_table(["Finished last", "Waited", "Ran"], timing.last_jobs, last_row, numbers=2)
     if len(timing.cost.by_runner) > 1:
         blocks += view.table(["Runner", "Jobs", "Minutes", "Cost"], timing.cost.by_runner, runner_row, 3)
-    return blocks + _shares(view, "Step", "Runs", timing.by_step)
+    return blocks + _shares(view, ["Step", "Runs"], timing.by_step, str)
 
 
 def _totals(view: View) -> list[tuple[str, str | None]]:
@@ -85,21 +85,19 @@ def _cache(cache: CacheUse | None, base: CacheUse | None) -> str | None:
     )
 
 
-def _shares(view: View, title: str, counted: str, shares: Sequence[Share]) -> list[Block]:
+def _shares(
+    view: View, header: list[str], shares: Sequence[Share], show: Callable[[str], Span]
+) -> list[Block]:
     def row(share: Share) -> list[Span]:
-        return [
-            share.name if title == "Step" else Code(share.name),
-            f"{share.count:,}",
-            duration(share.seconds),
-        ]
+        return [show(share.name), f"{share.count:,}", duration(share.seconds)]
 
-    return view.table([title, counted, "Time"], shares, row, numbers=2)
+    return view.table([*header, "Time"], shares, row, numbers=2)
 
 
 def slowest_tests(view: View) -> list[Block]:
     timing = view.report.timing
-    tests = _shares(view, "Test", "Runs", timing.slowest_tests)
-    return tests + _shares(view, "Suite", "Results", timing.slowest_suites)
+    tests = _shares(view, ["Test", "Runs"], timing.slowest_tests, Code)
+    return tests + _shares(view, ["Suite", "Results"], timing.slowest_suites, Code)
 
 
 def slowdown_lines(view: View) -> list[Line]:
