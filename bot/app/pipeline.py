@@ -19,5 +19,7 @@ def make_report(fetched: FetchedRuns, options: Options) -> Report:
 def resolve_run(fetched: FetchedRun, options: Options) -> RunResult:
     run = fetched.run
     jobs = (*run.jobs, *run.earlier_jobs)
-    annotations = {job.id: read_annotations(job.annotations) for job in jobs if job.annotations}
+    annotations = {
+        job.id: read_annotations(job.annotations, options.error_patterns) for job in jobs if job.annotations
+    }
     return resolve(ParsedRun(run, fetched.logs, fetched.files, annotations), options.name_patterns)

@@ -56,16 +56,16 @@ def scan(chunks: Iterable[bytes], error_patterns: ErrorPatterns = ()) -> Log:
     return replace(log, state=LogState.PARTIAL, cut=True, notices=(*log.notices, *limits)) if limits else log
 
 
-def first_error(text: str) -> Finding | None:
+def first_error(text: str, error_patterns: ErrorPatterns = ()) -> Finding | None:
     """The root error in a piece of output, if one is recognised."""
-    findings = scan([text.encode(errors="replace")]).findings
+    findings = scan([text.encode(errors="replace")], error_patterns).findings
     return next((finding for finding in findings if not finding.generic), None)
 
 
-def read_annotations(messages: Sequence[str]) -> tuple[Finding, ...]:
+def read_annotations(messages: Sequence[str], error_patterns: ErrorPatterns = ()) -> tuple[Finding, ...]:
     """The errors in a job's annotations, which the runner also prints as marked lines of its log."""
     lines = (f"##[error]{message}\n".encode(errors="replace") for message in messages)
-    return scan(lines).findings if messages else ()
+    return scan(lines, error_patterns).findings if messages else ()
 
 
 def _all_cues() -> list[Cue[tuple[_Purpose, Owner]]]:

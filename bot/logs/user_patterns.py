@@ -13,6 +13,7 @@ from bot.model.log import Category
 
 ErrorPatterns = tuple[str, ...]  # Lines of `cause=regular expression`.
 
+USER_TOOL = "error_patterns"
 MAX_PATTERNS = 50
 MAX_PATTERN_CHARS = 1_000
 
@@ -55,7 +56,7 @@ class UserPatterns:
                     line,
                     category,
                     (groups.get("message") or "").strip() or line.text,
-                    tool="error_patterns",
+                    tool=USER_TOOL,
                     file=groups.get("file") or None,
                     line=int(number) if re.fullmatch(r"[0-9]{1,9}", number) else None,
                     excerpt=[

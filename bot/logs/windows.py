@@ -45,7 +45,7 @@ class Windows:
                 yield Window(data, start, end, base)
                 passed = data.rfind(b"\n", 0, max(end - _CONTEXT_BYTES, 1))
                 start, base = end - passed, base + passed
-            data = b"".join([memoryview(data)[passed:], _plain(block)])
+            data = b"".join([memoryview(data)[passed:], plain(block)])
         yield Window(data, start, len(data), base)
 
     def _blocks(self) -> Iterator[bytes]:
@@ -72,7 +72,8 @@ class Windows:
             yield b"".join([*pending, b"" if pending[-1][-1:] == b"\n" else b"\n"])
 
 
-def _plain(block: bytes) -> bytes:
+def plain(block: bytes) -> bytes:
+    """Whole lines, without colour or carriage returns."""
     if b"\r" in block:
         block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     if (first := block.find(b"\x1b")) >= 0:

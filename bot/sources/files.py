@@ -156,7 +156,7 @@ def _parse(saved: Chunks, name: str, patterns: ErrorPatterns) -> Log | ParsedSou
     if head.startswith(unpack.ZIP_MAGIC):
         raise UserError(f"{name} is an archive. Unpack it and give the files inside.")
     if name.lower().endswith((".xml", ".xml.gz")) or _XML.match(head[:1000]):
-        return read_junit(whole, name)
+        return read_junit(whole, name, patterns)
     if second:  # Too long to be a paste.
         return _scan_output(head, whole, patterns)
     # Copying from a terminal or a browser pads lines, and turns spaces into non-breaking ones.

@@ -17,6 +17,7 @@ from zipfile import BadZipFile
 
 from bot.errors import UserError
 from bot.github import zips
+from bot.logs.windows import plain
 from bot.text import clean_line
 
 CHUNK_BYTES = 2 * 1024**2
@@ -29,6 +30,7 @@ ZIP_MAGIC = b"PK\x03\x04"
 _STAMP = rb"(?:\xef\xbb\xbf)?\d{4}-\d\d-\d\dT[\d:.]++Z"
 _NUMBERED_LOG = re.compile(r"(-?\d{1,12})_(.+)\.txt")
 _GH_PREFIX = rb"([^\t\n]{1,400}+)\t[^\t\n]{0,400}+\t"
+_FIRST_LINE_BYTES = 2_000
 _JOB_OPENING = b"Z Current runner version: "
 _GH_COLOUR = rb"\^\[\[[\d;]*+[mK]"  # gh prints the escape character as `^[`.
 
@@ -108,7 +110,7 @@ def _ending_its_line(chunks: Chunks) -> Chunks:
 
 
 def is_gh_output(head: bytes) -> bool:
-    return bool(re.match(_GH_PREFIX + _STAMP, head))
+    return bool(re.match(_GH_PREFIX + _STAMP, _without_colour(head[:_FIRST_LINE_BYTES] + b"\n")))
 
 
 def gh_jobs(chunks: Chunks) -> Iterator[tuple[str, Chunks]]:
@@ -120,7 +122,7 @@ def gh_jobs(chunks: Chunks) -> Iterator[tuple[str, Chunks]]:
 def _gh_pieces(chunks: Chunks) -> Iterator[tuple[tuple[int, bytes], bytes]]:
     """Lines without their prefix, many at a time, with their job's number and name."""
     number, name, opened = 0, b"", False
-    for block in _whole_lines(chunks):
+    for block in map(_without_colour, _whole_lines(chunks)):
         start = 0
         while start < len(block):
             if (prefix := re.compile(_GH_PREFIX).match(block, start)) and prefix[1] != name:
@@ -133,15 +135,20 @@ def _gh_pieces(chunks: Chunks) -> Iterator[tuple[tuple[int, bytes], bytes]]:
             if (opening := block.find(_JOB_OPENING, first_end, end)) >= 0:
                 end = block.rfind(b"\n", 0, opening) + 1
             lines = re.sub(rb"\n%b" % _GH_PREFIX, b"\n", b"\n" + block[start:end])[1:]
-            yield (number, name), re.sub(_GH_COLOUR, b"", lines)
+            yield (number, name), lines
             start = end
+
+
+def _without_colour(lines: bytes) -> bytes:
+    return re.sub(_GH_COLOUR, b"", plain(lines))
 
 
 def _whole_lines(chunks: Iterable[bytes]) -> Chunks:
     rest = b""
     for chunk in chunks:
         data = rest + chunk
-        end = data.rfind(b"\n") + 1 or len(data) * (len(data) >= CHUNK_BYTES)
+        # A last carriage return may be half of a CRLF.
+        end = data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1 or len(data) * (len(data) >= CHUNK_BYTES)
         yield data[:end]
         rest = data[end:]
     yield rest

@@ -60,3 +60,10 @@ def test_a_bad_pattern_is_refused_with_the_reason(pattern, reason):
     assert (
         done.returncode == 2 and "--error-patterns" in done.stderr and reason in " ".join(done.stderr.split())
     )
+
+
+def test_a_pattern_reads_a_failed_cases_output_in_xml(tmp_path):
+    case = '<failure message="2 != 3"/><system-out>start\nGPU 3 has fallen off the bus</system-out>'
+    (tmp_path / "r.xml").write_text(f'<testsuite><testcase name="a">{case}</testcase></testsuite>')
+    (failure,) = json_report(tmp_path / "r.xml", "--error-patterns", "infra=^GPU . has fallen")["failures"]
+    assert (failure["cause"], failure["error"]["message"]) == ("infra", "GPU 3 has fallen off the bus")

@@ -87,6 +87,16 @@ def test_the_output_of_gh(saved, tmp_path, encoding):
     assert gist(json_report(tmp_path / "run.log")) == gist(json_report(saved))
 
 
+@pytest.mark.parametrize("ending", ["\r", "\r\n"])
+@pytest.mark.parametrize("escape", ["\x1b", "^["])
+def test_the_output_of_gh_with_other_line_ends_and_coloured_names(ending, escape):
+    data = gh_output((f"{escape}[1m{name}{escape}[0m", job) for name, job in JOBS.items())
+    data = data.replace("\n", ending).encode()
+    found = unpack.gh_jobs(data[start : start + 1] for start in range(len(data)))
+    assert unpack.is_gh_output(data)
+    assert {name: b"".join(log).decode() for name, log in found} == {n: whole(j) for n, j in JOBS.items()}
+
+
 @pytest.mark.parametrize("size", [50, 333, 10_000])
 def test_gh_jobs_are_told_apart_wherever_chunks_end_and_by_the_same_name(size):
     jobs = [("test", job) for job in JOBS.values()] + list(JOBS.items())

@@ -6,22 +6,24 @@ from bot.logs.junit import bazel
 from bot.logs.junit.document import Document
 from bot.logs.junit.stream import parse
 from bot.logs.runners.bazel import BAZEL
+from bot.logs.user_patterns import ErrorPatterns
 from bot.model.log import Log, LogState, Outcome, TestRun
 from bot.text import clean_line, count
 
 __all__ = ["read_junit"]
 
 
-def read_junit(chunks: Iterable[bytes], label: str) -> Log:
+def read_junit(chunks: Iterable[bytes], label: str, error_patterns: ErrorPatterns = ()) -> Log:
     """`label` is the file's path: messages name it, and under `bazel-testlogs` it tells the target."""
     label = clean_line(label)
     place = bazel.place_of(label)
-    document = Document(label, keep_parameters=place is not None)
+    document = Document(label, error_patterns, keep_parameters=place is not None)
     whole = parse(chunks, document.parser, label, has_begun=document.has_begun)
     document.close_failure()
     del document.parser  # Its handlers point back at the document, and would keep its buffers alive.
     if document.writer.dialect.lists_attempts:
         document.merge_attempts()
+    document.merge_sections()
     notices = []
     if not whole:
         notices.append(f"{label} is cut short after {count(len(document.names), 'test')}.")

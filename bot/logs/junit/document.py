@@ -1,6 +1,8 @@
 """Collects a file's test cases into columns. Text is looked at only inside a failed case."""
 
 from array import array
+from collections import defaultdict
+from itertools import groupby
 from math import nan
 from xml.parsers import expat
 
@@ -10,6 +12,9 @@ from bot.errors import UserError
 from bot.logs.junit.failures import FailedCase, explain
 from bot.logs.junit.writers import UNKNOWN_WRITER, writer_of
 from bot.logs.runners.dialect import Attributes, FirstCase
+from bot.logs.state import quote
+from bot.logs.user_patterns import ErrorPatterns
+from bot.model.framework import same_name
 from bot.model.log import MAX_FINDINGS, Finding, Outcome
 from bot.text import clean_line, shorten
 
@@ -21,13 +26,14 @@ _PASSED, _FAILED, _SKIPPED, _FLAKY = map(int, Outcome)
 _STATUSES = dict.fromkeys(("disabled", "notrun", "skipped"), _SKIPPED) | dict.fromkeys(
     ("fail", "failed", "errored"), _FAILED
 )
+_GRAVEST_FIRST = (_FAILED, _FLAKY, _SKIPPED, _PASSED)
 _FAILURES = ("failure", "error")
 _OUTPUTS = ("system-out", "system-err")
 _NOTABLE = frozenset({"testsuite", "failure", "error", "skipped", "flakyFailure", "flakyError"})
 
 
 class Document:
-    def __init__(self, label: str, keep_parameters: bool) -> None:
+    def __init__(self, label: str, error_patterns: ErrorPatterns, keep_parameters: bool) -> None:
         self.names: list[str] = []
         self.outcomes = bytearray()
         self.seconds = array("f")
@@ -38,6 +44,7 @@ class Document:
         self.writer = UNKNOWN_WRITER
 
         self._label = label
+        self._error_patterns = error_patterns
         self._keep_parameters = keep_parameters
         self._root: Attributes | None = None
         self._suite: Attributes = {}
@@ -61,7 +68,7 @@ class Document:
 
     def close_failure(self) -> None:
         if self._failure:
-            self.findings.append(explain(self._failure, self.writer))
+            self.findings.append(explain(self._failure, self.writer, self._error_patterns))
             self._failure = None
 
     def merge_attempts(self) -> None:
@@ -73,14 +80,33 @@ class Document:
             if name in merged and merged[name][0] == _FAILED:
                 continue
             merged[name] = _FLAKY if name in merged and outcome == _PASSED else outcome, seconds
-        first: dict[str | None, Finding] = {}
+        self._keep([(name, *result) for name, result in merged.items()])
+
+    def merge_sections(self) -> None:
+        """Neighbouring entries of one test become that test. A lone `a/b` may be a test's whole name."""
+        test_of = self.writer.framework.test_of_entry
+        if test_of is same_name:
+            return
+        tests: list[tuple[str, int, float]] = []
+        owners: dict[str | None, str] = {}
+        entries = zip(self.names, self.outcomes, self.seconds, strict=True)
+        for test, group in groupby(entries, key=lambda entry: test_of(entry[0]) or entry[0]):
+            names, outcomes, seconds = zip(*group, strict=True)
+            name = test if names[1:] else names[0]
+            owners |= dict.fromkeys(names, name)
+            tests.append((name, min(outcomes, key=_GRAVEST_FIRST.index), max(seconds)))
+        self.findings = [_in_test(owners[finding.test], finding) for finding in self.findings]
+        self._keep(tests)
+
+    def _keep(self, tests: list[tuple[str, int, float]]) -> None:
+        """These names, outcomes and times replace the entries. Each test keeps one finding."""
+        by_test: dict[str | None, list[Finding]] = defaultdict(list)
         for finding in self.findings:
-            known = first.get(finding.test)
-            first[finding.test] = replace(known, others=(*known.others, finding)) if known else finding
-        self.findings = list(first.values())
-        self.names, self.parameters = list(merged), {}
-        self.outcomes = bytearray(outcome for outcome, _ in merged.values())
-        self.seconds = array("f", (seconds for _, seconds in merged.values()))
+            by_test[finding.test].append(finding)
+        self.findings = [replace(first, others=(*first.others, *rest)) for first, *rest in by_test.values()]
+        self.names, self.parameters = [name for name, _, _ in tests], {}
+        self.outcomes = bytearray(outcome for _, outcome, _ in tests)
+        self.seconds = array("f", (seconds for _, _, seconds in tests))
 
     def _start_root(self, tag: str, attributes: Attributes) -> None:
         if tag not in ("testsuites", "testsuite"):
@@ -191,3 +217,10 @@ class Document:
             self._text.append("\n")
             self._text_depth = 0
             self.parser.CharacterDataHandler = None
+
+
+def _in_test(test: str, finding: Finding) -> Finding:
+    """A section's error, whose excerpt then names the section."""
+    if finding.test == test:
+        return finding
+    return replace(finding, test=test, excerpt=quote([finding.test or "", finding.excerpt]))

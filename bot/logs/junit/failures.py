@@ -12,6 +12,7 @@ from bot.logs.paths import repository_path
 from bot.logs.runners.dialect import Attributes, XmlDialect
 from bot.logs.scanner import first_error
 from bot.logs.state import one_line, quote
+from bot.logs.user_patterns import USER_TOOL, ErrorPatterns
 from bot.model.log import Category, Finding
 from bot.text import clean
 
@@ -37,7 +38,7 @@ class FailedCase(Struct):
     output: list[str]
 
 
-def explain(failed: FailedCase, writer: Writer) -> Finding:
+def explain(failed: FailedCase, writer: Writer, error_patterns: ErrorPatterns) -> Finding:
     """Nobody has masked secrets in a test's output, so of that only a recognised error is quoted."""
     framework, dialect = writer.framework, writer.dialect
     summary = clean((failed.attributes or {}).get("message", ""))[:_SEARCHED_CHARS].strip()
@@ -46,7 +47,10 @@ def explain(failed: FailedCase, writer: Writer) -> Finding:
     message = _message(summary, text, dialect)
     file, line = next(_own_places(failed, f"{text}\n{summary}", dialect), (None, None))
     generic = dialect.status_only or bool(_STATUS.fullmatch(message))
-    found = first_error("".join(failed.output)) if generic else None
+    output = "".join(failed.output)
+    found = _users_error(f"{summary}\n{whole_text}\n{output}", error_patterns)
+    if not found and generic:
+        found = first_error(output)
     if not found and dialect.as_console:
         found = first_error(dialect.as_console(whole_text))
     if found:
@@ -73,6 +77,11 @@ def explain(failed: FailedCase, writer: Writer) -> Finding:
         test=failed.name,
         framework=framework,
     )
+
+
+def _users_error(text: str, error_patterns: ErrorPatterns) -> Finding | None:
+    found = first_error(text, error_patterns) if error_patterns else None
+    return found if found and found.tool == USER_TOOL else None
 
 
 def _message(summary: str, text: str, dialect: XmlDialect) -> str:
