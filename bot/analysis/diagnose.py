@@ -29,10 +29,11 @@ def diagnose(comparisons: Sequence[Comparison], pull: PullRequest | None) -> Dia
     jobs = [job for each in comparisons for job in (*each.head.jobs, *each.head.files)]
     failures = _failures(judged, Peers(jobs, evidence), pull) if occurrences else ()
     fixed = (describe(cause) for judge in judges for cause in find_fixed(judge, occurrences, evidence, pull))
+    current = [each for each in comparisons if not each.has_outdated_base]
     return Diagnosis(
         failures=tuple(sorted(failures, key=_rank)),
         consequences=_consequences(jobs),
-        excused_jobs=frozenset(job for each in comparisons for job in excused_jobs(each.head, occurrences)),
+        excused_jobs=frozenset(job for each in current for job in excused_jobs(each.head, occurrences)),
         untested_jobs=untested_jobs(jobs),
         fixed=tuple(sorted(fixed, key=_rank)),
         gaps=find_gaps(comparisons),

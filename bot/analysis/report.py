@@ -17,6 +17,11 @@ from bot.model.run import PullRequest, Status
 from bot.model.targets import merge_targets
 from bot.text import count
 
+_OUTDATED_BASE = (
+    "The base is older than the commit that was tested, which may have fixed its failures, so `fail_on: new` "
+    "excuses none. Run the report again once that commit's own run has finished."
+)
+
 
 def build_report(
     runs: Sequence[RunResult],
@@ -41,6 +46,7 @@ def build_report(
         list(_missing_tests(tests, diagnosis.gaps, lead.verdict)) if require_tests and not unread else []
     )
     allowances = [notice for comparison in comparisons for notice in new_allowances(comparison, pull)]
+    outdated = [_OUTDATED_BASE for comparison in comparisons if comparison.has_outdated_base]
     own_notices = [notice for run in runs for notice in run.run.notices]
     report = Report(
         verdict=lead.verdict,
@@ -60,7 +66,8 @@ def build_report(
         lacks_required_tests=bool(missing),
     )
     limits = [*own_notices, *notices, *_limits(outcomes, everything)]
-    return report.with_notices(Topic.CONCLUSION, allowances + missing).with_notices(Topic.EVIDENCE, limits)
+    reasons = allowances + missing + outdated
+    return report.with_notices(Topic.CONCLUSION, reasons).with_notices(Topic.EVIDENCE, limits)
 
 
 def _total_tests(results: Sequence[JobResult]) -> Counts | None:

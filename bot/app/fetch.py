@@ -69,6 +69,7 @@ class _Earlier(Struct, frozen=True):
 
     sources: Sequence[Source]
     listed: Sequence[RunPayload] = ()  # Older ones on GitHub, not opened yet.
+    passed_over: Sequence[RunPayload] = ()  # Newer than the base, but of no use as one.
 
 
 def fetch(
@@ -94,7 +95,7 @@ def fetch(
         if plan and subject.base is None:
             with optional("Nothing was compared with the base."):
                 opened, older = plan.open_base(head.run, pull)
-                earlier[number] = _Earlier([opened] if opened else [], older.runs)
+                earlier[number] = _Earlier([opened] if opened else [], older.runs, older.passed_over)
                 notices += older.notices
     if plan and pull and (failed := next((h.run for h in heads if has_failure(h.run)), None)):
         with optional("The pull request's changed files are unknown."):
@@ -107,6 +108,15 @@ def fetch(
         _download_errors(_read(each.sources[0], each.sources[0].run, options), plan) if each.sources else None
         for each in earlier
     ]
+    for number, (subject, base, each) in enumerate(zip(subjects, bases, earlier, strict=True)):
+        searched = subject.base is None and options.base == "auto"
+        if (
+            plan
+            and base
+            and searched
+            and plan.is_outdated(base.run, heads[number].run, each.passed_over, pull)
+        ):
+            bases[number] = replace(base, run=replace(base.run, outdated=True))
 
     # Passing logs, for failures that no reader explained.
     if options.logs == "auto":

@@ -12,14 +12,14 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from bot.app.same_commit import with_standing_jobs
-from bot.app.scope import in_scope, jobs_with_errors, matcher, only_reports
+from bot.app.same_commit import finished_names, with_standing_jobs
+from bot.app.scope import has_failure, in_scope, jobs_with_errors, matcher, only_reports
 from bot.app.settings import Options
 from bot.errors import UserError
 from bot.github import commits, pulls, runs
 from bot.github.api import Api, try_each
 from bot.github.artifacts import download_artifacts
-from bot.github.base import BaseRuns, find_base_runs, list_push_runs
+from bot.github.base import BaseRuns, files_between, find_base_runs, list_push_runs
 from bot.github.convert import to_run
 from bot.github.errors import GitHubError, OutOfRequests
 from bot.github.jobs import OwnJob
@@ -47,6 +47,7 @@ _THREADS = 8
 _KEPT_FOR_RETRIES = 5
 _FEW_REQUESTS = 10
 _MAX_BASES_TRIED = 5
+_MAX_UNFINISHED_TRIED = 2
 _READABLE = ("", ".xml", ".log", ".txt", ".out")  # The endings of files in artifacts.
 _HALF_OF_THE_QUOTA = "Unless a job failed, its log is fetched only while half of the hourly quota is left."
 
@@ -164,7 +165,10 @@ class Plan:
         return Fetched(archived.read | rest.read, archived.missing | rest.missing, notices=notices)
 
     def open_base(self, run: Run, pull: PullRequest | None) -> tuple[GitHubRun | None, BaseRuns]:
-        """The base, and the base branch's runs before it."""
+        """The base, and the base branch's runs before and after it.
+
+        A run that has not run to its end serves if it has finished a job that failed here.
+        """
         repository, chosen = run.repository or "", self._options.base
         if chosen != "auto":
             if int(chosen) == run.id:
@@ -174,15 +178,39 @@ class Plan:
         found = find_base_runs(self.api, run, pull, self._options.history, self._base_runs)
         if self._base_runs and not found.runs:
             found = find_base_runs(self.api, run, pull, self._options.history)
-        for number, candidate in enumerate(found.runs[:_MAX_BASES_TRIED], 1):
+        failed = {job.name for job in run.jobs if job.status is Status.FAILED}
+        for number, candidate in enumerate(found.passed_over[:_MAX_UNFINISHED_TRIED] if failed else ()):
+            base = self.open_listed(repository, candidate)
+            if failed & finished_names(base.run):
+                return base, replace(found, passed_over=found.passed_over[:number])
+        for number, candidate in enumerate(found.runs[:_MAX_BASES_TRIED]):
             base = self.open_listed(repository, candidate)
             if any(job.started for job in base.run.jobs):
-                return base, replace(found, runs=found.runs[number:])
+                passed_over = [*found.passed_over, *found.runs[:number]]
+                return base, replace(found, runs=found.runs[number + 1 :], passed_over=passed_over)
         if not pull:
             return None, BaseRuns()
         return None, BaseRuns(
             (), (f"This workflow has no finished run on {pull.base_branch} to compare with.",)
         )
+
+    def is_outdated(
+        self, base: Run, run: Run, passed_over: Sequence[RunPayload], pull: PullRequest | None
+    ) -> bool:
+        """Whether a commit after the base's may have fixed a failure that the change brings back.
+
+        An unfinished run will tell. Where no run will, the change must leave those commits' files alone.
+        """
+        newest = passed_over[0].head_sha if passed_over else None
+        tested = pull.base_sha if pull and run.event == "merge_group" else newest
+        if not (
+            tested and base.head_sha and tested != base.head_sha and has_failure(base) and has_failure(run)
+        ):
+            return False
+        if not pull or pull.changed_files is None or not all(each.has_ended for each in passed_over):
+            return True
+        files = files_between(self.api, run.repository or "", base.head_sha, tested)
+        return files is None or not files.isdisjoint(pull.changed_files)
 
     def for_history(self) -> AbstractContextManager[None]:
         return self.api.budget.limited(self._share(_FOR_HISTORY))

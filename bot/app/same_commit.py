@@ -17,9 +17,9 @@ _FINISHED = (Status.PASSED, Status.FAILED)
 
 def with_standing_jobs(run: Run, others: Sequence[Run]) -> Run:
     """`run` with the jobs of the `others` that have not run again since."""
-    ran = _finished_names(run)
+    ran = finished_names(run)
     later = [other for other in others if _began(other) > _began(run)]
-    if not ran or any(ran <= _finished_names(other) for other in later):
+    if not ran or any(ran <= finished_names(other) for other in later):
         return run  # It has nothing to say, or a later run's report replaces it.
     standing = _standing_jobs(sorted([run, *others], key=_began, reverse=True))
     own = {job.id for job in run.jobs}
@@ -73,7 +73,7 @@ def _standing_jobs(newest_first: Sequence[Run]) -> list[Job]:
     return [job for jobs in (unfinished | finished).values() for job in jobs]
 
 
-def _finished_names(run: Run) -> set[str]:
+def finished_names(run: Run) -> set[str]:
     return {job.name for job in run.jobs if job.status in _FINISHED}
 
 

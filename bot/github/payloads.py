@@ -36,6 +36,10 @@ class PullPayload(Struct, frozen=True):
     state: str = "open"  # A run lists only open ones, and does not say so.
 
 
+class FilePayload(Struct, frozen=True):
+    filename: str
+
+
 class CalledWorkflowPayload(Struct, frozen=True):
     path: str = ""
     sha: str = ""
@@ -62,6 +66,10 @@ class RunPayload(Struct, frozen=True):
     head_repository: RepositoryPayload | None = None
     pull_requests: tuple[PullPayload, ...] | None = None
     referenced_workflows: tuple[CalledWorkflowPayload, ...] | None = None
+
+    @property
+    def has_ended(self) -> bool:
+        return self.conclusion is not None or self.status == "completed"
 
 
 class RunsPage(Struct, frozen=True):

@@ -4,22 +4,18 @@ import itertools
 import re
 from collections.abc import Iterable
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from bot.github.api import PAGE_SIZE, Api
 from bot.github.convert import to_pull
 from bot.github.errors import Denied
-from bot.github.payloads import PullPayload, RepositoryPayload, RunPayload
+from bot.github.payloads import FilePayload, PullPayload, RepositoryPayload, RunPayload
 from bot.model.run import PullRequest, Run
 from bot.text import clean_line
 
 _MERGE_QUEUE = re.compile(r"gh-readonly-queue/(?P<base>.+)/pr-(?P<number>\d{1,10})-(?P<sha>[0-9a-f]{7,64})$")
 _MIRROR = re.compile(r"(?P<prefix>.+)/(?P<number>\d{1,10})")
 _MAX_FILE_PAGES = 30  # GitHub lists no more.
-
-
-class _File(Struct, frozen=True):
-    filename: str
 
 
 def get_pull(api: Api, repository: str, number: int) -> PullRequest:
@@ -56,7 +52,7 @@ def with_changed_files(api: Api, repository: str, pull: PullRequest, max_request
     """They stay unknown unless all can be listed."""
     affordable = min(max_requests, _MAX_FILE_PAGES)
     pages = itertools.islice(
-        api.pages(f"/repos/{repository}/pulls/{pull.number}/files", list[_File]), affordable
+        api.pages(f"/repos/{repository}/pulls/{pull.number}/files", list[FilePayload]), affordable
     )
     files = [clean_line(file.filename) for page in pages for file in page]
     return (

@@ -91,6 +91,8 @@ class Run(Struct, frozen=True):
     started_at: datetime | None = None
     # Where it includes what stands of the commit's other runs: the id and attempt of the newest of them all.
     newest: tuple[int, int] | None = None
+    # Of a base: the branch may have fixed its failures before the commit that was tested.
+    outdated: bool = False
     notices: tuple[str, ...] = ()
 
     def with_notices(self, *notices: str) -> "Run":

@@ -92,6 +92,42 @@ def test_a_cancelled_or_unstarted_run_does_not_hide_the_base(github, report_on, 
     assert novelties(report_on(red_run(github, github.add_pull()), "inside")) == ["on-base"]
 
 
+@pytest.mark.parametrize("way", WAYS[:2])
+@pytest.mark.parametrize(
+    ("job", "rest", "changed", "novelty", "conclusion"),
+    [
+        ("failure", "in_progress", "a.cpp", "on-base", "neutral"),
+        ("success", "in_progress", "b.cpp", "new", "failure"),
+        ("in_progress", "success", "b.cpp", "on-base", "failure"),
+        ("success", "cancelled", "b.cpp", "new", "failure"),
+        ("cancelled", "cancelled", "a.cpp", "on-base", "failure"),
+        ("cancelled", "cancelled", "b.cpp", "on-base", "neutral"),
+    ],
+)
+def test_an_older_run_excuses_nothing_that_the_tested_commit_may_have_fixed(
+    github, report_on, way, job, rest, changed, novelty, conclusion
+):
+    red_run(github)
+    tested = github.add_run()
+    tested.add_job("build (gcc-9, 17)", job, output=compile_error() if job == "failure" else "built")
+    tested.add_job("build (gcc-12, 17)", rest)
+    github.changed_files[tested.head_sha] = [changed]
+    report = report_on(red_run(github, github.add_pull(files=["a.cpp"])), way)
+    assert (novelties(report), github.check_runs[-1]["conclusion"]) == ([novelty], conclusion)
+    assert ("may have fixed" in " ".join(report["notices"])) == (novelty != "new" and conclusion == "failure")
+
+
+@pytest.mark.parametrize(("changed", "conclusion"), [("a.cpp", "failure"), ("b.cpp", "neutral")])
+def test_the_change_ahead_in_the_merge_queue_may_have_fixed_the_base(github, report_on, changed, conclusion):
+    red_run(github)
+    ahead = github.add_commit("queue")
+    github.changed_files[ahead] = [changed]
+    report_on(
+        red_run(github, github.add_pull(files=["a.cpp"], base_sha=ahead), event="merge_group"), "inside"
+    )
+    assert github.check_runs[-1]["conclusion"] == conclusion
+
+
 @pytest.mark.parametrize("inputs", [{"logs": "failed"}, {"max_requests": 30}])
 def test_cancelled_jobs_logs_are_read_right_after_failed_jobs(github, act, inputs):
     runs = [github.add_run(), github.add_run(github.add_pull())]

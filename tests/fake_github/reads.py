@@ -151,5 +151,6 @@ def compare(github, request, base, head):
     commits = {
         "merge_base_commit": {"sha": next(sha for sha in new if sha in old)},
         "commits": [{"sha": sha} for sha in ahead[-250:]],
+        "files": [{"filename": name} for sha in ahead for name in github.changed_files.get(sha, ())][:300],
     }
     return json_reply({"status": status, **counts, **commits})

@@ -195,6 +195,7 @@ class World:
         self.runs, self.pulls, self.comments, self.check_runs = {}, {}, [], []
         self.parents, self.branches, self.merges = {}, {}, {}
         self.statuses = []
+        self.changed_files = {}  # By commit.
         self._ids, self._hours = itertools.count(1000), itertools.count()
         self.add_commit()
 

@@ -19,6 +19,10 @@ class Comparison(Struct, frozen=True):
     def base(self) -> RunResult | None:
         return self.earlier[0] if self.earlier else None
 
+    @property
+    def has_outdated_base(self) -> bool:
+        return self.base is not None and self.base.run.outdated
+
     def pairs(self, other: RunResult | None) -> list[tuple[JobResult, JobResult]]:
         """Each job of the head with the same job in the other run."""
         if other is None:

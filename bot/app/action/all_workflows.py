@@ -20,7 +20,7 @@ from itertools import takewhile
 from msgspec.structs import replace
 
 from bot.analysis.verdict import conclusion_of
-from bot.app.action.commit_state import Commit, Observer, has_ended
+from bot.app.action.commit_state import Commit, Observer
 from bot.app.action.posting import NOTHING_RAN, Publisher
 from bot.app.action.rerun import rerun_failed_jobs
 from bot.app.action.runner_files import Posted
@@ -290,5 +290,5 @@ class _Update:
     def _is_running(self, run_id: int) -> bool:
         with suppress(GitHubError):
             is_ours = run_id == self._own.run_id
-            return is_ours or not has_ended(commits.get_run(self._api, self._own.repository, run_id))
+            return is_ours or not commits.get_run(self._api, self._own.repository, run_id).has_ended
         return False

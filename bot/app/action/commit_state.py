@@ -34,12 +34,12 @@ class Commit(Struct, frozen=True, dict=True):
 
     @cached_property
     def unfinished(self) -> list[RunPayload]:
-        return [run for run in self.payloads.values() if not has_ended(run)]
+        return [run for run in self.payloads.values() if not run.has_ended]
 
     @cached_property
     def ended(self) -> list[RunPayload]:
         """In the order in which they ended."""
-        ended = filter(has_ended, self.payloads.values())
+        ended = (run for run in self.payloads.values() if run.has_ended)
         return sorted(ended, key=lambda run: (run.updated_at.timestamp() if run.updated_at else 0, run.id))
 
     @cached_property
@@ -110,10 +110,10 @@ class Observer(Struct, frozen=True):
         if self.inputs.workflows != ("*",):
             listed = commits.with_workflow_names(api, repository, listed)
         payloads = {run.id: run for run in listed.values() if self._counts(run)}
-        unfinished = [run for run in payloads.values() if not has_ended(run)]
+        unfinished = [run for run in payloads.values() if not run.has_ended]
         for run in unfinished if lags or len(unfinished) == 1 else ():
             payloads[run.id] = replace(commits.get_run(api, repository, run.id), name=run.name)
-            if not has_ended(payloads[run.id]):
+            if not payloads[run.id].has_ended:
                 break
         return Commit(sha, payloads)
 
@@ -131,9 +131,5 @@ class Observer(Struct, frozen=True):
         return is_selected(to_outcome(run), self.inputs.workflows) and not is_ours
 
 
-def has_ended(run: RunPayload) -> bool:
-    return run.conclusion is not None or run.status == "completed"
-
-
 def _progress(run: RunPayload) -> tuple[int, bool]:
-    return run.run_attempt, has_ended(run)
+    return run.run_attempt, run.has_ended
