@@ -1,4 +1,4 @@
-"""Coverage-guided fuzzing of the parsers: `python -m tests.fuzz logs|names|xml SECONDS`. It needs atheris."""
+"""Coverage-guided fuzzing of the parsers: `python -m tests.fuzz TARGET SECONDS`. It needs atheris."""
 
 import sys
 import tempfile
@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import atheris
+import msgspec
 
 with atheris.instrument_imports(include=["bot"]):
     from bot.analysis.resolve.jobs import resolve_job
@@ -16,7 +17,9 @@ with atheris.instrument_imports(include=["bot"]):
     from bot.logs.scanner import scan
     from bot.logs.tools import TOOLS
     from bot.matrix import configurations, infer_axes
-    from bot.model.run import Job, Status
+    from bot.model.run import Job, Run, Status
+    from bot.workflows.expressions import ExpressionError, Unknown, evaluate, fill_in, is_known, to_json
+    from bot.workflows.matching import Workflow
 
 TESTS = Path(__file__).parent
 XML_WORDS = (
@@ -27,6 +30,41 @@ XML = b"""<?xml version="1.0" encoding="UTF-8"?><testsuites name="AllTests"><tes
 <testcase name="a" classname="s" time="0.1" file="a.cpp" line="3"><failure message="m">a.cpp:3
 text</failure><system-out>out</system-out></testcase><testcase name="b" status="notrun"><skipped/></testcase>
 <testcase name="c" value_param="1"><flakyFailure/></testcase></testsuite></testsuites>"""
+# A workflow file, the file that it calls, and the names of its jobs.
+WORKFLOW = b"""on: pull_request
+env: {CC: gcc}
+jobs:
+  b:
+    name: ${{ matrix.cxx }} ${{ matrix.c.v }}
+    runs-on: [a, "${{ matrix.os }}"]
+    container: {image: 'gcc:${{ matrix.c.v }}'}
+    continue-on-error: ${{ matrix.c.v > 9 }}
+    strategy:
+      fail-fast: false
+      matrix: {cxx: &l [g++-9, cl], os: *l, c: [{v: 9}, {v: 3.10}], exclude: [{os: cl}], include: [{x: ON}]}
+    steps:
+      - {name: A, if: matrix.x, run: 'cmake -B o -DX=$X ${{ env.CC }}', env: {X: 1}}
+  call:
+    needs: b
+    strategy: {matrix: '${{ fromJSON(needs.b.outputs.m) }}'}
+    uses: ./.github/workflows/c.yml
+    with: {i: 'v${{ matrix.cuda }}'}
+  gate: {needs: [b], if: always(), steps: [{run: exit 1}]}
+===
+on: {workflow_call: {inputs: {i: {type: string}, s: {type: string, default: '[17, 20]'}}}}
+jobs: {t: {strategy: {matrix: {std: '${{ fromJSON(inputs.s) }}'}}}}
+===
+g++-9 9
+cl 3.1
+call (12.9) / t (17)
+gate"""
+EXPRESSIONS = (
+    b"matrix.a == 'X' && !(matrix.n < 0x1f) || matrix.l[1]",
+    b"format('{0}{{{1}}}', join(matrix.l.*.v, '-'), toJSON(matrix))",
+    b"case(contains(fromJSON('[1.5e3, null]'), github.x), startsWith('a', 1), endsWith(matrix['a'], ''))",
+)
+WORKFLOW_WORDS = b"${{ }} matrix. inputs. fromJSON( toJSON( format( join( include: exclude: needs: uses: ..."
+WORKFLOW_WORDS += b" !!str .nan .inf 1e999 null NaN Infinity .* && || \\ud800"
 
 
 def check(log):
@@ -55,7 +93,28 @@ def names(data):
     assert all(isinstance(value, str) and value for each in axes for value in each.values())
 
 
+def workflows(data):
+    own, called, listed, *_ = *data.decode(errors="replace").split("\n===\n"), "", ""
+    workflow = Workflow(Run((), event="pull_request", workflow_files={"ci.yml": own, "c.yml": called}))
+    jobs = listed.split("\n")
+    specs = [workflow.spec(Job(1, name, Status.FAILED, labels=("a",)), {"i": "v12.9"}) for name in jobs]
+    msgspec.json.encode([specs, workflow.notices, infer_axes(jobs, specs=specs)])
+    assert all(isinstance(value, str) for spec in specs if spec for value in spec.matrix.values())
+
+
+def expressions(data):
+    """What is known without a context stays the same once that context is given."""
+    source, matrix = data.decode(errors="replace"), {"a": "x", "n": 2.0, "l": [{"v": True}, None]}
+    fill_in(source, {"matrix": matrix})
+    with suppress(ExpressionError):
+        early = evaluate(source, {"matrix": matrix | {"n": Unknown("n")}})
+        late = evaluate(source, {"matrix": matrix, "github": {"x": 1500.0}})
+        assert not is_known(early) or to_json(early) == to_json(late)
+
+
 def seeds_and_words(target):
+    if target in (workflows, expressions):
+        return [WORKFLOW] if target is workflows else EXPRESSIONS, WORKFLOW_WORDS.split()
     if target is logs:
         cues = [cue for form in (*RUNNERS, *TOOLS) for cue in (*form.cues, *form.bulk_cues)]
         cues += [text.encode() for rule in RULES for text in rule.literals]
@@ -70,7 +129,7 @@ def seeds_and_words(target):
 
 
 if __name__ == "__main__":
-    target = {"logs": logs, "names": names, "xml": xml}[sys.argv[1]]
+    target = {each.__name__: each for each in (logs, names, xml, workflows, expressions)}[sys.argv[1]]
     seeds, words = seeds_and_words(target)
     with tempfile.TemporaryDirectory() as corpus, tempfile.NamedTemporaryFile("w") as dictionary:
         for number, seed in enumerate(seeds):
