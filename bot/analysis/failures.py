@@ -17,6 +17,7 @@ from bot.model.paths import is_in_repository, same_file
 from bot.model.result import JobResult
 from bot.model.run import Job, PullRequest, Run, Status
 from bot.text import MASK, count, shorten
+from bot.workflows.configure import build_all_command
 
 _LONGEST_TITLE = 160
 _LONGEST_NAME = 500
@@ -67,7 +68,7 @@ def describe(cause: ErrorGroup, pull: PullRequest | None = None) -> Failure:
         job_url=_step_url(quickest.result.job),
         base_job_url=_step_url(base.job) if base else None,
         touched=file in pull.changed_files if file and pull and pull.changed_files is not None else None,
-        setup=None if finding.category is Category.INFRA else _setup(quickest.result),
+        setup=None if finding.category is Category.INFRA else _setup(quickest.result, finding),
         reproduce=None if finding.category is Category.INFRA else reproduce_command(finding),
         more_errors=len(cause.folded) + _other_places(cause),
         fix=shlex.join(finding.fix) if finding.fix and all(map(_is_whole, finding.fix)) else None,
@@ -87,12 +88,13 @@ def _at_changed_line(
     return (replace(finding, file=file, line=line) if moves else finding), places
 
 
-def _setup(result: JobResult) -> Setup | None:
+def _setup(result: JobResult, finding: Finding) -> Setup | None:
     """The log comes first, since it has the variables that earlier steps set."""
     spec, labels = result.spec, result.job.labels
     container, configure = spec.container if spec else None, result.log.configure
     configure = configure or (spec.configure if spec else None)
-    return Setup(container, labels, configure) if container or labels or configure else None
+    build = build_all_command(configure) if configure and finding.test else None
+    return Setup(container, labels, configure, build) if container or labels or configure else None
 
 
 def _file_name(finding: Finding) -> str:

@@ -56,11 +56,12 @@ class Title(Struct, frozen=True):
 
 
 class Setup(Struct, frozen=True):
-    """How a job was set up. All of it is quoted from its log or workflow file, and is the author's text."""
+    """How a job was set up. All but `build` is quoted from its log or workflow file: the author's text."""
 
     container: str | None
     runner: tuple[str, ...]  # Its labels.
     configure: str | None
+    build: str | None = None  # Our command to run between `configure` and a test.
 
 
 class Failure(Struct, frozen=True):

@@ -123,6 +123,7 @@ class Setup(Struct):
     container: str | None
     runner: list[str]
     configure: str | None
+    build: str | None
 
 
 class Failure(Struct):

@@ -233,6 +233,14 @@ def test_a_job_of_the_wrong_shape_harms_no_other(body):
     assert spec(workflow(f"a: {body}\nb: {{}}"), "b").key == "b"
 
 
+BRANCHES = """if [ gcc = gcc ]; then
+  export CXX=g++
+else
+  export CXX=clang++
+fi
+[[ a == b ]] && s=ON || s=OFF"""
+
+
 @pytest.mark.parametrize(
     ("script", "variables", "shown"),
     [
@@ -247,6 +255,11 @@ def test_a_job_of_the_wrong_shape_harms_no_other(body):
             "export CC=clang\nCXX=clang++ meson setup out",
         ),
         ('cmake -G Ninja `\n  -DL="a;b"', {}, 'cmake -G Ninja -DL="a;b"'),
+        ("export CXX=$C\nB=2\ncmake ..", {"C": "icpx", "D": "1"}, "export C=icpx\nexport CXX=$C\ncmake .."),
+        ('F="-a\n-b"\n# it\'s cmake\ncmake $F', {}, 'F="-a\n-b"\ncmake $F'),
+        ('$env:CXX = "cl"\nset CC=cl\ncmake .', {}, '$env:CXX = "cl"\nset CC=cl\ncmake .'),
+        (f"ls\n{BRANCHES}\nif true; then ls; fi\ncmake -DS=$s\nmake", {}, f"{BRANCHES}\ncmake -DS=$s"),
+        ("case $A in\n a) cmake -DA=1;;\nesac\nmake", {}, "case $A in\n a) cmake -DA=1;;\nesac"),
         (f"../configure --key=ghp_{'a' * 36}", {}, "../configure --key=***"),
         (
             "apt install cmake ninja\ncmake --version\ncmake -E make_directory b\ncmake \\\n  --build b",

@@ -105,6 +105,11 @@ def _setup(view: View, failure: Failure) -> list[Block]:
             sentence("Configure, as quoted from the job. Read it before you run it:"),
             CodeBlock(setup.configure),
         ]
+        if "GITHUB_WORKSPACE" in setup.configure:
+            blocks.append(sentence("Set ", Code("GITHUB_WORKSPACE"), " to your checkout first."))
+        if failure.reproduce:
+            blocks.append(sentence("Then go to the build folder."))
+            blocks += [sentence("Build:"), CodeBlock(setup.build, is_command=True)] if setup.build else []
     return blocks
 
 
