@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
-from bot.matrix.keys import Member, add_keys, add_versions, stated_values
+from bot.matrix.keys import Member, add_keys, add_versions, chore_values, stated_values
 from bot.matrix.leftovers import add_leftovers
 from bot.matrix.names import Draft, read_name
 from bot.matrix.numbers import settle_numbers
@@ -30,7 +30,7 @@ def infer_axes(
     for name, spec in zip(names, specs or [None] * len(names), strict=True):
         values = _values(spec)
         if (identity := (name, tuple(values.items()))) not in drafts:
-            draft = drafts[identity] = read_name(name, stated_values(values))
+            draft = drafts[identity] = read_name(name, stated_values(values), chore_values(values))
             if spec:
                 families[spec.family].append(Member(draft, values, spec.complete))
             if spec and spec.matrix:

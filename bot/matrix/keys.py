@@ -1,7 +1,7 @@
 """Makes axes of a job's true matrix values and inputs, as its workflow file gives them.
 
 A key gives our axes where its values or its name say so: `cxx: g++-12` is gcc 12. It also stays an axis
-under its own name, unless another axis divides the jobs in just the same way.
+under its own name, unless those axes say all of it, or a more telling key divides the jobs in the same way.
 """
 
 import re
@@ -13,7 +13,7 @@ from msgspec import Struct
 from bot.matrix.names import Draft
 from bot.matrix.tokens import read_field
 from bot.matrix.vocabulary import PLAIN_KEYS, WORDS, compiler_version, is_release, version_of
-from bot.model.axes import MAIN_AXES, UNSET, is_unnamed
+from bot.model.axes import MAIN_AXES, UNSET, Topic, is_unnamed, topic_of
 
 Values = Mapping[str, str]
 Cells = list[str | None]  # One key's value in each job. None where it is unknown.
@@ -40,10 +40,6 @@ _OUR_GROUPS = (
     ("os", "os_version"),
 )
 _FROM_VALUES = frozenset(axis for group in _OUR_GROUPS for axis in group)
-# Of keys that move together, these say least about the build.
-_SETUP_KEY = re.compile(
-    r"install|p(?:ac)?ka?ge?s?$|deps|apt|brew|artifact|cache|url|hash|suffix|timeout|^id$"
-)
 _LONG_VALUE = 40
 
 
@@ -63,6 +59,11 @@ def stated_values(values: Values) -> list[str]:
         if len(text) <= _LONGEST_READ
         and (not read_field(text).words or PLAIN_KEYS.fullmatch(key.lower().rpartition(".")[2]))
     ]
+
+
+def chore_values(values: Values) -> set[str]:
+    """Such as packages to install. `gcc-multilib` there does not make gcc the compiler."""
+    return {text for key, text in values.items() if topic_of(key, [text]) is Topic.CHORES}
 
 
 def add_versions(members: Sequence[Member]) -> None:
@@ -85,17 +86,15 @@ def add_keys(members: Sequence[Member], named: set[str]) -> None:
             for draft, value in zip(drafts, cells, strict=True):
                 if value and value != UNSET:
                     draft.axes.setdefault(axis, value)
+    columns = {key: cells for key, cells in columns.items() if not _is_serial(cells, members)}
     groups = [*_OUR_GROUPS, *((axis,) for axis in named)]
+    ours = {key for key, cells in columns.items() if any(_is_spelt_out(cells, g, drafts) for g in groups)}
     kept: dict[str, Cells] = {}
-    for key in sorted(columns, key=lambda key: _dullness(key, columns[key])):
-        cells = columns[key]
-        is_ours = any(_is_spelt_out(cells, group, drafts) for group in groups)
-        if not is_ours and not _is_serial(cells, members) and not _has_twin(cells, kept.values()):
-            kept[key] = cells
-    _drop_guesses(
-        members, {key: cells for key, cells in columns.items() if not _is_serial(cells, members)}, named
-    )
-    for key in filter(kept.__contains__, columns):
+    for key in sorted(columns, key=lambda key: (_dullness(key, columns[key]), key not in ours)):
+        if not _has_twin(columns[key], kept.values()):
+            kept[key] = columns[key]
+    _drop_guesses(members, columns, named)
+    for key in (key for key in columns if key in kept and key not in ours):
         axis = f"matrix.{key}" if key in _FROM_VALUES or key in named else key
         for draft, value in zip(drafts, kept[key], strict=True):
             if value:
@@ -145,10 +144,9 @@ def _versions(subject: str, cells: list[tuple[Draft, str]]) -> list[tuple[Draft,
     ]
 
 
-def _dullness(key: str, cells: Cells) -> tuple[bool, bool]:
+def _dullness(key: str, cells: Cells) -> tuple[Topic, bool]:
     """A sort key that puts the most telling of several keys first. Ties keep the file's order."""
-    is_setup = bool(_SETUP_KEY.search(key.lower().rpartition(".")[2]))
-    return is_setup, max(len(value or "") for value in cells) > _LONG_VALUE
+    return topic_of(key, filter(None, cells)), max(len(value or "") for value in cells) > _LONG_VALUE
 
 
 def _move_together(pairs: Iterable[tuple[Hashable, Hashable]]) -> bool:
@@ -161,7 +159,7 @@ def _has_twin(cells: Cells, others: Iterable[Cells]) -> bool:
 
 
 def _is_spelt_out(cells: Cells, group: tuple[str, ...], drafts: Sequence[Draft]) -> bool:
-    """Whether these axes of ours can say all that the key says."""
+    """Whether these axes of ours come from the key's values, and can say all that it says."""
     pairs = set()
     for value, draft in zip(cells, drafts, strict=True):
         ours = tuple(draft.axes.get(axis) for axis in group)
@@ -171,7 +169,14 @@ def _is_spelt_out(cells: Cells, group: tuple[str, ...], drafts: Sequence[Draft])
             return False
     # `g++` cannot be named beside `g++-12`, since "gcc" means both.
     versioned = {(ours[0], ours[-1] is None) for _, ours in pairs}
-    return len(versioned) == len(dict(versioned)) and _move_together(pairs)
+    is_source = any(_states(value, group, ours) for value, ours in pairs)
+    return is_source and len(versioned) == len(dict(versioned)) and _move_together(pairs)
+
+
+def _states(value: str, group: tuple[str, ...], ours: tuple[str | None, ...]) -> bool:
+    text = value[:_LONGEST_READ]
+    is_version = any(each and each.lower().endswith(text.lower()) for each in ours)
+    return is_version or any(token.axis in group for token in read_field(text).tokens)
 
 
 def _is_serial(cells: Cells, members: Sequence[Member]) -> bool:

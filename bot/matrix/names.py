@@ -6,7 +6,7 @@ A name has a level for each workflow file, and a level has a title and a list of
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from itertools import takewhile
 
@@ -70,8 +70,8 @@ def configurations(names: Sequence[str]) -> list[str]:
     return [keys[name] if uses[keys[name]] == 1 else name for name in names]
 
 
-def read_name(name: str, values: Sequence[str] = ()) -> Draft:
-    """`values` are from the job's matrix. What they state comes before what the name does."""
+def read_name(name: str, values: Sequence[str] = (), ignored: Container[str] = ()) -> Draft:
+    """`values` are from the job's matrix, and come before what the name states. `ignored` are cells."""
     draft = Draft()
     chosen: dict[str, Token] = {}
     compilers: list[Token] = []
@@ -83,7 +83,7 @@ def read_name(name: str, values: Sequence[str] = ()) -> Draft:
         matrix = callers + level.head
         draft.cut |= level.cut
         for field in level.fields:
-            reading = read_field(field.text)
+            reading = read_field("" if field.is_cell and field.text in ignored else field.text)
             is_new = _choose(reading.tokens, chosen, compilers, field.is_cell)
             if field.is_cell:
                 draft.matrix = matrix

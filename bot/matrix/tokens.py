@@ -18,7 +18,7 @@ _PHRASE_WORDS = ("", *vocabulary.PHRASES.values())
 _VERSION_WITHOUT_DOTS = re.compile(
     r"(?:py|python|linux|ubuntu|msvc)[-_]?\d\d?_\d\d?(?!\d)"
     r"|(?:cuda|ctk|nvcc|rocm|hip|xcode|gcc|g\+\+|clang|llvm)[-_]?\d\d?(?:_\d(?![\d.])){1,2}"
-    r"|(?:cuda[-_]?1\d|gcc[-_]?4)-\d(?!\d)"
+    r"|(?:cuda[-_]?1\d|gcc[-_]?4)(?:-\d(?![\d.])){1,2}"
 )
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[-_](?=\d)")
 # `no-asan` is not asan and `Intel GPU` is no compiler, so each becomes one word.

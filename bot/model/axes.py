@@ -1,7 +1,8 @@
 """How axes and their values are ordered and written for people."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from enum import IntEnum
 
 from bot.text import shorten
 
@@ -20,6 +21,31 @@ _TITLES = {"std": "C++ standard", "cuda": "CUDA", "rocm": "ROCm", "os": "OS", "g
 
 _MOST_QUOTED = 3
 _LONGEST_VALUE = 80
+
+
+class Topic(IntEnum):
+    """What an axis is about. Of axes that select the same jobs, the lowest is the most telling."""
+
+    BUILD = 0
+    PLATFORM = 1
+    LABEL = 2
+    CHORES = 3
+
+
+_TOPICS = {
+    Topic.CHORES: re.compile(
+        r"install|p(?:ac)?ka?ge?s?$|deps|apt(?![a-z])|brew|artifact|cache|url|hash|suffix|timeout|^id$"
+    ),
+    Topic.LABEL: re.compile(r"^(?:(?:job|display)[-_]?)?(?:name|title|label|description)$"),
+    Topic.PLATFORM: re.compile(r"image|container|runner|runs.on|^os_version$|^python$"),
+}
+
+
+def topic_of(axis: str, values: Iterable[str]) -> Topic:
+    if is_unnamed(axis) or any(value.lower() in SWITCHES for value in values):
+        return Topic.BUILD  # `install: ON` is an option, and no list of packages.
+    key = axis.lower().rpartition(".")[2]
+    return next((topic for topic, words in _TOPICS.items() if words.search(key)), Topic.BUILD)
 
 
 def value_order(axis: str, value: str) -> tuple[tuple[int, str], ...]:

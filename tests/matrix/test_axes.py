@@ -36,6 +36,7 @@ def column(axis, *names):
         ("gcc_4_8-cuda-11-8", {"compiler": "gcc", "compiler_version": "4.8", "cuda": "11.8"}),
         ("CUDA_12_2_GCC_15_1_1", {"cuda": "12.2", "compiler": "gcc", "compiler_version": "15.1.1"}),
         ("clang_19_1_7-rocm_6_4_1", {"compiler": "clang", "compiler_version": "19.1.7", "rocm": "6.4.1"}),
+        ("gcc-4-8-5", {"compiler": "gcc", "compiler_version": "4.8.5"}),
         ("gcc_9_17", {"compiler": "gcc", "compiler_version": "9", "std": "17"}),
         ("tt-train-gcc", {"project": "tt-train", "compiler": "gcc"}),
         ("gcc 32-bit", {"compiler": "gcc"}),

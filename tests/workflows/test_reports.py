@@ -91,7 +91,36 @@ def test_a_condition_is_in_the_files_own_keys_also_once_saved(github, tmp_path):
             "stage": "build",
             "job": "build",
         }
-        assert job["axes"] == ours | {"shared": "OFF", "nan_inf": "OFF"}
+        assert job["axes"] == ours | {"shared": "OFF", "nan_inf": "OFF", "cxxflags": "-stdlib=libc++"}
+
+
+@pytest.mark.parametrize(
+    ("rows", "text"),
+    [
+        (
+            [{"backend": "nvidia", "container": "torch:py3.11"}, {"backend": "amd", "container": "r:py3.12"}],
+            "backend nvidia (same jobs as Python 3.11)",
+        ),
+        (
+            [{"name": "Release package", "package": "true"}, {"name": "A"}, {"name": "B"}],
+            "package true (same jobs as release)",
+        ),
+        ([{"name": f"n{cxx}", "cxx": cxx} for cxx in ("g++-6", "g++-7", "g++")], "gcc 6"),
+        ([{"os": os} for os in ("windows-2022", "macos-15", "macos-15-intel")], "windows"),
+        (
+            [{"apt": "gcc-multilib", "args": "-m32"}, {"apt": "gdb"}, {"apt": "gdb", "args": "-g"}],
+            "args -m32",
+        ),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_the_likeliest_reason_leads_and_is_said_once(github, rows, text):
+    matrix = json.dumps({"include": rows})
+    run = github.add_run(files={"ci.yml": f"jobs: {{b: {{strategy: {{matrix: {matrix}}}}}}}"})
+    for row in rows:
+        state, output = ("failure", compile_error()) if row is rows[0] else ("success", "")
+        run.add_job(f"b ({', '.join(row.values())})", state, output=output)
+    assert report_of(github, run)["failures"][0]["condition"]["text"] == text
 
 
 def test_inside_the_run_the_file_comes_from_the_commit_that_ran(github, tmp_path):
@@ -221,6 +250,7 @@ def test_reproduce_has_the_container_and_the_configure_line(github, tmp_path, ou
         "container": "gcc:12",
         "runner": ["ubuntu-latest"],
         "configure": configure,
+        "build": None,
     }
     assert "gcc:12" in step.summary
     assert configure in step.summary

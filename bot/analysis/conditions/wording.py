@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from bot.analysis.conditions.formulas import COMPILER, VERSION, Clause, Dimension, Term, selected
-from bot.model.axes import MAIN_AXES, UNSET, value_label
+from bot.model.axes import MAIN_AXES, SWITCHES, UNSET, Topic, topic_of, value_label
 from bot.text import count
 
 _MOST_LISTED = 6
@@ -13,6 +13,7 @@ _KINDS_OF_JOB = ("stage", "project")
 _LONG_CLAUSE = 28
 # They say where a job is defined, and are no reason for a failure.
 _PLACES_OF_JOB = ("workflow", "job")
+_VERSIONS_OF = {VERSION: COMPILER, "os_version": "os"}
 
 
 def any_of(formula: Sequence[Term]) -> tuple[dict[str, tuple[str, ...]], ...]:
@@ -25,22 +26,30 @@ def formula_text(formula: Sequence[Term], dimensions: Sequence[Dimension], jobs:
 
 
 def most_telling(term: Term, dimensions: Sequence[Dimension], jobs: int) -> Term:
-    """Replaces each clause by a plainer one that selects the same jobs, where there is one."""
+    """Replaces each clause by the likeliest reason among those that select the same jobs."""
     for clause in term:
-        best = _plainest(clause, list(_twins(clause, term, dimensions, jobs)))
+        twins = (twin for twin in _twins(clause, term, dimensions, jobs) if _may_replace(twin, clause))
+        best = min([clause, *twins], key=lambda each: _dullness(each, jobs))
         term = tuple(best if each is clause else each for each in term)
     return term
 
 
-def _plainest(clause: Clause, twins: list[Clause]) -> Clause:
-    """`gcc 12` for `matrix.compiler 12`, and the shortest for a long one such as an install command."""
-    if clause.dimension.axis not in MAIN_AXES:
-        for twin in twins:
-            if twin.values == clause.values and twin.dimension.axis in MAIN_AXES:
-                return twin
-    if len(_clause_text(clause)) <= _LONG_CLAUSE:
-        return clause
-    return min([clause, *twins], key=lambda each: len(_clause_text(each)))
+def _may_replace(twin: Clause, clause: Clause) -> bool:
+    is_as_narrow = len(twin.values) <= len(clause.values) and twin.dimension.axis not in _PLACES_OF_JOB
+    return is_as_narrow or len(_clause_text(clause)) > _LONG_CLAUSE
+
+
+def _topic(clause: Clause) -> Topic:
+    return topic_of(clause.dimension.axis, clause.dimension.values)
+
+
+def _dullness(clause: Clause, jobs: int) -> tuple[int, ...]:
+    dimension, topic = clause.dimension, _topic(clause)
+    # Such as the `release` of one job's name, where no other job states a build type.
+    is_lone = len(dimension.positions(jobs)) == 1 and not dimension.compiler
+    is_long = len(_clause_text(clause)) > _LONG_CLAUSE
+    is_weak = is_lone or UNSET in clause.values
+    return topic >= Topic.LABEL, is_long, is_weak, topic, dimension.axis not in MAIN_AXES
 
 
 def passing_values(
@@ -97,18 +106,25 @@ def _term_text(term: Term, dimensions: Sequence[Dimension], jobs: int) -> str:
 
 def _alternatives(clause: Clause, twins: list[Clause]) -> list[str]:
     """The twins that name another possible reason, each once."""
-    kept = [clause]
-    for twin in [twin for twin in twins if twin.dimension.axis not in _PLACES_OF_JOB] or twins:
+    kept, reasons = [clause], [twin for twin in twins if _topic(twin) < Topic.LABEL]
+    for twin in [twin for twin in reasons if twin.dimension.axis not in _PLACES_OF_JOB] or reasons:
         if not any(_repeats(twin, other) for other in kept):
             kept.append(twin)
     return list(map(_clause_text, kept[1 : _MOST_LISTED + 1]))
 
 
 def _repeats(one: Clause, other: Clause) -> bool:
-    """As `workflow Windows` repeats `windows`, and `tag nvhpc26.1` repeats `nvhpc 26.1`."""
+    """As `workflow Windows` repeats `windows`, and `cxx g++-12` repeats `gcc 12`."""
+    ours, theirs = sorted((one, other), key=lambda clause: not _is_ours(clause))
+    if _is_ours(ours) and not _is_ours(theirs) and SWITCHES.isdisjoint(map(str.lower, ours.values)):
+        return all(value.lower() in " ".join(theirs.values).lower() for value in ours.values)
     texts = ("".join(filter(str.isalnum, _clause_text(clause).lower())) for clause in (one, other))
     short, long = sorted(texts, key=len)
     return long.endswith(short) or (len(one.values) > 1 and one.values == other.values)
+
+
+def _is_ours(clause: Clause) -> bool:
+    return clause.dimension.axis in MAIN_AXES or clause.dimension.axis in _VERSIONS_OF
 
 
 def _is_kind_of_job(clause: Clause) -> bool:
@@ -119,9 +135,9 @@ def _twins(clause: Clause, term: Term, dimensions: Sequence[Dimension], jobs: in
     """Clauses on other axes that select the same jobs as this one, so that either may be the reason."""
     chosen = selected(term) & jobs
     context = selected(other for other in term if other is not clause) & jobs
-    named = {axis for other in term for axis, _ in _axis_values(other)}
+    named = {_VERSIONS_OF.get(other.dimension.axis, other.dimension.axis) for other in term}
     for dimension in dimensions:
-        axis = COMPILER if dimension.axis == VERSION else dimension.axis
+        axis = _VERSIONS_OF.get(dimension.axis, dimension.axis)
         if axis not in named and not chosen & ~dimension.stated:
             twin = dimension.tightest(chosen)
             as_plain = not twin.is_vague and (twin.is_simple or len(twin.values) <= len(clause.values))
