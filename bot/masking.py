@@ -6,6 +6,7 @@ Every pattern takes linear time. They are compiled on first use, since most repo
 import re
 from collections.abc import Callable
 from functools import lru_cache, partial
+from itertools import groupby
 from typing import NamedTuple
 
 MASK = "***"
@@ -357,7 +358,13 @@ _RULES = (
     ),
 )
 _HINTS = tuple(dict.fromkeys(hint for rule in _RULES for hint in rule.hints))
-_ANY_HINT = re.compile("|".join(map(re.escape, _HINTS)))
+# `re` tries every alternative at every character, so those with the same first letter share it.
+_ANY_HINT = re.compile(
+    "|".join(
+        f"{re.escape(first)}(?:{'|'.join(re.escape(hint[1:]) for hint in hints)})"
+        for first, hints in groupby(sorted(_HINTS), lambda hint: hint[0])
+    )
+)
 
 
 def line_filters() -> list[str]:

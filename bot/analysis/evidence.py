@@ -1,7 +1,7 @@
 """What a job's log says about an error that another job has. `Evidence.reach` is the one answer to that."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from enum import Enum, auto
 from functools import cached_property
 from itertools import compress
@@ -30,7 +30,8 @@ class Evidence:
     """Answers for the errors of the runs that it is given."""
 
     def __init__(self, runs: Iterable[RunResult]) -> None:
-        jobs = (job for run in runs for job in (*run.jobs, *run.files, *run.earlier_jobs))
+        jobs = [job for run in runs for job in (*run.jobs, *run.files, *run.earlier_jobs)]
+        self._targets = {error.target for job in jobs for error in _all_errors(job)}
         tests = {e.test for job in jobs for e in (*job.errors, *job.retried) if e.test}
         self._tests = frozenset(map(stable_name, tests))
         self._names_vary = self._tests != tests
@@ -48,6 +49,11 @@ class Evidence:
         if error.test:
             return progress.to_test(stable_name(error.test), self._of(source))
         return progress.to_error(error, source)
+
+    def marks(self, job: JobResult) -> set[Hashable]:
+        """Of errors with none of these marks, the job's reach depends only on their `outline`."""
+        own = {mark for error in _all_errors(job) for mark in marks_of(error)}
+        return own | (self._targets & job.log.built)
 
     def matches(self, job: JobResult, error: Finding) -> list[Finding]:
         """The job's errors that are this very error."""
@@ -93,9 +99,8 @@ class _Progress:
     @cached_property
     def errors(self) -> Mapping[Fingerprint, list[Finding]]:
         found = defaultdict(list)
-        for error in self.result.errors:
-            for each in (error, *error.others):
-                found[fingerprint(each)].append(each)
+        for error in _all_errors(self.result):
+            found[fingerprint(error)].append(error)
         return found
 
     @cached_property
@@ -202,6 +207,20 @@ class _Progress:
             return False
         invocations = len(self.result.log.test_runs) >= len(source.log.test_runs)
         return invocations and ours.total >= theirs.total
+
+
+def _all_errors(job: JobResult) -> Iterable[Finding]:
+    return (each for error in job.errors for each in (error, *error.others))
+
+
+def marks_of(error: Finding) -> Iterable[Hashable]:
+    """What `reach` looks up in a job, for an error outside any test."""
+    return filter(None, (fingerprint(error), error.file, error.target))
+
+
+def outline(error: Finding, source: JobResult) -> Hashable:
+    """All else that `reach` considers for such an error."""
+    return error.category, is_specific(error), source.stopped_steps
 
 
 def _hides(earlier: Finding, error: Finding) -> bool:

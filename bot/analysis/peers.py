@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from msgspec.structs import replace
 from bot.analysis.causes.folding import ErrorGroup
 from bot.analysis.conditions import EVERYWHERE, Matrix, Nature
 from bot.analysis.conditions.formulas import members, union
-from bot.analysis.evidence import BUILD_PHASES, Evidence, Reach, may_hide_tests
+from bot.analysis.evidence import BUILD_PHASES, Evidence, Reach, marks_of, may_hide_tests, outline
 from bot.analysis.fingerprints import is_environmental, stable_name
 from bot.analysis.history import can_flake
 from bot.model.axes import NO_SANITIZER, UNSET
@@ -79,10 +80,10 @@ class Peers:
         self._stating: dict[str, int] = defaultdict(int)
         self._logged: dict[str, int] = defaultdict(int)
         self._evidence = evidence
-        self._stopped = [
-            (1 << n, r) for n, r in enumerate(jobs) if r.job.status in _STOPPED and r.job.started
-        ]
-        self._green = self._green_unseen = self._cancelled = 0
+        self._marked: dict[Hashable, int] = defaultdict(int)
+        # By an error's outline: the jobs that have been asked about one, and those that got past it.
+        self._answers: dict[Hashable, tuple[int, int]] = {}
+        self._green = self._green_unseen = self._cancelled = self._stopped = 0
         for index, result in enumerate(jobs):
             bit = 1 << index
             logged = _logged_axes(result)
@@ -102,6 +103,10 @@ class Peers:
             if result.job.status is Status.PASSED:
                 self._green |= bit
                 self._green_unseen |= bit if may_hide_tests(result) else 0
+            if result.job.status in _STOPPED and result.job.started:
+                self._stopped |= bit
+                for mark in evidence.marks(result):
+                    self._marked[mark] |= bit
             self._cancelled |= bit if result.job.status is Status.CANCELLED else 0
 
     def condition(self, cause: ErrorGroup, tests: Sequence[str], history: History | None) -> Condition | None:
@@ -172,12 +177,19 @@ class Peers:
         """The jobs that did not pass, but got past this build error."""
         if cause.finding.category not in BUILD_PHASES:
             return 0
-        error, source = cause.finding, cause.results[0]
-        return union(
-            bit
-            for bit, job in self._stopped
-            if bit & candidates and self._evidence.reach(job, error, source) is Reach.PAST
-        )
+        error, source, candidates = cause.finding, cause.results[0], candidates & self._stopped
+
+        def past(jobs: int) -> int:
+            reach = partial(self._evidence.reach, error=error, source=source)
+            return union(j for j in members(jobs) if reach(self._jobs[j.bit_length() - 1]) is Reach.PAST)
+
+        # Asking every job about every cause would take quadratic time. Most give the same answer to all.
+        concerned = -1 if error.test else union(self._marked.get(mark, 0) for mark in marks_of(error))
+        others, key = candidates & ~concerned, outline(error, source)
+        asked, got_past = self._answers.get(key, (0, 0))
+        got_past |= past(others & ~asked)
+        self._answers[key] = asked | others, got_past
+        return past(candidates & concerned) | others & got_past
 
     def _stands_out(self, machine: str, failed: int) -> bool:
         passed = self._alike(failed) & self._green

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from bot.model.paths import RUNNER_WORKSPACE
 
@@ -46,8 +47,11 @@ def workspace_name(path: str) -> str | None:
 
 def repository_path(path: str, checkouts: Sequence[str] = ()) -> str | None:
     """None for a system or third-party file. A path under no known checkout stays absolute."""
-    if len(path) > _LONGEST_PATH:
-        return None
+    return _relative(path, tuple(checkouts)) if len(path) <= _LONGEST_PATH else None
+
+
+@lru_cache(maxsize=4096)  # Many errors and jobs name the same files.
+def _relative(path: str, checkouts: tuple[str, ...]) -> str | None:
     path = normalised(path)
     if re.search(_BAZEL_DEPENDENCY, path):
         return None
