@@ -1,62 +1,66 @@
-"""Runs the installed command on a workload, and checks what it reports."""
+"""Runs a build of the command on a workload, and checks what it reports."""
 
 import json
+from collections import Counter
 from contextlib import contextmanager
 
 from benchmarks.measuring import measure
 from benchmarks.workloads import ctest, log_of, totals
 from tests.fake_github import FakeGitHub, read_outputs
-from tests.support import COMMAND
 
 
 class Served:
-    """A pull request's run on the fake GitHub."""
+    """A pull request's run on the fake GitHub, after the `earlier` runs of main."""
 
-    def __init__(self, github, jobs, folder, runner, base):
+    def __init__(self, github, jobs, folder, runner, earlier):
         self.github, self.folder = github, folder
-        self.expected = {"passed": 0, "failed": 0, "skipped": 0}
-        if base:
-            self._fill(github.add_run(), base, runner)
-            self.expected = dict.fromkeys(self.expected, 0)
-        self.run = self._fill(github.add_run(github.add_pull()), jobs, runner)
+        for each in earlier:
+            self._fill(github.add_run(), each, runner)
+        self.run = github.add_run(github.add_pull())
+        self._fill(self.run, jobs, runner)
 
     def _fill(self, run, jobs, runner):
+        self.tests, self.failed_jobs = Counter(), 0
         for job in jobs:
             run.add_job(job.name, job.state, log=log_of(job, runner))
-            self.expected = {key: count + totals([job])[key] for key, count in self.expected.items()}
+            self.tests.update(totals([job]))
+            self.failed_jobs += job.failed
         run.archive()
-        return run
 
-    def action(self, event="workflow_run", **inputs):
+    def action(self, command, event="workflow_run", latency=0, **inputs):
         """With `event=None` the step is inside the run, which stays unfinished from then on."""
-        github = self.github
-        github.remaining, github.comments[:], github.check_runs[:], github.requests[:] = (
-            github.limit,
-            [],
-            [],
-            [],
-        )
+        github = self._afresh(latency)
         env = github.action_env(self.run, self.folder, event, **inputs)
-        usage = measure(COMMAND, "action", env=env, cwd=env["GITHUB_WORKSPACE"])
+        usage = measure(command, "action", env=env, cwd=env["GITHUB_WORKSPACE"])
         outputs = read_outputs(env)
-        assert {key: int(outputs[f"tests_{key}"] or 0) for key in self.expected} == self.expected, outputs
+        assert {key: int(outputs[f"tests_{key}"] or 0) for key in self.tests} == self.tests, outputs
+        assert int(outputs["failed_jobs"]) == self.failed_jobs, outputs
         assert len(github.comments) == len(github.check_runs) == 1
+        usage.requests = len(github.api_requests)
         return usage
 
-    def save(self, folder):
-        self.github.remaining = self.github.limit
-        return measure(COMMAND, "save", self.run.url, folder, env=self.github.env)
+    def save(self, command, folder):
+        return measure(command, "save", self.run.url, folder, env=self._afresh(0).env)
+
+    def _afresh(self, latency):
+        github = self.github
+        github.remaining, github.latency = github.limit, latency
+        for made in (github.comments, github.check_runs, github.requests):
+            made.clear()
+        return github
 
 
 @contextmanager
-def served(jobs, folder, runner=ctest, base=None):
+def served(jobs, folder, runner=ctest, earlier=()):
     with FakeGitHub() as github:
-        yield Served(github, jobs, folder, runner, base)
+        yield Served(github, jobs, folder, runner, earlier)
 
 
-def report(folder, *arguments, expected=None):
-    """Gives the usage and the JSON report."""
-    usage = measure(COMMAND, "report", *arguments, "--format", "json", "--output", folder / "report.json")
-    written = json.loads((folder / "report.json").read_bytes())
-    assert expected is None or expected.items() <= written["totals"]["tests"].items(), written["totals"]
-    return usage, written
+def report(command, source, tests=None, causes=None):
+    """The JSON report must show these totals of tests, and this many causes."""
+    output = source.with_name("report.json")
+    usage = measure(command, "report", source, "--format", "json", "--output", output)
+    written = json.loads(output.read_bytes())
+    assert tests is None or tests.items() <= written["totals"]["tests"].items(), written["totals"]
+    assert causes in (None, len(written["failures"])), len(written["failures"])
+    return usage

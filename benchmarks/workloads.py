@@ -17,10 +17,11 @@ SKIPPED_SHARE = 544 / 1879
 class Job:
     name: str
     results: list  # Of (name, "passed" | "failed" | "skipped", seconds).
+    broken: bool = False  # It failed outside any test.
 
     @property
     def failed(self):
-        return any(outcome == "failed" for _, outcome, _ in self.results)
+        return self.broken or any(outcome == "failed" for _, outcome, _ in self.results)
 
     @property
     def state(self):
@@ -71,6 +72,35 @@ def matrix(jobs, tests, failures=3, distinct_names=False, seed=0):
         )
 
 
+def failing(fails):
+    """40 jobs of 2,000 tests. `fails` takes a job's number, a test's number and a source of chance."""
+    luck, names = random.Random(0), test_names(2_000)
+    return [
+        Job(
+            name,
+            [
+                (test, "failed" if fails(j, t, luck) else "passed", luck.uniform(0.2, 2.4))
+                for t, test in enumerate(names)
+            ],
+        )
+        for j, name in enumerate(job_names(40))
+    ]
+
+
+def broken_builds(count):
+    return [Job(name, [], broken=True) for name in job_names(count)]
+
+
+def history(runs, jobs, tests):
+    """Runs of main, oldest first. In two of three, a few jobs fail. Only the newest has passing jobs' logs."""
+    luck, names = random.Random(0), job_names(jobs)
+    flaked = next(matrix(jobs, tests, failures=1)).results
+    for number in range(runs - 1):
+        struck = luck.sample(names, 3) if number % 3 else ()
+        yield [Job(name, flaked if name in struck else flaked[1:2]) for name in names]
+    yield matrix(jobs, tests, failures=2, seed=1)
+
+
 def totals(jobs):
     counts = Counter(outcome for job in jobs for _, outcome, _ in job.results)
     return {outcome: counts[outcome] for outcome in ("passed", "failed", "skipped")}
@@ -96,6 +126,17 @@ def ctest(job):
     yield from (
         f"\t{n} - {name} (Skipped)" for n, (name, outcome, _) in enumerate(results, 1) if outcome == "skipped"
     )
+
+
+def quiet_ctest(job):
+    """Without `--output-on-failure`."""
+    return (text for text in ctest(job) if ": Failure" not in text)
+
+
+def compiler(errors):
+    """Each job gets this many errors, which no other job has."""
+    numbers = itertools.count()
+    return lambda job: map(compile_error, itertools.islice(numbers, errors))
 
 
 def gtest(job):
@@ -185,6 +226,12 @@ def junit_of(job):
         f'tests="{len(job.results)}" failures="{counts["failed"]}" skipped="{counts["skipped"]}" time="2400"'
     )
     return f'<?xml version="1.0" encoding="UTF-8"?>\n<testsuite name="all" {header}>\n{"".join(cases)}</testsuite>\n'
+
+
+def write_junit(jobs, folder):
+    folder.mkdir(parents=True)
+    for number, job in enumerate(jobs):
+        (folder / f"{number}.xml").write_text(junit_of(job), encoding="utf-8")
 
 
 def compile_error(number):

@@ -33,7 +33,7 @@ def test_the_outline_of_an_error_decides_the_reach_of_a_job_without_its_marks():
     evidence, answers = Evidence([make_run(jobs)]), defaultdict(set)
     for job in jobs:
         marks = evidence.marks(job)
-        for source, error in ((source, error) for source in jobs for error in source.errors):
+        for source, error in ((other, each) for other in jobs for each in other.errors):
             if marks.isdisjoint(marks_of(error)):
                 answers[job, outline(error, source)].add(evidence.reach(job, error, source))
     assert len(set().union(*answers.values())) > 1
