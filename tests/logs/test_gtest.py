@@ -48,6 +48,17 @@ def test_a_failure_keeps_its_own_words_and_line(report, told):
     assert (finding.file, finding.line, finding.message) == told
 
 
+@pytest.mark.parametrize("summary", [True, False])
+def test_a_failure_without_its_closing_line_is_quoted_up_to_the_next_test(summary):
+    report = "tests/a.cpp:7: Failure\nValue of: ok"
+    log = failing(report).replace(
+        "[  FAILED  ] Gear.Ratio (1500 ms)", "[ RUN      ] Gear.Next\n[       OK ] Gear.Next (1 ms)"
+    )
+    log = log.replace("2 tests", "3 tests") if summary else log.partition("[==========] 2 tests")[0]
+    (finding,) = read(log.replace("PASSED  ] 1 test.", "PASSED  ] 2 tests.")).findings
+    assert (finding.test, finding.excerpt) == ("Gear.Ratio", report)
+
+
 def test_times_are_in_seconds():
     (run,) = read(failing("")).log.test_runs
     assert (list(run.seconds), run.total_seconds) == ([0.25, 1.5], 1.8)

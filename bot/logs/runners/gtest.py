@@ -95,6 +95,7 @@ class GoogleTest(Runner):
         self._rounds = 1
         self._skipped_all = False
         self._failed: set[str] = set()
+        self._assertions: dict[str, Span] = {}  # Each test's first, in case its closing line is lost.
         self._output_start = start
         self._stated = Counts()
         return self._latest
@@ -145,12 +146,16 @@ class GoogleTest(Runner):
                 self._stated += Counts(passed=-elsewhere, failed=elsewhere)
             invocation.apply_totals(self._stated)
         elif self._running:
-            name = test_name(self._running.text.rpartition(_RUN)[2])
+            name = _started_test(self._running)
+            self._assertions.pop(name, None)
             unmarked = takewhile(lambda line: not line.marked, self._running.following(_OUTPUT_LINES))
             output = _until_next_report(line.text for line in unmarked)
             invocation.failure_outputs.append(
                 FailureOutput(name, Span(self._running.end), "Did not finish", output)
             )
+        invocation.failure_outputs += (
+            FailureOutput(name, span) for name, span in self._assertions.items() if name not in self._failed
+        )
         self._running = self._unowned_failure = None
 
     def _read_opening(self, line: Line, banner: str) -> None:
@@ -230,7 +235,11 @@ class GoogleTest(Runner):
             return
         if not self.current and self._launch is None:
             self._launch = line.offset
-        if not (self._running or self._unowned_failure):
+        if self._running:
+            self._assertions.setdefault(
+                _started_test(self._running), Span(line.offset, line.end, self.channel)
+            )
+        elif not self._unowned_failure:
             self._unowned_failure = Span(line.offset, line.end, self.channel)
         report = [] if self.state.full else _until_next_report(line.after(_OUTPUT_LINES))
         place = _place_of(failure, report)
@@ -243,6 +252,10 @@ class GoogleTest(Runner):
             line=place.line,
             excerpt=[line.text, *report],
         )
+
+
+def _started_test(line: Line) -> str:
+    return test_name(line.text.rpartition(_RUN)[2])
 
 
 def _closing_lines(summary: Line, limit: int) -> Iterator[str]:
