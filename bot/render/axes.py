@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bot.model.axes import UNSET, axis_title, value_label, value_order
 from bot.model.diagnosis import Failure
@@ -15,7 +16,6 @@ _OUTERMOST = ("workflow", "project")
 _MOST_AXES = 20
 _MOST_COLUMN_AXES = 2
 _LONGEST_HEADING = 24
-_FEW_COLUMNS = 6
 # The share of a grid's cells that must hold a job: for an axis to join, and for a blamed one to go across.
 _LEAST_FILLED = 0.4
 _LEAST_FILLED_BY_BLAMED = 0.25
@@ -30,6 +30,15 @@ class Axis(Struct, frozen=True):
     @property
     def coverage(self) -> int:
         return len(self.of_jobs) - self.of_jobs.count(None)
+
+
+class Room(Struct, frozen=True):
+    """How large a grid may grow. Its first axis may give more rows."""
+
+    rows: int
+    columns: int
+    detail_columns: int  # Where blamed axes have a place and another is added.
+    row_axes: int
 
 
 class Layout(Struct, frozen=True):
@@ -60,7 +69,7 @@ def varying_axes(jobs: Sequence[JobResult]) -> list[Axis]:
     ]
     axes = [axis for axis in axes if len(axis.values) > 1]
     widest = max((axis.coverage for axis in axes), default=0)
-    return sorted(axes, key=lambda axis: (axis.coverage * 3 < widest * 2, _preference(axis)))
+    return sorted(axes, key=lambda axis: (axis.coverage < widest * 2 / 3, _preference(axis)))
 
 
 def axis_value(job: JobResult, name: str) -> str:
@@ -82,39 +91,43 @@ def blamed_axes(failure: Failure) -> set[str]:
     return names - {"job"}  # The job of the workflow file chooses a grid's jobs, and not its axes.
 
 
-def choose_layout(
-    axes: Sequence[Axis], blamed: Collection[str], most_rows: int, most_columns: int, most_row_axes: int = 2
-) -> Layout:
-    """Blamed axes get a place first. Others join while they tell more jobs apart and the grid stays full.
-
-    The first axis may give more than `most_rows` rows.
-    """
+def choose_layout(axes: Sequence[Axis], blamed: Collection[str], room: Room) -> Layout:
+    """Blamed axes get a place first. Others join while they tell more jobs apart and the grid stays full."""
     widest = max(axis.coverage for axis in axes)
     needed = [axis for axis in axes if axis.name in blamed]
-    optional = [a for a in axes if a.name not in blamed and a.coverage * 3 >= widest and _reads_well(a)]
-    first = _first_axis(needed, optional, most_columns) if needed else (optional or axes)[0]
+    optional = [a for a in axes if a.name not in blamed and a.coverage >= widest / 3 and _reads_well(a)]
+    first = _first_axis(needed, optional, room.columns) if needed else (optional or axes)[0]
 
     layout = Layout([first], [])
     for axis in (axis for axis in needed + optional if axis is not first):
-        rows_before, _, filled_before = layout.size()
-        # A column can bring one row with it, for jobs that lack the rows' axes.
-        wider = Layout(layout.rows, [*layout.columns, axis]), rows_before + 1
-        taller = Layout([*layout.rows, axis], layout.columns), most_rows
-        for candidate, row_limit in (wider, taller):
-            if len(candidate.rows) > most_row_axes or len(candidate.columns) > _MOST_COLUMN_AXES:
-                continue
-            rows, columns, filled = candidate.size()
-            helps = rows <= row_limit and filled > filled_before and filled >= rows * columns * _LEAST_FILLED
-            helps &= _shares_headings_well(candidate, axis)
-            # Beside blamed axes another adds only detail, which is not worth a larger grid.
-            helps &= not needed or (candidate.rows == layout.rows and columns <= _FEW_COLUMNS)
-            if columns <= most_columns and (helps or axis.name in blamed):
-                layout = candidate
-                break
-    columns_in_order = sorted(
-        layout.columns, key=lambda axis: (axis.name not in _OUTERMOST, _preference(axis))
-    )
-    return Layout(layout.rows, columns_in_order)
+        wider = Layout(layout.rows, [*layout.columns, axis])
+        taller = Layout([*layout.rows, axis], layout.columns)
+        if axis.name in blamed:
+            choices = [each for each in (wider, taller) if _has_room(each, room)]
+        else:
+            # Beside blamed axes another adds only detail, which is not worth a large grid.
+            spare = replace(room, row_axes=1, columns=room.detail_columns) if needed else room
+            choices = [
+                each
+                for each in (wider, taller)
+                if _has_room(each, spare) and _improves(each, layout, room) and _has_good_headings(each, axis)
+            ]
+        layout = choices[0] if choices else layout
+    columns = sorted(layout.columns, key=lambda axis: (axis.name not in _OUTERMOST, _preference(axis)))
+    return Layout(layout.rows, columns)
+
+
+def _has_room(layout: Layout, room: Room) -> bool:
+    has_few_axes = len(layout.rows) <= room.row_axes and len(layout.columns) <= _MOST_COLUMN_AXES
+    return has_few_axes and layout.size()[1] <= room.columns
+
+
+def _improves(layout: Layout, before: Layout, room: Room) -> bool:
+    """It tells more jobs apart, and is neither too long nor too empty."""
+    (rows, columns, filled), (rows_before, _, filled_before) = layout.size(), before.size()
+    # New columns can bring one row with them, for jobs that lack the rows' axes.
+    most_rows = room.rows if len(layout.rows) > len(before.rows) else rows_before + 1
+    return rows <= most_rows and filled > filled_before and filled >= rows * columns * _LEAST_FILLED
 
 
 def _first_axis(needed: list[Axis], optional: list[Axis], most_columns: int) -> Axis:
@@ -128,7 +141,7 @@ def _first_axis(needed: list[Axis], optional: list[Axis], most_columns: int) -> 
     return optional[0] if filled >= rows * columns * _LEAST_FILLED_BY_BLAMED else needed[0]
 
 
-def _shares_headings_well(layout: Layout, added: Axis) -> bool:
+def _has_good_headings(layout: Layout, added: Axis) -> bool:
     """Two axes share a heading only if they are common ones, as in `CUDA 12.1 C++17`."""
     if added is layout.rows[-1]:
         return all(axis.name in _PREFERRED for axis in layout.rows)

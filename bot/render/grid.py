@@ -12,10 +12,11 @@ from bot.model.log import Category
 from bot.model.report import Report
 from bot.model.result import JobResult
 from bot.model.run import Status
-from bot.render.axes import Axis, blamed_axes, choose_layout, varying_axes
+from bot.render.axes import Axis, Room, blamed_axes, choose_layout, varying_axes
 from bot.render.view import has_placeholders
 
-_FEW_ROWS = 12  # A second axis may give this many.
+_FEW_ROWS = 12
+_FEW_COLUMNS = 6
 _UNMERGED_ROWS = 8  # In a failure's grid, more than this are merged where they fared alike.
 _CAUSES_TRIED = 3
 _WORST_FIRST = (
@@ -32,6 +33,9 @@ _KINDS: tuple[Callable[[JobResult], object], ...] = (
     lambda result: (result.role, result.axes.get("stage")),
     lambda result: result.role,
 )
+
+# A cause is lost in its cells if they hold this many times more passing jobs.
+_DROWNED = 3
 
 # For each axis of the rows, or of the columns, the position of a value. None where a job has none.
 Place = tuple[int | None, ...]
@@ -94,7 +98,7 @@ def _sets_apart(grid: Grid, struck: Collection[int]) -> bool:
     everywhere = [job for cell in grid.cells for job in cell]
     beside = [job for cell in grid.cells if any(job.job.id in struck for job in cell) for job in cell]
     shown = sum(job.job.id in struck for job in beside)
-    return shown > 0 and _passes(beside) < _passes(everywhere) and _passes(beside) <= 3 * shown
+    return shown > 0 and _passes(beside) < _passes(everywhere) and _passes(beside) <= _DROWNED * shown
 
 
 def _has_enough_results(grid: Grid, failure: Failure) -> bool:
@@ -128,7 +132,8 @@ def lay_out(
     jobs = [job for job in jobs if not has_placeholders(job)]
     if not (axes := varying_axes(jobs)):
         return None
-    layout = choose_layout(axes, blamed, min(most_rows, _FEW_ROWS), most_columns)
+    room = Room(min(most_rows, _FEW_ROWS), most_columns, min(most_columns, _FEW_COLUMNS), row_axes=2)
+    layout = choose_layout(axes, blamed, room)
     cells: dict[tuple[Place, Place], list[JobResult]] = defaultdict(list)
     for index, job in enumerate(jobs):
         row, column = (tuple(axis.of_jobs[index] for axis in side) for side in (layout.rows, layout.columns))

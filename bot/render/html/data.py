@@ -13,13 +13,13 @@ from bot.model.log import LogState
 from bot.model.report import Report
 from bot.model.result import JobResult
 from bot.render import wording
-from bot.render.axes import Axis, axis_value, blamed_axes, choose_layout, make_axis, varying_axes
+from bot.render.axes import Axis, Room, axis_value, blamed_axes, choose_layout, make_axis, varying_axes
 from bot.render.document import Link, link
 from bot.render.html.markup import Markup
 from bot.render.html.results import Results
 from bot.render.view import View
 
-_MOST_COLUMNS = 16
+_ROOM = Room(rows=0, columns=16, detail_columns=16, row_axes=1)  # The rows of a heat map have one axis.
 _FAMILY = "compiler family"
 _LOG_NOTES = {
     LogState.PARTIAL: "log read in part",
@@ -112,7 +112,7 @@ def _first_layout(report: Report, axes: list[Axis]) -> dict[str, str]:
         return {}
     blamed = {name for failure in report.diagnosis.failures[:1] for name in blamed_axes(failure)}
     own = [axis for axis in axes if axis.name != _FAMILY]
-    layout = choose_layout(own, blamed, most_rows=0, most_columns=_MOST_COLUMNS, most_row_axes=1)
+    layout = choose_layout(own, blamed, _ROOM)
     placed = (axis.name for axis in (*layout.rows, *reversed(layout.columns)))
     return dict(zip(("rows", "columns", "groups"), placed, strict=False))
 
