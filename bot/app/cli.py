@@ -15,7 +15,7 @@ from typing import Any
 
 from bot import __version__
 from bot.app.debug import show_debug_log
-from bot.app.settings import Options, add_flags, load
+from bot.app.settings import HistoryOptions, Options, add_flags, load
 from bot.errors import UserError
 from bot.render.commands import notice_command
 from bot.text import clean_line
@@ -28,6 +28,7 @@ examples:
   gh run view --log --job 789 | ci-verdict report -
   ci-verdict save https://github.com/OWNER/REPO/actions/runs/456 run-456
   ci-verdict report run-456 --base run-455
+  ci-verdict history https://github.com/OWNER/REPO/actions/workflows/ci.yml -o history.html
 
 environment:
   GH_TOKEN, GITHUB_TOKEN  a token, such as the output of `gh auth token`
@@ -85,11 +86,17 @@ def _run(command: str, given: dict[str, Any]) -> int:
     if command == "save":
         from bot.app.commands.save import run_save
 
-        return run_save(given.pop("url"), given.pop("folder"), load(Options, **given))
+        return run_save(given.pop("url"), given.pop("folder"), load(HistoryOptions, **given))
+
+    arguments = given.pop("sources"), given.pop("format"), given.pop("output")
+    if command == "history":
+        from bot.app.commands.history import run_history
+
+        return run_history(*arguments, load(HistoryOptions, **given))
 
     from bot.app.commands.report import run_report
 
-    return run_report(given.pop("sources"), given.pop("format"), given.pop("output"), load(Options, **given))
+    return run_report(*arguments, load(Options, **given))
 
 
 def _complain(message: str, command: str) -> int:
@@ -123,28 +130,34 @@ def _parser() -> argparse.ArgumentParser:
         return added
 
     _add_report_arguments(command("report", "print a report, and post nothing"))
-    save = command("save", "save a run, to report on offline or attach to a bug report")
-    save.add_argument("url", metavar="URL", help="a run, a job or a pull request")
-    save.add_argument("folder", metavar="DIR", type=Path, help="a new or empty folder")
-    add_flags(save, ["max_requests"])
+    _add_history_arguments(
+        command("history", "report on many runs: flaky tests, trends and a smaller matrix")
+    )
+    save = command("save", "save runs, to report on offline or attach to a bug report")
+    save.add_argument("url", metavar="URL", help="a run, a job, a pull request or a workflow")
+    save.add_argument(
+        "folder", metavar="DIR", type=Path, help="a new or empty folder, or a workflow's to top up"
+    )
+    add_flags(save, ["branch", "runs", "logs", "max_requests"])
     command("action", "run as a workflow step: read INPUT_* and GITHUB_*, report, and post")
     return parser
 
 
 def _add_report_arguments(report: argparse.ArgumentParser) -> None:
-    add = report.add_argument
-    add(
-        "sources",
-        metavar="SOURCE",
-        nargs="+",
-        help="a run, job or pull request URL; a saved run; or logs, JUnit XML and pasted pages (-: stdin)",
-    )
-    add(
-        "-f",
-        "--format",
-        choices=("terminal", "markdown", "comment", "json", "html"),
-        metavar="FORMAT",
-        help="terminal, markdown, comment, json or html (terminal, or by --output's ending)",
-    )
-    add("-o", "--output", metavar="FILE", type=Path, help="write the report to this file")
+    sources = "a run, job or pull request URL; a saved run; or logs, JUnit XML and pasted pages (-: stdin)"
+    _add_sources_and_output(report, sources, ["terminal", "markdown", "comment", "json", "html"])
     add_flags(report)
+
+
+def _add_history_arguments(history: argparse.ArgumentParser) -> None:
+    sources = "a workflow's URL or a folder of saved runs; or one run, or a pasted Usage page (-: stdin)"
+    _add_sources_and_output(history, sources, ["terminal", "markdown", "json", "html"])
+    add_flags(history, ["branch", "runs", "workflows", "logs", "all_logs", "no_pairs", "max_requests"])
+    add_flags(history, ["exclude_jobs", "allow_failure", "name_patterns", "error_patterns", "runner_prices"])
+
+
+def _add_sources_and_output(parser: argparse.ArgumentParser, sources: str, formats: list[str]) -> None:
+    choice = f"{', '.join(formats[:-1])} or {formats[-1]} (terminal, or by --output's ending)"
+    parser.add_argument("sources", metavar="SOURCE", nargs="+", help=sources)
+    parser.add_argument("-f", "--format", choices=formats, metavar="FORMAT", help=choice)
+    parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="write the report to this file")

@@ -16,7 +16,7 @@ from bot.app.same_commit import finished_names, with_standing_jobs
 from bot.app.scope import has_failure, in_scope, jobs_with_errors, matcher, only_reports
 from bot.app.settings import Options
 from bot.errors import UserError
-from bot.github import commits, pulls, runs
+from bot.github import commits, history, pulls, runs
 from bot.github.api import Api, try_each
 from bot.github.artifacts import download_artifacts
 from bot.github.base import BaseRuns, files_between, find_base_runs, list_push_runs
@@ -26,7 +26,7 @@ from bot.github.jobs import OwnJob
 from bot.github.logs import ARCHIVE_ABOVE, Progress, download_logs
 from bot.github.payloads import RunPayload
 from bot.github.runs import GitHubRun
-from bot.github.urls import Link
+from bot.github.urls import Link, WorkflowLink
 from bot.github.workflows import download_workflows, own_file_name
 from bot.model.log import Log
 from bot.model.run import Job, PullRequest, Run, Status
@@ -42,12 +42,16 @@ _FOR_OTHER_RUNS = 1 / 2
 _FOR_CHANGED_FILES = 1 / 4
 _FOR_WORKFLOW_FILES = 1 / 4
 _FOR_HISTORY = 1 / 3
+_FOR_JOB_LISTS = 2 / 3
 
 _THREADS = 8
 _KEPT_FOR_RETRIES = 5
 _FEW_REQUESTS = 10
 _MAX_BASES_TRIED = 5
 _MAX_UNFINISHED_TRIED = 2
+_RUNS_OF_A_WORKFLOW = 100
+# Among many runs, each can afford only a few requests.
+_LOGS_OF_A_PAST_RUN, _ANNOTATIONS_OF_A_PAST_RUN = 2, 1
 _READABLE = ("", ".xml", ".log", ".txt", ".out")  # The endings of files in artifacts.
 _HALF_OF_THE_QUOTA = "Unless a job failed, its log is fetched only while half of the hourly quota is left."
 
@@ -157,7 +161,7 @@ class Plan:
             return run
         return runs.annotate_lost_logs(self.api, run, jobs, self._share(_FOR_ANNOTATIONS))
 
-    def read_logs(self, live: GitHubRun, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
+    def read_logs(self, live: Source, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
         """All at once: from the archive, and then one by one."""
         archived = live.read_logs(jobs, consume)
         rest = self.download_logs(live.run, archived.pending, consume)
@@ -220,6 +224,25 @@ class Plan:
         if payload.conclusion == "success" and payload.run_attempt == 1 and not for_times:
             return ParsedSource(to_run(payload, ()))
         return self._list_jobs(repository, payload)
+
+    def list_runs(self, link: WorkflowLink, branch: str | None, most: int | None) -> list[RunPayload]:
+        return history.list_runs(self.api, link, branch, most or _RUNS_OF_A_WORKFLOW)
+
+    def for_job_lists(self) -> AbstractContextManager[None]:
+        return self.api.budget.limited(self._share(_FOR_JOB_LISTS))
+
+    def open_past(self, repository: str, payloads: Sequence[RunPayload]) -> list[GitHubRun | GitHubError]:
+        """For many runs of one workflow. Half a list of jobs would skew every figure, so it is an error."""
+
+        def open_one(payload: RunPayload) -> GitHubRun:
+            live = self._list_jobs(repository, payload)
+            if live.listing.notices and not self.api.budget.spare:
+                raise self.api.budget.exhausted()
+            if not has_failure(live.run):  # A cancelled job may have run out of time.
+                live = replace(runs.add_annotations(live, _ANNOTATIONS_OF_A_PAST_RUN), notices=())
+            return replace(live, archive_above=_LOGS_OF_A_PAST_RUN)
+
+        return try_each(open_one, payloads, _THREADS)
 
     def with_changed_files(self, repository: str, pull: PullRequest) -> PullRequest:
         return pulls.with_changed_files(self.api, repository, pull, self._share(_FOR_CHANGED_FILES))

@@ -124,6 +124,23 @@ class Options(_Trimmed):
     )
 
 
+class HistoryOptions(Options):
+    """Adds the flags for many runs."""
+
+    branch: str | None = Field(
+        default=None,
+        title="NAME",
+        description="whose runs to take, or * for all (for a URL, the default one)",
+    )
+    runs: int | None = Field(
+        default=None, ge=1, title="N", description="how many of the newest runs to take (for a URL, 100)"
+    )
+    all_logs: bool = Field(
+        default=False, description="read passing jobs' logs in all runs, not only the newest"
+    )
+    no_pairs: bool = Field(default=False, description="advise from past failures alone")
+
+
 class Inputs(Options, BaseSettings):
     """Adds the inputs that only the action has."""
 
@@ -176,7 +193,7 @@ class Workflow(_Trimmed, BaseSettings):
     runner_temp: Path | None = Field(None, validation_alias="RUNNER_TEMP")
 
 
-Settings = TypeVar("Settings", Options, Inputs, Access, Workflow)
+Settings = TypeVar("Settings", Options, HistoryOptions, Inputs, Access, Workflow)
 
 
 def flag_of(name: str) -> str:
@@ -186,7 +203,7 @@ def flag_of(name: str) -> str:
 def add_flags(parser: ArgumentParser, names: Iterable[str] = Options.model_fields) -> None:
     """The parser only collects text. `load` checks it, as it does an input's."""
     for name in names:
-        field = Options.model_fields[name]
+        field = HistoryOptions.model_fields[name]
         text = field.description or ""
         if field.annotation is bool:
             parser.add_argument(flag_of(name), action="store_true", default=None, help=text)
@@ -205,7 +222,7 @@ def load(kind: type[Settings], **given: Any) -> Settings:
     except ValidationError as invalid:
         problem = invalid.errors()[0]
         name = str(problem["loc"][0])
-        if kind is Options:
+        if kind in (Options, HistoryOptions):
             name = flag_of(name)
         elif kind is Inputs:
             name = f"The input `{name}`"

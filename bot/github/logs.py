@@ -49,6 +49,7 @@ def read_archives(
     jobs: Sequence[Job],
     consume: Consume[T],
     progress: Progress | None,
+    archive_above: int,
 ) -> Fetched[T]:
     """Tries the archive of each finished attempt that has many of these jobs. The rest are left pending."""
     served = [job for job in jobs if _may_have_a_log(job)]
@@ -74,7 +75,7 @@ def read_archives(
 
     for attempt in sorted({job.attempt for job in served}, reverse=True):
         wanted = [job for job in served if job.attempt == attempt and job.id in ids]
-        if len(wanted) > ARCHIVE_ABOVE and (attempt < run.attempt or run.status is not Status.RUNNING):
+        if len(wanted) > archive_above and (attempt < run.attempt or run.status is not Status.RUNNING):
             try:
                 read_archive(attempt, wanted)
             except zips.TooLarge as error:

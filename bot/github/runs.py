@@ -16,7 +16,7 @@ from bot.github.attempts import Execution
 from bot.github.convert import to_job, to_run, with_annotations
 from bot.github.errors import Denied, GitHubError
 from bot.github.jobs import OwnJob, find_own, list_attempt, with_earlier_attempts, with_own, without_own
-from bot.github.logs import Progress, read_archives
+from bot.github.logs import ARCHIVE_ABOVE, Progress, read_archives
 from bot.github.payloads import AnnotationPayload, JobPayload, Listing, RunPayload, RunsPage, decode
 from bot.model.log import Log
 from bot.model.run import Job, Run, Status
@@ -45,6 +45,7 @@ class GitHubRun(Struct, frozen=True, dict=True):
     annotations: Mapping[int, list[Raw]] = {}  # By job id.
     notices: tuple[str, ...] = ()
     progress: Progress | None = None
+    archive_above: int = ARCHIVE_ABOVE  # More logs than this come from the archive.
 
     @cached_property
     def run(self) -> Run:
@@ -82,7 +83,9 @@ class GitHubRun(Struct, frozen=True, dict=True):
 
     def read_logs(self, jobs: Sequence[Job], consume: Consume[T]) -> Fetched[T]:
         listed = list(self.listing.jobs.values())
-        return read_archives(self.api, self.path, self.run, listed, jobs, consume, self.progress)
+        return read_archives(
+            self.api, self.path, self.run, listed, jobs, consume, self.progress, self.archive_above
+        )
 
 
 def open_run(

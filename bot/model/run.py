@@ -10,6 +10,8 @@ from msgspec.structs import replace
 MAX_WORKFLOW_FILES = 51
 MAX_WORKFLOW_BYTES = 1 << 20
 
+ALL_BRANCHES = "*"  # Git allows no branch of this name.
+
 
 class Status(StrEnum):
     PASSED = "passed"

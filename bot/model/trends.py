@@ -52,9 +52,10 @@ class FlakyTest(Struct, frozen=True):
 
 class RecurringCause(Struct, frozen=True):
     title: Title
-    cause: Category
+    category: Category
     message: str
     runs: tuple[int, ...]
+    episodes: int  # How often it came: the streaks among its runs.
     jobs: tuple[str, ...]
     url: str | None  # Of its newest failure.
 
@@ -95,6 +96,7 @@ class Advice(Struct, frozen=True):
     # Real failures that only jobs had which the workflow no longer runs.
     failures_of_gone_jobs: int
     never_started: int  # Jobs that are neither kept nor dropped, since nothing is known of them.
+    knows_needs: bool  # The workflow file says which jobs need others.
     # By job of the workflow file with a static matrix that shrinks: the entries that stay, as JSON.
     includes: dict[str, tuple[str, ...]]
     back_test: BackTest | None = None
@@ -106,7 +108,7 @@ class Advice(Struct, frozen=True):
 
 class Trends(Struct, frozen=True):
     runs: tuple[RunFigures, ...]
-    branch: str | None  # None if the runs are of several.
+    branches: tuple[str, ...]
     unread_runs: int
     jobs: tuple[JobTrend, ...]  # Those that are red now come first, and then those that fail most.
     flaky_tests: tuple[FlakyTest, ...]  # Costliest first.
@@ -115,3 +117,7 @@ class Trends(Struct, frozen=True):
     slowdowns: tuple[TimeStep, ...]
     advice: Advice
     notices: tuple[str, ...]
+
+    @property
+    def branch(self) -> str | None:
+        return self.branches[0] if len(self.branches) == 1 else None

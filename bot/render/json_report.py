@@ -49,7 +49,9 @@ def _report(report: Report) -> public.Report:
         shardings=list(map(_sharding, timing.shardings)),
         selection=_selection(report.selection) if report.selection else None,
         slower=[
-            public.SlowerJob(slower.job, slower.seconds, slower.base_seconds, _condition(slowdown.condition))
+            public.SlowerJob(
+                slower.job, slower.seconds, slower.base_seconds, condition_record(slowdown.condition)
+            )
             for slowdown in timing.slowdowns
             for slower in slowdown.jobs
         ],
@@ -113,7 +115,7 @@ def _error(finding: Finding) -> public.Error:
     return public.Error(finding.file, finding.line, finding.message, finding.guess)
 
 
-def _condition(condition: Condition | None) -> public.Condition | None:
+def condition_record(condition: Condition | None) -> public.Condition | None:
     return _same_fields(condition, public.Condition) if condition else None
 
 
@@ -123,7 +125,7 @@ def _failure(failure: Failure) -> public.Failure:
         title=str(failure.title),
         jobs=list(failure.jobs),
         novelty=failure.novelty.value,
-        condition=_condition(failure.condition),
+        condition=condition_record(failure.condition),
         error=_error(failure.finding),
         excerpt=failure.finding.excerpt,
         tests=list(failure.tests),

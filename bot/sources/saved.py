@@ -68,9 +68,7 @@ class SavedRun:
         read: dict[int, T] = {}
 
         def read_one(job: Job) -> None:
-            plain = [_log_file(self._folder, job_id) for job_id in (job.id, job.original_id) if job_id]
-            files = (each for file in plain for each in (file, file.with_suffix(".log.gz")))
-            if found := next(filter(Path.is_file, files), None):
+            if found := saved_log(self._folder, job):
                 with _file_errors("read"):
                     read[job.id] = consume(job, as_utf8(file_chunks(found)))
 
@@ -155,6 +153,12 @@ def save_workflows(files: Mapping[str, str], folder: Path) -> None:
 
 def save_log(folder: Path, token: str | None, job: Job, chunks: Iterator[bytes]) -> None:
     _write(_log_file(folder, job.id), redact_log(chunks, token))
+
+
+def saved_log(folder: Path, job: Job) -> Path | None:
+    plain = [_log_file(folder, job_id) for job_id in (job.id, job.original_id) if job_id]
+    files = (each for file in plain for each in (file, file.with_suffix(".log.gz")))
+    return next(filter(Path.is_file, files), None)
 
 
 def _log_file(folder: Path, job_id: int) -> Path:

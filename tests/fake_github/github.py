@@ -16,7 +16,7 @@ from tests.fake_github.faults import (
     quota_spent,
     reply_in_place,
 )
-from tests.fake_github.messages import Refusal, Reply, blob_error
+from tests.fake_github.messages import Refusal, Reply, blob_error, json_reply
 from tests.fake_github.server import Server
 from tests.fake_github.world import READ_WRITE, World
 
@@ -176,6 +176,8 @@ class FakeGitHub(World):
         remote = re.search(r"/repos/([^/]+/[^/]+)/contents/\.github/workflows/([^/]+)$", request.path)
         if remote and remote[1] != self.repository and not request.path.lower().startswith(prefix.lower()):
             return reads.get_workflow_file(self, request, "/".join(remote.groups()))
+        if f"{request.path}/".lower() == prefix.lower() and (credentials or not self.private):
+            return json_reply(shapes.repository(self, self.repository))
         if request.path.lower().startswith(prefix.lower()) and (credentials or not self.private):
             for method, pattern, scope, serve in ROUTES:
                 if method == request.method and (found := re.fullmatch(pattern, request.path[len(prefix) :])):

@@ -9,6 +9,7 @@ from bot.render.comment import render_comment
 from bot.render.full import render_full
 from bot.render.json_format import json_schema
 from bot.render.terminal import render_terminal
+from bot.render.trends.json_report import json_schema as history_schema
 from tests.render.reports import RUN, failing_report, green_report
 from tests.support import ROOT
 
@@ -18,6 +19,7 @@ SNAPSHOTS = {
     "tests/render/snapshots/full-failing.md": lambda: render_full(failing_report(), 65_535),
     "tests/render/snapshots/terminal-failing.txt": lambda: render_terminal(failing_report(), 80, False),
     "docs/report.schema.json": lambda: json.dumps(json_schema(), indent=2) + "\n",
+    "docs/history.schema.json": lambda: json.dumps(history_schema(), indent=2) + "\n",
 }
 
 

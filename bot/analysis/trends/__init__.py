@@ -33,7 +33,7 @@ def build_trends(
     failures = [list(real_failures(run, flakes)) for run in runs]
     return Trends(
         runs=tuple(_figures(run, prices) for run in runs),
-        branch=min(branches) if len(branches) == 1 else None,
+        branches=tuple(sorted(branches)),
         unread_runs=unread_runs,
         jobs=tuple(job_trends(runs, flakes.jobs)),
         flaky_tests=tuple(flakes.tests(present)),
@@ -66,8 +66,6 @@ def _limits(runs: Sequence[RunResult], branches: int) -> Iterator[str]:
             f"The runs are of {branches:,} branches, so one commit need not follow from the one before, "
             "and only a pass on the same commit proves a flake. Choose a branch with --branch."
         )
-    if cut := sum(bool(run.run.unlisted_jobs) for run in runs):
-        yield f"The job list is cut in {count(cut, 'run')}."
     executions = [result for run in runs for result in (*run.jobs, *run.earlier_jobs) if result.job.started]
     for status, loss in (
         (Status.FAILED, "Their causes are unknown"),

@@ -74,6 +74,7 @@ def _choose(
         failures=sum(map(bool, shown)),
         failures_of_gone_jobs=shown.count(0),
         never_started=sum(result.configuration not in item for result in runs[-1].jobs),
+        knows_needs=all(job.spec for job in jobs),
         includes=_includes(jobs, dropped, runs[-1]),
     )
     return advice, dropped

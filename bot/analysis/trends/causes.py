@@ -1,6 +1,7 @@
 """The root causes of each run: those that come back, and those that a smaller matrix must still catch."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from bot.analysis.causes.folding import ErrorGroup, fold
 from bot.analysis.causes.merging import merge
@@ -15,7 +16,7 @@ from bot.model.trends import RecurringCause
 
 
 def recurring_causes(runs: Sequence[RunResult], flakes: Flakes) -> list[RecurringCause]:
-    """Those of more than one run, the most frequent first. Flaky tests have a list of their own."""
+    """Those of several runs, by how often they came back. Flaky tests have a list of their own."""
     run_of = {
         occurrence: number
         for number, run in reversed(list(enumerate(runs)))
@@ -28,13 +29,14 @@ def recurring_causes(runs: Sequence[RunResult], flakes: Flakes) -> list[Recurrin
         if len(numbers) > 1:
             newest = describe(ErrorGroup([each for each in occurrences if run_of[each] == numbers[-1]]))
             jobs = tuple(dict.fromkeys(each.result.job.name for each in occurrences))
-            error = newest.finding
+            episodes = 1 + sum(later > earlier + 1 for earlier, later in pairwise(numbers))
+            error, runs_with_it = newest.finding, tuple(numbers)
             found.append(
                 RecurringCause(
-                    newest.title, error.category, error.message, tuple(numbers), jobs, newest.job_url
+                    newest.title, error.category, error.message, runs_with_it, episodes, jobs, newest.job_url
                 )
             )
-    return sorted(found, key=lambda cause: (-len(cause.runs), -cause.runs[-1]))
+    return sorted(found, key=lambda cause: (-cause.episodes, -len(cause.runs), -cause.runs[-1]))
 
 
 def real_failures(run: RunResult, flakes: Flakes) -> Iterator[frozenset[str]]:

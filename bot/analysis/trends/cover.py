@@ -63,17 +63,17 @@ class _Search:
         return best
 
     def _without(self, chosen: int, free: Sequence[int]) -> int:
-        """Another cover, for which a few of the free items were taken out first."""
+        """Another cover, without a few of the free items. The first may not return, so that it differs."""
         some = self._random.sample(free, self._random.randint(1, min(_MOST_REMOVED, len(free))))
         removed = chosen & union(1 << item | self._needed_by[item] for item in some)
         rest = chosen & ~removed
         touched = (number for item in indexes(removed) for number in self._demands_of[item])
-        return self._repaired(rest, union(1 << n for n in touched if not self._demands[n] & rest))
+        return self._repaired(rest, union(1 << n for n in touched if not self._demands[n] & rest), some[0])
 
-    def _repaired(self, chosen: int, unmet: int) -> int:
+    def _repaired(self, chosen: int, unmet: int, shunned: int | None = None) -> int:
         """Meets the demands with the fewest options first, and then drops what has become needless."""
         while unmet:
-            options = self._options[next(indexes(unmet))]
+            options = [item for item in self._options[next(indexes(unmet))] if item != shunned]
             self._work += len(options)
             prices = [self._price(item, chosen, unmet) for item in options]
             item = options[prices.index(min(prices))]

@@ -1,1 +1,1 @@
-"""`ci-verdict report` and `ci-verdict save`."""
+"""`ci-verdict report`, `history` and `save`."""

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from bot.app.settings import Access, Options, load
 from bot.errors import UserError
-from bot.github.urls import Link, parse_url
+from bot.github.urls import Link, WorkflowLink, parse_url, parse_workflow_url
 from bot.text import clean_line
 
 if TYPE_CHECKING:
@@ -20,7 +20,8 @@ _PUBLIC_API = "api.github.com"
 
 
 def is_url(source: str) -> bool:
-    return "://" in source or (parse_url(source) is not None and not Path(source).exists())
+    is_known = bool(parse_url(source) or parse_workflow_url(source))
+    return "://" in source or (is_known and not Path(source).exists())
 
 
 def expand_folders(sources: Sequence[str]) -> list[str]:
@@ -41,9 +42,9 @@ def expand_folders(sources: Sequence[str]) -> list[str]:
 class Connection(ExitStack):
     """Connects to GitHub, and loads the libraries for that, only when a URL needs it."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, shows_logs: bool = True) -> None:
         super().__init__()
-        self._options = options
+        self._options, self._has_bar = options, shows_logs and sys.stderr.isatty()
 
     @cached_property
     def plan(self) -> "Plan":
@@ -54,7 +55,7 @@ class Connection(ExitStack):
         access = load(Access)
         timeouts = Timeouts().scaled(access.patience)
         api = self.enter_context(Api(access.api_url, access.token, self._options.max_requests, timeouts))
-        return Plan(api, self._options, self.enter_context(_Bar()).show if sys.stderr.isatty() else None)
+        return Plan(api, self._options, self.enter_context(_Bar()).show if self._has_bar else None)
 
     def link(self, url: str) -> Link:
         if not (link := parse_url(url)):
@@ -62,12 +63,18 @@ class Connection(ExitStack):
             raise UserError(
                 f"{clean_line(url)} is not the URL of a run, job or pull request, such as {example}."
             )
-        if link.host != "github.com" and urlsplit(self.plan.api.url).hostname == _PUBLIC_API:
-            # The token never goes to a host just because a URL names it.
-            raise UserError(
-                f"{clean_line(link.host)} is not github.com. Set GITHUB_API_URL to that server's API."
-            )
+        self._check_host(link.host)
         return link
+
+    def workflow_link(self, url: str) -> WorkflowLink | None:
+        if link := parse_workflow_url(url):
+            self._check_host(link.host)
+        return link
+
+    def _check_host(self, host: str) -> None:
+        """The token never goes to a host just because a URL names it."""
+        if host != "github.com" and urlsplit(self.plan.api.url).hostname == _PUBLIC_API:
+            raise UserError(f"{clean_line(host)} is not github.com. Set GITHUB_API_URL to that server's API.")
 
 
 class _Bar(ExitStack):

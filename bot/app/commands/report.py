@@ -1,16 +1,15 @@
 """`ci-verdict report`: prints a report, and posts nothing."""
 
-import os
-import shutil
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from bot.analysis.verdict import conclusion_of
 from bot.app.commands.opening import Connection, expand_folders, is_url
+from bot.app.commands.output import write_output
 from bot.app.commit import one_for_each_workflow, open_workflows, outcome_alone
 from bot.app.fetch import Subject, fetch
 from bot.app.formats import render, write_report_files
@@ -29,7 +28,6 @@ from bot.sources.saved import JoinedRuns, SavedRun, is_saved_run, saved_runs_in
 from bot.sources.workspace import Folders, find_files, read_each
 from bot.text import clean_line, count
 
-_FORMAT_OF_SUFFIX = {".json": "json", ".html": "html", ".md": "markdown"}
 _TO_COMPARE = "To compare two runs, pass the older one as --base."
 
 
@@ -38,15 +36,7 @@ def run_report(sources: Sequence[str], form: str | None, output: Path | None, op
         report = _report(github, sources, options)
     if options.report_dir:
         write_report_files(report, Path(), options.report_dir)
-    form = form or _FORMAT_OF_SUFFIX.get(output.suffix if output else "", "terminal")
-    if output is None or str(output) == "-":
-        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        sys.stdout.write(render(report, form, shutil.get_terminal_size((100, 24)).columns, colour))
-    else:
-        try:
-            output.write_text(render(report, form), encoding="utf-8")
-        except OSError as error:
-            raise UserError(f"Cannot write {output}: {error.strerror}. Choose another --output.") from None
+    write_output(partial(render, report), form, output)
     if "fail_on" in options.model_fields_set:
         conclusion = conclusion_of(report, options.fail_on) or "not posted"
         print(f"With fail_on: {options.fail_on}, the check would be: {conclusion}", file=sys.stderr)

@@ -1,0 +1,129 @@
+"""The fetch stage for many runs: their jobs first, then failed jobs' logs, and then a share of the others."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bot.app.fetch import FetchedRun
+from bot.app.scope import in_scope, logs_to_read
+from bot.app.settings import HistoryOptions
+from bot.errors import UserError
+from bot.github.urls import WorkflowLink
+from bot.logs.scanner import scan
+from bot.model.log import Log
+from bot.model.run import Job, Status
+from bot.model.source import Source
+from bot.text import count
+
+if TYPE_CHECKING:  # Its libraries load only when GitHub is asked.
+    from bot.app.plan import Plan
+
+Track = Callable[[Sequence[Any], str], Iterable[Any]]  # Shows the progress of a loop.
+
+_RUNS_AT_ONCE = 8
+# Logs of jobs that did not fail are most of the bytes, and add only retries and a cancelled job's errors.
+_BYTES_OF_OTHER_LOGS = 200_000_000
+_BYTES_FOR_A_LOG = 100_000  # However short it is.
+
+
+class Opened(Struct, frozen=True):
+    sources: Sequence[Source]  # Newest first, and at least one.
+    unread: Sequence[UserError] = ()  # Why, for each run that could not be opened.
+    notices: Sequence[str] = ()
+
+
+def open_workflow(plan: "Plan", link: WorkflowLink, options: HistoryOptions, track: Track) -> Opened:
+    """When the requests run out, it is the older runs that go unread."""
+    listed = plan.list_runs(link, options.branch, options.runs)
+    batches = [listed[:1], *(listed[n : n + _RUNS_AT_ONCE] for n in range(1, len(listed), _RUNS_AT_ONCE))]
+    with plan.for_job_lists():
+        results = [
+            result
+            for batch in track(batches, "Listing jobs")
+            for result in plan.open_past(link.repository, batch)
+        ]
+    unread = [each for each in results if isinstance(each, UserError)]
+    if len(unread) == len(results):
+        raise unread[0]
+    return Opened([each for each in results if not isinstance(each, UserError)], unread)
+
+
+def fetch_history(
+    opened: Opened, options: HistoryOptions, plan: "Plan | None", track: Track
+) -> tuple[list[FetchedRun], list[str]]:
+    """The runs, newest first, and notices."""
+    reader = _Reader(options, plan)
+    runs = [FetchedRun(s, in_scope(s.run, options), reader.parse, s.logs) for s in opened.sources]
+    runs[1:] = map(_without_needless_files, runs[1:])
+    if plan:
+        runs[0] = replace(runs[0], run=plan.with_workflow_files(runs[0].source, runs[0].run, None))
+    if options.logs != "none":
+        runs = [reader.with_logs(run, failed=True) for run in track(runs, "Reading failed jobs' logs")]
+    if options.logs == "auto":
+        runs = [reader.with_logs(run, failed=False) for run in track(runs, "Reading other logs")]
+    notices = [f"{count(len(opened.unread), 'run')} could not be read. {e}" for e in opened.unread[:1]]
+    return runs, [*notices, *opened.notices, *_gathered(runs), *reader.notices]
+
+
+def _without_needless_files(fetched: FetchedRun) -> FetchedRun:
+    """Workflow files are slow to match. In an older run, they only tell a failure from its consequences."""
+    if all(job.status is Status.PASSED for job in (*fetched.run.jobs, *fetched.run.earlier_jobs)):
+        return replace(fetched, run=replace(fetched.run, workflow_files={}))
+    return fetched
+
+
+class _Reader:
+    def __init__(self, options: HistoryOptions, plan: "Plan | None") -> None:
+        self._options, self._plan = options, plan
+        self._sizes: list[int] = []  # Of the logs of jobs that did not fail. Threads append to it.
+        self.notices: tuple[str, ...] = ()
+
+    def parse(self, job: Job, chunks: Iterator[bytes]) -> Log:
+        size = _BYTES_FOR_A_LOG
+
+        def counted() -> Iterator[bytes]:
+            nonlocal size
+            for chunk in chunks:
+                size += len(chunk)
+                yield chunk
+
+        log = scan(counted(), self._options.error_patterns)
+        if job.status is not Status.FAILED:
+            self._sizes.append(size)
+        return log
+
+    def with_logs(self, fetched: FetchedRun, failed: bool) -> FetchedRun:
+        """Those of its failed jobs, or of all others."""
+        jobs = [
+            job
+            for job in logs_to_read(fetched.run, "auto")
+            if (job.status is Status.FAILED) is failed and job.id not in fetched.logs
+        ]
+        if not jobs:
+            return fetched
+        if not (failed or self._options.all_logs) and sum(self._sizes) > _BYTES_OF_OTHER_LOGS:
+            self.notices = ("Only the newest runs had all their logs read. Add --all-logs for the others.",)
+            return fetched
+        if self._plan:
+            new = self._plan.read_logs(fetched.source, jobs, self.parse)
+        else:  # The report counts the logs that a folder lacks, over all runs.
+            new = replace(fetched.source.read_logs(jobs, self.parse), notices=())
+        logs = {**fetched.logs, **new.read, **{job: Log(why) for job, why in new.missing.items()}}
+        return replace(fetched, run=fetched.run.with_notices(*new.notices), logs=logs)
+
+
+def _gathered(runs: Sequence[FetchedRun]) -> Iterator[str]:
+    """The runs' own notices. Those that differ only in their numbers are given once."""
+    alike: dict[str, dict[int, str]] = defaultdict(dict)
+    for number, fetched in enumerate(runs):
+        for notice in (*fetched.run.notices, *(n for log in fetched.logs.values() for n in log.notices)):
+            alike[re.sub(r"\d[\d,]*|s\b|\b(?:was|were|it|them)\b", "", notice)].setdefault(number, notice)
+    for notices in alike.values():
+        (number, notice), *others = notices.items()
+        where = f"In run {runs[number].run.id or number + 1}"
+        where += f", and likewise in {count(len(others), 'other')}" if others else ""
+        yield f"{where}: {notice}" if len(runs) > 1 else notice
