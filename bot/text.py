@@ -5,10 +5,20 @@ because half a token or an escaped one can no longer be recognised.
 """
 
 import re
+from fnmatch import fnmatchcase
 
 from bot.masking import MASK, keep_secret, redact
 
-__all__ = ["ESCAPE_SEQUENCE", "MASK", "clean", "clean_line", "count", "keep_secret", "shorten"]
+__all__ = [
+    "ESCAPE_SEQUENCE",
+    "MASK",
+    "clean",
+    "clean_line",
+    "count",
+    "keep_secret",
+    "matches_glob",
+    "shorten",
+]
 
 ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\([0-B])")
 _LINE_BREAK = re.compile("\r\n|[\r\x0b\x0c\x85\u2028\u2029]")
@@ -24,6 +34,11 @@ def clean(text: str) -> str:
 
 def clean_line(text: str) -> str:
     return clean(text).replace("\n", " ").strip()
+
+
+def matches_glob(name: str, glob: str) -> bool:
+    """Brackets match a set of characters and also themselves, since names often hold them."""
+    return fnmatchcase(name, glob) or fnmatchcase(name, glob.replace("[", "[[]"))
 
 
 def shorten(text: str, limit: int) -> str:

@@ -106,7 +106,7 @@ class Push:
 
     def __init__(self, github, pull, names, folder, event=None, head_sha=None, **inputs):
         self.github, self.folder, self.inputs = github, folder, {"workflows": "*"} | inputs
-        self.runs = []
+        self.pull, self.runs = pull, []
         for name in names:
             self.runs.append(github.add_run(pull, workflow=name, event=event, head_sha=head_sha))
             self.runs[-1].add_job("build", "in_progress")
@@ -135,6 +135,11 @@ class Push:
         self.github.runs[int(env["GITHUB_RUN_ID"])].jobs[0].state = "success"
         step.requests = len(self.github.api_requests) - before
         return step
+
+    def report_new_push(self, status=0):
+        """The reporter's workflow starts for the pull request's own event too."""
+        ours = self.github.add_run(self.pull, event="pull_request_target", workflow="Verdict")
+        return run_step(step_env(self.github, ours, self.folder, **self.inputs), status, forked=True)
 
     @property
     def checks(self):

@@ -78,6 +78,11 @@ def test_the_middle_stages_do_no_io():
     }
 
 
+def test_only_the_plan_shares_out_the_request_budget():
+    readers = {path.name for path in ROOT.glob("bot/**/*.py") if re.search(r"\.budget\b", path.read_text())}
+    assert readers == {"plan.py", "api.py"}
+
+
 def test_no_pattern_repeats_a_group_possessively():
     """Python before 3.11.5, such as Debian 12's, matches those wrongly. Write `(?>(?:x)*)` instead."""
     possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+")

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from fnmatch import fnmatchcase
 from posixpath import basename
 from typing import TYPE_CHECKING
 
@@ -13,16 +12,14 @@ from bot.app.fetch import Subject
 from bot.errors import UserError
 from bot.github.errors import GitHubError
 from bot.github.payloads import RunPayload
-from bot.model.run import PullRequest, Run, Status
+from bot.model.run import GATING_EVENTS, PullRequest, Run, Status
 from bot.model.source import ParsedSource
-from bot.text import count
+from bot.text import count, matches_glob
 
 if TYPE_CHECKING:
     from bot.app.plan import Plan
 
-_FOR_A_RUN_AND_ITS_BASE = 5  # Requests. With fewer, only runs that failed are compared.
 _OWN_LISTS_OF_BASES = 10  # Past this many workflows, they share one list of the base branch's runs.
-_GATING_EVENTS = ("pull_request", "pull_request_target", "merge_group")
 
 
 class WorkflowRuns(Struct, frozen=True):
@@ -31,13 +28,21 @@ class WorkflowRuns(Struct, frozen=True):
     run: Run  # The one that counts.
     others: tuple[Run, ...] = ()  # Of the same event. Their results stand for jobs that `run` skipped.
 
+    @property
+    def outcome(self) -> Run:
+        """For a report that reads no job. A pass is unknown if a failure may stand in one of the others."""
+        doubtful = self.run.status is Status.PASSED and any(
+            o.status is not Status.PASSED for o in self.others
+        )
+        return replace(self.run, status=Status.UNKNOWN) if doubtful else self.run
+
 
 def one_for_each_workflow(runs: Iterable[Run], globs: Sequence[str] = ()) -> list[WorkflowRuns]:
     """Failed ones first, since requests can run out, and then by name."""
     by_workflow: defaultdict[Hashable, list[Run]] = defaultdict(list)
     for run in runs:
         if is_selected(run, globs):
-            by_workflow[run.workflow_id or run.workflow_path or run.workflow].append(run)
+            by_workflow[run.workflow_key].append(run)
     if globs and not by_workflow:
         raise UserError("No run of this commit matches `workflows`. Give a workflow's name or its file's.")
     chosen = map(_choose, by_workflow.values())
@@ -48,9 +53,9 @@ def _choose(runs: Sequence[Run]) -> WorkflowRuns:
     newest = max((run.id or 0 for run in runs if run.status is not Status.SKIPPED), default=0)
 
     def rank(run: Run) -> tuple[bool, bool, bool, int]:
-        """A push tests the bare head, so it stands in only for a pull request's run that came to nothing."""
+        """A push tests the head unmerged, so it counts only if the pull request's run never did its work."""
         replaced = run.status is Status.CANCELLED and run.id != newest
-        return run.status is not Status.SKIPPED, not replaced, run.event in _GATING_EVENTS, run.id or 0
+        return run.status is not Status.SKIPPED, not replaced, run.event in GATING_EVENTS, run.id or 0
 
     chosen = max(runs, key=rank)
     others = (
@@ -64,9 +69,7 @@ def is_selected(run: Run, globs: Sequence[str]) -> bool:
     names = [name for name in (run.workflow, basename(run.workflow_path or "")) if name] or [""]
     selected = all(glob.startswith("!") for glob in globs)
     for glob in globs:
-        pattern = glob.removeprefix("!")
-        # Names often hold brackets, so those also match themselves.
-        if any(fnmatchcase(name, each) for name in names for each in (pattern, pattern.replace("[", "[[]"))):
+        if any(matches_glob(name, glob.removeprefix("!")) for name in names):
             selected = not glob.startswith("!")
     return selected
 
@@ -79,13 +82,12 @@ def open_workflows(
     with_base: bool,
 ) -> tuple[dict[int, Subject], list[str]]:
     """Those that the requests allow, by run id, and a notice on the rest. Failed runs go first."""
-    budget, repository = plan.api.budget, workflows[0].run.repository or ""
+    repository = workflows[0].run.repository or ""
     ran = [each for each in workflows if each.run.status is not Status.SKIPPED] or workflows[:1]
     failed = [each for each in ran if each.run.status in (Status.FAILED, Status.CANCELLED)]
-    # A failed run takes at least its job list and a log.
-    wanted = ran if budget.spare >= len(ran) + len(failed) else failed[: budget.spare // 2]
+    wanted = plan.affordable_runs(failed, [each for each in ran if each not in failed])
     results = plan.open_all(repository, [payloads[each.run.id or 0] for each in wanted])
-    all_have_bases = budget.spare >= _FOR_A_RUN_AND_ITS_BASE * len(wanted)
+    all_have_bases = plan.can_compare(len(wanted))
     subjects = {}
     for each, live in zip(wanted, results, strict=True):
         if not isinstance(live, GitHubError):
@@ -97,9 +99,11 @@ def open_workflows(
     branch = pull.base_branch if pull else workflows[0].run.branch
     if branch and sum(subject.base is None for subject in subjects.values()) > _OWN_LISTS_OF_BASES:
         plan.list_bases_together(repository, branch)
-    errors = [result for result in results if isinstance(result, GitHubError)] or [budget.exhausted()]
-    unread = count(len(ran) - len(subjects), "workflow")
-    return subjects, [f"The jobs of {unread} were not read. {errors[0]}"] if len(subjects) < len(ran) else []
+    notices = []
+    if unread := len(ran) - len(subjects):
+        why = next((each for each in results if isinstance(each, GitHubError)), plan.why_unaffordable())
+        notices.append(f"The jobs of {count(unread, 'workflow')} were not read. {why}")
+    return subjects, notices
 
 
 def outcome_alone(run: Run) -> Subject:

@@ -44,9 +44,19 @@ _FOR_WORKFLOW_FILES = 1 / 4
 _FOR_HISTORY = 1 / 3
 _FOR_JOB_LISTS = 2 / 3
 
-_THREADS = 8
+_FOR_A_SHORT_REPORT = 1 / 8  # Of `max_requests`.
+
+# Numbers of requests.
 _KEPT_FOR_RETRIES = 5
 _FEW_REQUESTS = 10
+_TO_POST = 3  # The check, the list of comments, and the comment.
+_TO_CLAIM_A_REPORT = 4
+_TO_READ_A_FAILED_RUN = 2  # Its job list and a log.
+_TO_READ_A_RUN_AND_ITS_BASE = 5
+_FOR_EACH_REPORTER = 3  # With `workflows`, for one that has nothing to post.
+_FOR_POSTING_ON_A_COMMIT = 25
+
+_THREADS = 8
 _MAX_BASES_TRIED = 5
 _MAX_UNFINISHED_TRIED = 2
 _RUNS_OF_A_WORKFLOW = 100
@@ -81,6 +91,36 @@ class Plan:
 
     def open_all(self, repository: str, payloads: Sequence[RunPayload]) -> list[GitHubRun | GitHubError]:
         return try_each(lambda payload: self.open_listed(repository, payload), payloads, _THREADS)
+
+    def affordable_runs(self, failed: Sequence[T], others: Sequence[T]) -> Sequence[T]:
+        """Which of a commit's runs to open: all, or else as many of the failed as can be read."""
+        spare = self.api.budget.spare
+        if spare >= _TO_READ_A_FAILED_RUN * len(failed) + len(others):
+            return [*failed, *others]
+        return failed[: spare // _TO_READ_A_FAILED_RUN]
+
+    def can_compare(self, runs: int) -> bool:
+        return self.api.budget.spare >= _TO_READ_A_RUN_AND_ITS_BASE * runs
+
+    def can_claim_and_open(self, runs: int) -> bool:
+        return self.api.budget.spare >= _TO_CLAIM_A_REPORT + runs
+
+    def can_afford_reporters(self, reporters: int) -> bool:
+        return self.api.budget.spare >= _FOR_EACH_REPORTER * reporters
+
+    def can_look_before_posting(self) -> bool:
+        """Whether a request can be spared to see that no newer report is there."""
+        return self.api.budget.left > _TO_POST
+
+    def why_unaffordable(self) -> OutOfRequests:
+        return self.api.budget.exhausted()
+
+    def for_commit(self, runs: int, in_full: bool) -> AbstractContextManager[None]:
+        """With `workflows`, all the reporters that a commit's runs start share `max_requests`."""
+        most = self._options.max_requests
+        full = max(most - _FOR_EACH_REPORTER * runs - _FOR_POSTING_ON_A_COMMIT, most // 2)
+        requests = full if in_full else round(most * _FOR_A_SHORT_REPORT)
+        return self.api.budget.limited(max(requests, _FOR_POSTING_ON_A_COMMIT))
 
     def list_bases_together(self, repository: str, branch: str) -> None:
         """One request instead of one for each workflow, at the price of a shorter history."""

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Callable, Sequence
-from fnmatch import translate
 
 from msgspec.structs import replace
 
 from bot.app.settings import Options
 from bot.model.run import Job, Run, Status, Step
+from bot.text import matches_glob
 
 _TEST = re.compile(r"(?<!la)test", re.IGNORECASE)
 PREPARATION = re.compile(
@@ -92,7 +92,4 @@ def _likelihood_of_tests(job: Job) -> int:
 
 
 def matcher(globs: Sequence[str]) -> Callable[[Job], bool]:
-    """Brackets match a set of characters and also themselves, since job names often hold them."""
-    literal = [glob.replace("[", "[[]") for glob in globs]
-    pattern = re.compile("|".join(map(translate, {*globs, *literal})))
-    return lambda job: bool(globs and pattern.match(job.name))
+    return lambda job: any(matches_glob(job.name, glob) for glob in globs)

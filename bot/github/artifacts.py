@@ -3,7 +3,6 @@
 import re
 import shutil
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +16,7 @@ from bot.github.api import Api, try_each
 from bot.github.errors import GitHubError, Transient
 from bot.github.payloads import Moment
 from bot.model.run import Job, Run
-from bot.text import clean_line, count
+from bot.text import clean_line, count, matches_glob
 
 MAX_ARTIFACT_BYTES = 512 * zips.MIB
 MAX_TOTAL_BYTES = 4096 * zips.MIB  # Of all artifacts, once unpacked.
@@ -54,7 +53,7 @@ def download_artifacts(
         return [], [f"The artifacts were not listed. {error}"]
     # Earlier attempts' artifacts stay listed under the same names.
     newest = {each.name: each for each in sorted(listed, key=_by_name_and_age)}
-    matching = [each for name, each in newest.items() if any(fnmatchcase(name, glob) for glob in globs)]
+    matching = [each for name, each in newest.items() if any(matches_glob(name, glob) for glob in globs)]
     wanted = _without_stale(matching, run)
     results = try_each(_Downloader(api, actions, into).fetch, wanted, _THREADS)
     problems = [
@@ -66,7 +65,7 @@ def download_artifacts(
         problems[_NAMED_PROBLEMS:] = [
             f"{count(len(problems) - _NAMED_PROBLEMS, 'more artifact')} went unread."
         ]
-    unmatched = [glob for glob in globs if not any(fnmatchcase(name, glob) for name in newest)]
+    unmatched = [glob for glob in globs if not any(matches_glob(name, glob) for name in newest)]
     notices = [f"No artifact of this run matches `{clean_line(glob)}`." for glob in unmatched]
     if stale := len(matching) - len(wanted):
         notices.append(f"Left out: {count(stale, 'artifact')} from before a job was re-run.")

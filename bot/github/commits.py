@@ -1,6 +1,5 @@
 """Lists a commit's runs, of all workflows."""
 
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 
@@ -8,19 +7,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.github.api import PAGE_SIZE, Api
-from bot.github.errors import GitHubError
+from bot.github.errors import GitHubError, OutOfRequests
 from bot.github.payloads import RunPayload, RunsPage
+from bot.model.run import GATING_EVENTS
 
-_LONGEST_POLL = 30  # Times the first pause.
 # Runs of other events, such as `schedule`, only happen to carry the default branch's commit.
-EVENTS_OF_A_COMMIT = (
-    "pull_request",
-    "pull_request_target",
-    "merge_group",
-    "push",
-    "workflow_dispatch",
-    "dynamic",
-)
+EVENTS_OF_A_COMMIT = (*GATING_EVENTS, "push", "workflow_dispatch", "dynamic")
 
 
 class _Workflow(Struct, frozen=True):
@@ -32,22 +24,24 @@ class _WorkflowsPage(Struct, frozen=True):
     workflows: list[_Workflow]
 
 
-def list_runs(api: Api, repository: str, commit: str, event: str | None = None) -> dict[int, RunPayload]:
+def list_runs(
+    api: Api, repository: str, commit: str, event: str | None = None, essential: bool = True
+) -> dict[int, RunPayload]:
     """By id."""
     params = {"head_sha": commit} | ({"event": event} if event else {})
-    pages = api.pages(f"/repos/{repository}/actions/runs", RunsPage, params, essential=True)
+    pages = api.pages(f"/repos/{repository}/actions/runs", RunsPage, params, essential)
     return _of_commit((run for page in pages for run in page.workflow_runs), commit, event)
 
 
 def wait_for_runs(api: Api, repository: str, commit: str, seconds: float) -> dict[int, RunPayload]:
     """Polls ever more rarely, until the runs end or the time or the requests run out."""
     listed = list_runs(api, repository, commit)
-    deadline, pause = time.monotonic() + seconds, api.timeouts.poll
-    while (left := deadline - time.monotonic()) > 0 and api.budget.spare:
-        if all(run.conclusion for run in listed.values()):
-            break
-        api.idle(min(pause, left))
-        listed, pause = list_runs(api, repository, commit), min(pause * 2, _LONGEST_POLL * api.timeouts.poll)
+    with suppress(OutOfRequests):
+        for pause, _ in api.timeouts.polls(seconds):
+            if all(run.has_ended for run in listed.values()):
+                break
+            api.idle(pause)
+            listed = list_runs(api, repository, commit, essential=False)
     return listed
 
 

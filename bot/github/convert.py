@@ -39,7 +39,7 @@ def to_run(run: RunPayload, jobs: Iterable[JobPayload], unlisted: int = 0) -> Ru
         id=run.id,
         attempt=run.run_attempt,
         status=to_status(run),
-        blocked=failed_to_start or bool({run.status, run.conclusion} & _BLOCKED),
+        blocked=failed_to_start or _is_blocked(run),
         url=_url(run.html_url),
         repository=_text(run.repository.full_name),
         repository_url=_url(run.repository.html_url),
@@ -60,8 +60,7 @@ def to_run(run: RunPayload, jobs: Iterable[JobPayload], unlisted: int = 0) -> Ru
 
 def to_outcome(run: RunPayload) -> Run:
     """The run as a list of runs gives it, without its jobs."""
-    blocked = bool({run.status, run.conclusion} & _BLOCKED)
-    return structs.replace(to_run(run, ()), blocked=blocked, outcome_only=True)
+    return structs.replace(to_run(run, ()), blocked=_is_blocked(run), outcome_only=True)
 
 
 def to_job(execution: Execution) -> Job:
@@ -114,6 +113,10 @@ def with_annotations(run: Run, annotations: Mapping[int, Sequence[AnnotationPayl
 
     jobs, earlier = (tuple(map(annotated, jobs)) for jobs in (run.jobs, run.earlier_jobs))
     return structs.replace(run, jobs=jobs, earlier_jobs=earlier)
+
+
+def _is_blocked(run: RunPayload) -> bool:
+    return run.status in _BLOCKED or run.conclusion in _BLOCKED
 
 
 def _merge_sha(run: RunPayload) -> str | None:

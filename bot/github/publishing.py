@@ -1,6 +1,7 @@
 """Posts the check run, the commit status and the comment, and never over a newer report's."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from posixpath import basename
 from typing import Any
@@ -16,11 +17,9 @@ from bot.github.pulls import get_pull
 from bot.github.stamp import Comment, CommentSearch, Stamp, Superseded, User, read_stamp
 from bot.github.writer import Writer, made_id
 from bot.model.report import Annotation, Check, Conclusion
-from bot.model.run import Run
+from bot.model.run import GATING_EVENTS, Run
 from bot.text import clean_line, shorten
 
-_REQUESTS_TO_POST = 3  # The check, the list of comments, and the comment.
-_GATING_EVENTS = ("pull_request", "pull_request_target", "merge_group")
 _TO_COMMENT = "pull-requests: write"
 _MAX_DESCRIPTION = 140
 _STATES = {
@@ -60,14 +59,14 @@ class _CheckPage(Struct, frozen=True):
 class Checks:
     """One commit's check runs. Only the newest of a name counts, so no two workflows may share a name."""
 
-    def __init__(self, writer: Writer, commit: str, stamp: Stamp) -> None:
-        self._writer, self._commit, self._stamp = writer, commit, stamp
+    def __init__(self, writer: Writer, commit: str, stamp: Stamp, can_look: Callable[[], bool]) -> None:
+        self._writer, self._commit, self._stamp, self._can_look = writer, commit, stamp, can_look
         self._before: dict[str, list[CheckRun]] = {}
 
     def workflow_label(self, run: Run, workflow: str | None) -> str:
         """The workflow's name, and its file too if another workflow has that name on this commit."""
         title = shorten(clean_line(workflow or run.workflow or "workflow"), 100)
-        event = f", {run.event}" if run.event and run.event not in _GATING_EVENTS else ""
+        event = f", {run.event}" if run.event and run.event not in GATING_EVENTS else ""
         plain = f"{title}{event}"
         holders = {check.stamp.key for check in self._listed_before(f"CI verdict ({plain})") if check.stamp}
         if holders == {self._stamp.key} or not (holders or self._has_older_namesake(run)):
@@ -164,9 +163,6 @@ class Checks:
                 return any((each.workflow_id or run.workflow_id) < run.workflow_id for each in alike)
         return False
 
-    def _can_look(self) -> bool:
-        return self._writer.api.budget.left > _REQUESTS_TO_POST
-
 
 def _output(check: Check) -> dict[str, Any]:
     annotations = [_annotation(annotation) for annotation in check.annotations]
@@ -218,8 +214,8 @@ def refuse_if_superseded(writer: Writer, commit: str, context: str, stamp: Stamp
 class Comments:
     """Keeps one comment for each key on a pull request, edited in place."""
 
-    def __init__(self, writer: Writer, search: CommentSearch) -> None:
-        self._writer, self._search = writer, search
+    def __init__(self, writer: Writer, search: CommentSearch, can_look: Callable[[], bool]) -> None:
+        self._writer, self._search, self._can_look = writer, search, can_look
         self._number, self._stamp = search.number, search.stamp
         self.edited: Comment | None = None
 
@@ -251,7 +247,7 @@ class Comments:
         ):
             # Run ids follow the commits, unless an older commit was run anew.
             with suppress(GitHubError):
-                if self._writer.api.budget.left > 1:
+                if self._can_look():
                     pull = get_pull(self._writer.api, self._writer.repository, self._number)
                     return pull.head_sha == theirs.commit
         return theirs.is_newer_than(self._stamp)

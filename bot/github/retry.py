@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from msgspec import Struct, structs
@@ -16,6 +16,7 @@ T = TypeVar("T")
 ATTEMPTS = 4
 ESSENTIAL_ATTEMPTS = 6
 SLOW_ATTEMPTS = 2  # Of those, how many may time out.
+_LONGEST_POLL = 30  # Times the first pause.
 
 _TOO_SLOW = "GitHub answered too slowly, and the report ran out of time. Try again later."
 _LIMITED = "GitHub's rate limit was reached. Try again later."
@@ -33,6 +34,13 @@ class Timeouts(Struct, frozen=True):
     lost_posting: float = 100  # The most that essential requests may lose to rate limits, in all.
     poll: float = 1  # Before unfinished jobs are listed again. It doubles each time.
     retry_after_unit: float = 1  # How long we wait for each second of a `Retry-After`.
+
+    def polls(self, seconds: float) -> Iterator[tuple[float, bool]]:
+        """Ever longer pauses until the time is up, each with whether it is the last."""
+        deadline, pause = time.monotonic() + seconds, self.poll
+        while (left := deadline - time.monotonic()) > 0:
+            yield min(pause, left), left <= pause
+            pause = min(pause * 2, self.poll * _LONGEST_POLL)
 
     def scaled(self, factor: float) -> "Timeouts":
         return Timeouts(*(seconds * factor for seconds in structs.astuple(self)))

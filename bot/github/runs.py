@@ -1,7 +1,6 @@
 """Runs on GitHub: finding them, listing their jobs, and waiting for them."""
 
 import re
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -28,9 +27,8 @@ T = TypeVar("T")
 MAX_CANCELLED = 20  # Jobs whose annotations are checked for a timeout.
 MAX_UNEXPLAINED = 10  # Jobs whose annotations are checked for a lost runner.
 _THREADS = 10
-_LONGEST_POLL = 30  # Times the first pause.
-# Runs of other events only happen to share a commit.
-_EVENTS_OF_A_COMMIT = ("push", "pull_request", "pull_request_target")
+# Runs of these events repeat each other's work on a commit. Others, such as `schedule`, stand alone.
+_REPEATED_EVENTS = ("push", "pull_request", "pull_request_target")
 
 
 class GitHubRun(Struct, frozen=True, dict=True):
@@ -109,20 +107,18 @@ def open_listed(api: Api, repository: str, payload: RunPayload, essential: bool 
 def wait_for_jobs(live: GitHubRun, seconds: float, ignored: Callable[[Job], bool]) -> GitHubRun:
     """Polls ever more rarely, until the jobs end or the time or the requests run out."""
     api, first = live.api, live
-    deadline, pause = time.monotonic() + seconds, api.timeouts.poll
     with suppress(GitHubError):
-        while (left := deadline - time.monotonic()) > 0:
+        for pause, is_last in api.timeouts.polls(seconds):
             run = live.run
             running = [job for job in run.jobs if job.status is Status.RUNNING and not ignored(job)]
             if not running and not (run.unlisted_jobs and run.status is Status.RUNNING):
                 break
-            api.idle(min(pause, left))
+            api.idle(pause)
             # A long list takes many requests, so one of its jobs is watched instead.
-            watch_one = running and len(live.listing.jobs) > PAGE_SIZE and pause < left
+            watch_one = running and len(live.listing.jobs) > PAGE_SIZE and not is_last
             if not watch_one or api.get(f"{live.actions_path}/jobs/{running[0].id}", JobPayload).conclusion:
                 fresh = _list_jobs(api, live.repository, live.payload, live.own, essential=False)
                 live = replace(live, listing=fresh) if len(fresh.jobs) >= len(live.listing.jobs) else live
-            pause = min(pause * 2, api.timeouts.poll * _LONGEST_POLL)
     if live is not first and not live.from_inside:  # The run may have ended meanwhile.
         with suppress(GitHubError):
             raw, payload = _get_attempt(api, live.path, live.payload.run_attempt, None)
@@ -172,7 +168,7 @@ def run_of_job(api: Api, repository: str, job_id: int) -> tuple[int, int | None]
 
 def other_runs_of_commit(api: Api, run: Run) -> list[RunPayload]:
     """Of the same workflow and event, newest first."""
-    if not (run.workflow_id and run.head_sha and run.event in _EVENTS_OF_A_COMMIT):
+    if not (run.workflow_id and run.head_sha and run.event in _REPEATED_EVENTS):
         return []
     params = {"head_sha": run.head_sha, "per_page": str(PAGE_SIZE), "exclude_pull_requests": "true"}
     page = api.get(f"/repos/{run.repository}/actions/workflows/{run.workflow_id}/runs", RunsPage, params)

@@ -12,6 +12,9 @@ MAX_WORKFLOW_BYTES = 1 << 20
 
 ALL_BRANCHES = "*"  # Git allows no branch of this name.
 
+# The events whose runs decide whether a pull request may merge.
+GATING_EVENTS = ("merge_group", "pull_request", "pull_request_target")
+
 
 class Status(StrEnum):
     PASSED = "passed"
@@ -96,6 +99,11 @@ class Run(Struct, frozen=True):
     # Of a base: the branch may have fixed its failures before the commit that was tested.
     outdated: bool = False
     notices: tuple[str, ...] = ()
+
+    @property
+    def workflow_key(self) -> int | str | None:
+        """Equal for runs of one workflow."""
+        return self.workflow_id or self.workflow_path or self.workflow
 
     def with_notices(self, *notices: str) -> "Run":
         return replace(self, notices=(*self.notices, *notices))

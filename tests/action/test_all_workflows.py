@@ -283,6 +283,11 @@ def test_a_lost_runner_is_rerun_once_all_have_ended(github, push):
     assert "Re-running 1 job" in github.comments[0]["body"] and pushed.conclusion not in PASSING
 
 
+def test_files_are_refused(github, push):
+    pushed = push(github.add_pull(), files="*.xml")
+    assert "`artifacts`" in pushed.report(pushed.end_all(), status=2).done.stderr
+
+
 def test_inside_a_run_the_input_is_refused(github, act):
     step = act(github.add_run(github.add_pull()), status=2, workflows="*")
     assert "workflow_run" in step.done.stderr and not github.requests
@@ -298,3 +303,39 @@ def test_a_second_workflows_comment_brings_the_recipe_into_the_summary(github, a
         assert name in "".join(github.comments[-1]["body"].splitlines()[:2])
     assert ["`workflows`" in summary for summary in summaries] == [False, False, True]
     assert all(c["user"]["login"] == BOT and "`workflows`" not in c["body"] for c in github.comments)
+
+
+@pytest.mark.parametrize("fork", [False, True])
+def test_a_new_push_replaces_the_red_comment_before_any_run_has_ended(github, push, fork):
+    red = push(pull := github.add_pull(fork=fork))
+    red.end("Linux", "failure")
+    red.report(red.end_all())
+    github.push_to(pull)
+    push(pull).report_new_push()
+    assert "Waiting for 3 of 3 workflows" in heading(github) and pull.head_sha[:7] in heading(github)
+
+
+def test_a_branchs_pass_does_not_stand_for_the_pull_request_that_is_opened_from_it(github, push):
+    pull = github.add_pull(state="closed")
+    branch = push(pull, names=["Docs"], event="push", status=True)
+    branch.report(branch.end_all())
+    assert branch.conclusion == "success"
+    pull.state = "open"
+    opened = push(pull, status=True)
+    opened.report_new_push()
+    assert (opened.conclusion, opened.status) == ("action_required", "pending")
+    opened.report(opened.end_all())
+    assert (opened.conclusion, opened.status) == ("success", "success")
+
+
+def test_the_start_of_a_rerun_withdraws_a_pass(github, push):
+    pushed = push(github.add_pull(), status=True)
+    pushed.report(run := pushed.end_all())
+    run.rerun()
+    run.add_job("build", "in_progress")
+    pushed.report(run)
+    assert (pushed.conclusion, pushed.status) == ("action_required", "pending") and "✅" not in heading(
+        github
+    )
+    pushed.report(pushed.end(run, "failure"))
+    assert (pushed.conclusion, pushed.status) == ("failure", "failure") and "❌" in heading(github)

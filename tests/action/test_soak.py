@@ -35,10 +35,10 @@ def report_on(number, folder, seed=None):
         env = step_env(github, run, folder, event=event, fail_on="new") | {"CI_VERDICT_PATIENCE": "0.01"}
         if seed is not None:
             if random.Random(seed).random() < 0.3:  # Then there is a comment to edit.
-                run_step(env)
+                run_step(env, forked=True)
                 github.check_runs.clear()
             github.fail_randomly(0.2, seed)
-        return github, run_step(env, status=None)
+        return github, run_step(env, status=None, forked=True)
 
 
 @pytest.fixture(scope="module")
@@ -78,31 +78,51 @@ def test_a_report_under_faults_is_the_same_or_says_what_it_lacks(seed, fault_fre
     assert (step.report["totals"]["tests"] or {"passed": 0})["passed"] <= clean["totals"]["tests"]["passed"]
 
 
-@pytest.mark.parametrize("seed", range(max(REPORTS // 4, 1)))
-def test_many_workflows_under_faults_leave_no_duplicate_stale_red_or_false_green(seed, github, tmp_path):
-    """Two pushes. Runs end in any order, and their reporters come late, at once, or not at all."""
+def report_at_once(push, runs):
+    """Checks what must hold whatever goes wrong. Returns whether every reporter could post."""
+    github, checks, statuses = push.github, len(push.checks), len(push.github.statuses)
+    with ThreadPoolExecutor() as pool:
+        steps = list(pool.map(partial(push.report, status=None, patience=0.02), runs))
+    states = {run.jobs[-1].state for run in push.runs}
+    posted = [check["conclusion"] for check in push.checks[checks:]]
+    posted += [status["state"] for status in github.statuses[statuses:]]
+    assert "success" not in posted or states == {"success"}
+    assert sum(len(check["annotations"]) for check in push.checks[checks:]) <= 1
+    assert len(github.comments) <= 1 and all("fault of ours" not in step.done.stderr for step in steps)
+    return not any(step.done.returncode or "not posted" in step.notices for step in steps)
+
+
+def assert_last_word_is_right(push):
+    verdict = "failure" if any(run.jobs[-1].state == "failure" for run in push.runs) else "success"
+    heading = push.github.comments[0]["body"].splitlines()[0]
+    assert (push.conclusion, push.status) == (verdict, verdict)
+    assert push.sha[:7] in heading and ("✅" in heading) == (verdict == "success")
+
+
+@pytest.mark.parametrize("seed", range(max(REPORTS // 8, 1)))
+def test_many_workflows_under_faults_leave_no_duplicate_stale_red_or_false_green(
+    seed, github, tmp_path, record_property
+):
+    """Two pushes. Runs end in any order and may be re-run. Reporters come late, at once, or not at all."""
     luck, pull, names = random.Random(seed), github.add_pull(fork=seed % 2), ["Linux", "Windows", "Docs"]
     github.fail_randomly(0.2, seed)
     for share_failing in (0.7, 0.15):
-        push = Push(github, pull, names, tmp_path, status=True)
-        states = {name: "failure" if luck.random() < share_failing else "success" for name in names}
-        verdict, waiting, steps = "failure" if "failure" in states.values() else "success", [], []
-        for left, name in reversed(list(enumerate(luck.sample(names, len(names))))):
-            waiting.append(push.end(name, states[name]))
-            if left and luck.random() < 0.5:
+        push, waiting = Push(github, pull, names, tmp_path, status=True), []
+        unfinished = luck.sample(push.runs, len(names))
+        while unfinished:
+            run = push.end(unfinished.pop(), "failure" if luck.random() < share_failing else "success")
+            waiting.append(run)
+            if unfinished and luck.random() < 0.5:
                 continue
-            with ThreadPoolExecutor() as pool:
-                spared = luck.sample(waiting, luck.randint(1, len(waiting)))
-                steps = list(pool.map(partial(push.report, status=None, patience=0.03), spared))
+            could_post = report_at_once(push, luck.sample(waiting, luck.randint(1, len(waiting))))
             waiting.clear()
-            passes = [each for each in push.checks if each["conclusion"] == "success"]
-            passes += [s for s in github.statuses if s["url"].endswith(push.sha) and s["state"] == "success"]
-            assert not passes or (not left and verdict == "success")
-            assert len(github.comments) <= 1 and all("fault of ours" not in s.done.stderr for s in steps)
-        assert sum(len(check["annotations"]) for check in push.checks) <= 1
-        # A reporter that GitHub kept from posting says so. Otherwise the last word is right.
-        if not any(step.done.returncode or "not posted" in step.notices for step in steps):
-            heading = github.comments[0]["body"].splitlines()[0]
-            assert (push.conclusion, push.status) == (verdict, verdict)
-            assert push.sha[:7] in heading and ("✅" in heading) == (verdict == "success")
+            if not unfinished:
+                record_property("ending", "posted" if could_post else "said")
+                if could_post:
+                    assert_last_word_is_right(push)
+            if run.attempt == 1 and luck.random() < 0.25:
+                run.rerun()
+                run.add_job("build", "in_progress")
+                unfinished.append(run)
+                assert not report_at_once(push, [run]) or push.conclusion != "success"
         github.push_to(pull)

@@ -1,11 +1,10 @@
 """Pairs the jobs of a run with the same jobs in any number of earlier runs."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from bot.model.result import JobResult, RunResult
-from bot.model.run import Run
 
 
 class Comparison(Struct, frozen=True):
@@ -35,7 +34,8 @@ def compare(runs: Sequence[RunResult], earlier: Sequence[RunResult]) -> list[Com
     if len(runs) == 1:
         return [Comparison(runs[0], tuple(earlier))]
     return [
-        Comparison(run, tuple(e for e in earlier if _workflow(e.run) == _workflow(run.run))) for run in runs
+        Comparison(run, tuple(e for e in earlier if e.run.workflow_key == run.run.workflow_key))
+        for run in runs
     ]
 
 
@@ -48,7 +48,3 @@ def counterpart(job: JobResult, own_run: RunResult, other_run: RunResult) -> Job
     """The same job in the other run. A name that either run repeats identifies nothing."""
     theirs = namesakes(job, other_run)
     return theirs[0] if len(theirs) == 1 == len(namesakes(job, own_run)) else None
-
-
-def _workflow(run: Run) -> Hashable:
-    return run.workflow_id or run.workflow_path or run.workflow

@@ -24,10 +24,7 @@ from bot.app.action.commit_state import Commit, Observer
 from bot.app.action.posting import NOTHING_RAN, Publisher
 from bot.app.action.rerun import rerun_failed_jobs
 from bot.app.action.runner_files import Posted
-from bot.app.commit import (
-    open_workflows,
-    outcome_alone,
-)
+from bot.app.commit import open_workflows, outcome_alone
 from bot.app.fetch import fetch
 from bot.app.pipeline import make_report
 from bot.app.plan import Plan
@@ -40,17 +37,12 @@ from bot.github.payloads import Event, RunPayload
 from bot.github.publishing import CheckRun
 from bot.github.runs import GitHubRun
 from bot.github.stamp import CommentSearch, Stamp, Superseded
-from bot.github.writer import Writer
 from bot.model.report import Check, Conclusion, Report, Topic
 from bot.model.run import PullRequest
 from bot.render.check import render_check
 
 _MAX_ROUNDS = 4
-_FIRST_TURN = 20  # How many polls' time the reporter whose turn it is has to claim a report.
-_FOR_A_SHORT_REPORT = 1 / 8  # Of `max_requests`.
-_FOR_EACH_REPORT_BETWEEN = 3  # Requests.
-_FOR_A_CLAIM = 4  # Requests.
-_FOR_POSTING = 25  # Requests, on one commit.
+_HEAD_START = 20  # In polls: how long the other reporters leave the first to claim a report.
 
 _NOTHING_NEW = "This job had nothing new to post, so it read only each workflow's outcome."
 _LOW_QUOTA = "Too few requests were left to read any job, so this gives only each workflow's outcome."
@@ -78,12 +70,15 @@ def report_on_workflows(plan: Plan, inputs: Inputs, own: Workflow, event: Event)
 
 
 def _trigger(plan: Plan, inputs: Inputs, own: Workflow, event: Event) -> RunPayload:
+    """The run that started this reporter."""
     if inputs.base not in ("auto", "off"):
         raise UserError("With `workflows`, each workflow has its own base. Set `base` to `auto` or `off`.")
+    if inputs.files:
+        raise UserError("With `workflows`, `files` belongs to no run. Upload them, and set `artifacts`.")
     if inputs.run_id:
         return commits.get_run(plan.api, own.repository, inputs.run_id)
-    if own.event_name == "pull_request_target":  # A new push, told before any of its runs has ended.
-        return commits.get_run(plan.api, own.repository, own.run_id)
+    if own.event_name == "pull_request_target" and event.pull_request:  # Its runs have only just begun.
+        return RunPayload(own.run_id, event=own.event_name, head_sha=event.pull_request.head.sha)
     if own.event_name == "workflow_run" and (run := event.workflow_run):
         return run if run.run_attempt else commits.get_run(plan.api, own.repository, run.id)
     raise UserError("`workflows` needs a workflow of its own, with `on: workflow_run`. See docs/recipes.md.")
@@ -100,9 +95,7 @@ class _Update:
         self._has_checks = self._inputs.check  # False also once GitHub has refused them.
         self._may_have_rerun = False
         self.posted = Posted()
-        self._publisher = Publisher(
-            Writer(self._api, self._own.repository), self._stamp, self._inputs, self.posted
-        )
+        self._publisher = Publisher(plan, self._own.repository, self._stamp, self._inputs, self.posted)
 
     def post(self) -> Report | None:
         """The report, or None if there was nothing to post."""
@@ -113,7 +106,7 @@ class _Update:
         too_early = in_queue and foreseen is Conclusion.ACTION_REQUIRED
         if commit.unfinished and (too_early or not commit.failed):
             return outcomes if self._post_waiting(outcomes) else None
-        can_read = self._api.budget.spare >= _FOR_A_CLAIM + (1 if commit.failed else len(commit.workflows))
+        can_read = self._plan.can_claim_and_open(1 if commit.failed else len(commit.workflows))
         claim = render_check(outcomes, foreseen) if foreseen and can_read and not too_early else None
         if not self._wins_the_report(claim):
             return None
@@ -129,11 +122,8 @@ class _Update:
         else:
             self.posted.notices.append(NOTHING_RAN)
         if self._search:
-            quiet = self._inputs.comment == "failures" and conclusion in (
-                Conclusion.SUCCESS,
-                Conclusion.CANCELLED,
-            )
-            self._publisher.post_comment(self._search, report, only_edit=quiet or conclusion is None)
+            only_edit = conclusion is None or not self._publisher.starts_a_comment(conclusion)
+            self._publisher.post_comment(self._search, report, only_edit)
         return report
 
     def look_again(self) -> Commit | None:
@@ -157,14 +147,16 @@ class _Update:
     def _post_waiting(self, report: Report) -> bool:
         """Starts no comment and no check, but replaces those of an earlier commit or attempt."""
         commit, inputs = self._commit, self._inputs
-        is_first = [run.id for run in commit.ended or commit.unfinished[:1]] == [self._observer.trigger.id]
-        is_due = is_first or commit.may_have_been_told or self._after_own_writes
-        if not is_due and self._api.budget.spare < 2 * len(commit.unfinished):
+        # Only the first reporter on a commit is sure to find something to replace.
+        first = [run.id for run in commit.ended or commit.unfinished[:1]]
+        is_first = first == [self._observer.trigger.id] or self._own.event_name == "pull_request_target"
+        is_due = is_first or commit.may_have_a_check or self._after_own_writes
+        if not is_due and not self._plan.can_afford_reporters(len(commit.unfinished)):
             return False  # The last report needs what is left.
         stamps = self._comment_stamps()
         if any(stamp.state == commit.state for stamp in stamps):
             return False
-        was_told = commit.may_have_been_told or any(stamp.commit == commit.sha for stamp in stamps)
+        was_told = commit.may_have_a_check or any(stamp.commit == commit.sha for stamp in stamps)
         check_due = was_told and not all(map(self._is_told_by, self._checks()[:1]))
         status_due = inputs.status and (is_first or (was_told and not self._has_checks))
         if check_due or status_due:
@@ -181,21 +173,21 @@ class _Update:
         if self._own.run_attempt > 1:  # Somebody asked for this report again.
             return True
         turn = self._commit.turn_of(self._observer.trigger.id)
-        dead = {self._own.run_id}
-        for pause in (0, _FIRST_TURN + turn) if turn and not self._after_own_writes else (0,):
+        abandoned = {self._own.run_id}  # Runs whose claims will not be completed by another.
+        for pause in (0, _HEAD_START + turn) if turn and not self._after_own_writes else (0,):
             self._api.idle(pause * self._api.timeouts.poll)
             checks = self._checks()
             if any(map(self._is_told_by, checks[:1])):
                 # The status and the comment come after the check, so they may be lost or overwritten.
                 return self._after_own_writes or (not turn and self._comment_is_current() is False)
-            claims = set(self._claims(checks)) - dead
-            # A claim that was made during our pause is too fresh to doubt.
+            claims = set(self._claims(checks)) - abandoned
+            # A claim that appeared during our pause is new, so its reporter is taken to be running.
             if claims and (pause or any(map(self._is_running, claims))):
                 return False
-            dead |= claims
+            abandoned |= claims
             if not self._has_checks and self._comment_is_current():
                 return self._after_own_writes
-        # A claim whose conclusion may yet change becomes a second check, so it is made only at need.
+        # If the conclusion then changes, a claim stays as a second check. So the first in turn skips it.
         if not (claim and self._has_checks and (turn or claim.conclusion is not Conclusion.ACTION_REQUIRED)):
             return True
         try:
@@ -209,16 +201,11 @@ class _Update:
         return winner == self._own.run_id and not any(map(self._is_told_by, checks[:1]))
 
     def _read(self) -> Report:
-        """`max_requests` is for the whole commit, so the reports in between have their share of it."""
         commit, inputs, pull = self._commit, self._inputs, self._pull
-        most = inputs.max_requests
         # Hardly anyone reads the check of a commit that the pull request has left.
-        if commit.unfinished or (pull and pull.head_sha != commit.sha):
-            requests = round(most * _FOR_A_SHORT_REPORT)
-        else:
-            requests = max(most - _FOR_EACH_REPORT_BETWEEN * len(commit.runs) - _FOR_POSTING, most // 2)
+        in_full = not commit.unfinished and not (pull and pull.head_sha != commit.sha)
         wanted = [w for w in commit.workflows if not commit.unfinished or w.run.id == commit.failed[0].id]
-        with self._api.budget.limited(max(requests, _FOR_POSTING)):
+        with self._plan.for_commit(len(commit.runs), in_full):
             opened, unread = open_workflows(self._plan, wanted, commit.payloads, pull, inputs.base != "off")
             subjects = [
                 opened.get(each.run.id or 0) or outcome_alone(commit.outcome(each, inputs))

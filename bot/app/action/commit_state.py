@@ -13,9 +13,9 @@ from bot.github.convert import to_outcome
 from bot.github.payloads import RunPayload
 from bot.github.pulls import find_pull
 from bot.github.stamp import Stamp, digest
-from bot.model.run import PullRequest, Run, Status
+from bot.model.run import GATING_EVENTS, PullRequest, Run, Status
 
-_EVENTS_OF_A_PULL = ("merge_group", "pull_request", "pull_request_target", "push")  # The most telling first.
+_EVENTS_OF_A_PULL = (*GATING_EVENTS, "push")  # The pull request is looked up from the first that has a run.
 
 
 class Commit(Struct, frozen=True, dict=True):
@@ -48,7 +48,7 @@ class Commit(Struct, frozen=True, dict=True):
         return [run for run in self.ended if run.id in ids]
 
     @property
-    def may_have_been_told(self) -> bool:
+    def may_have_a_check(self) -> bool:
         """Whether a run has begun since another ended. If not, a waiting commit cannot have a check yet."""
         first_end = self.ended[0].updated_at if self.ended else None
         return any(run.run_attempt > 1 for run in self.payloads.values()) or any(
@@ -57,7 +57,7 @@ class Commit(Struct, frozen=True, dict=True):
 
     @property
     def state(self) -> str:
-        """It stays the same while further runs end, up to the first failure and again up to the last run."""
+        """A digest that changes when a run starts, when the first one fails, and when the last one ends."""
         attempts = sorted((run.id, run.run_attempt) for run in self.payloads.values())
         if self.unfinished:
             return digest(self.sha, attempts, [run.id for run in self.failed[:1]])
@@ -79,12 +79,10 @@ class Commit(Struct, frozen=True, dict=True):
         """The run without its jobs. Its status is unknown where reading them could change the verdict."""
         run = workflow.run
         if run.status is Status.FAILED:
-            certain = not (inputs.exclude_jobs or inputs.allow_failure)
-        elif any(other.workflow_id == run.workflow_id for other in self.unfinished):
+            return replace(run, status=Status.UNKNOWN) if inputs.exclude_jobs or inputs.allow_failure else run
+        if any(other.workflow_id == run.workflow_id for other in self.unfinished):
             return replace(run, status=Status.RUNNING)
-        else:
-            certain = run.status is not Status.PASSED or all(o.status is run.status for o in workflow.others)
-        return run if certain else replace(run, status=Status.UNKNOWN)
+        return workflow.outcome
 
 
 class Observer(Struct, frozen=True):
@@ -97,7 +95,7 @@ class Observer(Struct, frozen=True):
     on_default_branch: bool
 
     def commit(self, sha: str) -> Commit:
-        """GitHub's list can lag, and the last run's reporter must not leave because of that."""
+        """GitHub's list can lag. Where that could cost the last report, runs are asked about one by one."""
         api, repository, trigger = self.api, self.own.repository, self.trigger
         # Every run of ours carries the default branch's commit, so its whole list can be very long.
         event = "push" if self.on_default_branch else None

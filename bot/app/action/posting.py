@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 
 from bot.analysis.verdict import conclusion_of
 from bot.app.action.runner_files import Posted
+from bot.app.plan import Plan
 from bot.app.settings import Inputs
 from bot.github.errors import Denied, GitHubError
 from bot.github.publishing import Checks, Comments, post_status, refuse_if_superseded
@@ -33,12 +34,24 @@ class Publisher:
     """Posts one report's parts. What became of them is in `posted`."""
 
     def __init__(
-        self, writer: Writer, stamp: Stamp, inputs: Inputs, posted: Posted, may_be_read_only: bool = False
+        self,
+        plan: Plan,
+        repository: str,
+        stamp: Stamp,
+        inputs: Inputs,
+        posted: Posted,
+        may_be_read_only: bool = False,
     ) -> None:
-        self._writer, self._stamp, self._inputs, self.posted = writer, stamp, inputs, posted
+        self._writer, self._can_look = Writer(plan.api, repository), plan.can_look_before_posting
+        self._stamp, self._inputs, self.posted = stamp, inputs, posted
         self._may_be_read_only = may_be_read_only
         self._superseded = False
-        self.checks = Checks(writer, stamp.commit, stamp)
+        self.checks = Checks(self._writer, stamp.commit, stamp, self._can_look)
+
+    def starts_a_comment(self, conclusion: Conclusion, stale: bool = False) -> bool:
+        """A newer commit that passed may have left no comment to show that a `stale` failure is over."""
+        quiet = stale or conclusion in (Conclusion.SUCCESS, Conclusion.CANCELLED)
+        return self._inputs.comment != "failures" or not quiet
 
     def post_verdict(self, check: Check, name: str | None, context: str, run_url: str | None) -> None:
         """The check, unless it has no `name`, and the status if that is wanted."""
@@ -59,7 +72,7 @@ class Publisher:
     def post_comment(self, search: CommentSearch, report: Report, only_edit: bool) -> tuple[Comments, str]:
         """Returns what is needed to rewrite it."""
         told = report.with_notices(Topic.POSTING, self.posted.notices)
-        comments = Comments(self._writer, search)
+        comments = Comments(self._writer, search, self._can_look)
         text = render_comment(told, self.posted.check_url or report.run.url)
         with self._noting("comment"):
             self.posted.comment_url = comments.post(text, only_edit)
@@ -72,7 +85,7 @@ class Publisher:
         """
 
         def restore(head: str) -> None:
-            for newer in Checks(self._writer, head, self._stamp).ours(name) if name else ():
+            for newer in Checks(self._writer, head, self._stamp, self._can_look).ours(name) if name else ():
                 heading = Heading(3, [newer.output.title or "", " · ", Code(head[:7])])
                 summary = write_markdown([heading, sentence(link("Full report", newer.html_url))])
                 comments.rewrite(summary, newer.stamp or self._stamp)
@@ -103,24 +116,31 @@ class Publisher:
 
 
 def post(
-    live: GitHubRun, report: Report, inputs: Inputs, workflow: str | None, search: CommentSearch | None
+    plan: Plan,
+    live: GitHubRun,
+    report: Report,
+    inputs: Inputs,
+    workflow: str | None,
+    search: CommentSearch | None,
 ) -> Posted:
     """The report on one workflow's run."""
     if (conclusion := conclusion_of(report, inputs.fail_on)) is None:
         return Posted(notices=[NOTHING_RAN])
     run, posted, name = report.run, Posted(), None
-    writer, stamp = Writer(live.api, live.repository), stamp_of(run, inputs.check_name)
-    publisher = Publisher(writer, stamp, inputs, posted, run.event == "pull_request" and live.from_inside)
+    stamp, may_be_read_only = (
+        stamp_of(run, inputs.check_name),
+        run.event == "pull_request" and live.from_inside,
+    )
+    publisher = Publisher(plan, live.repository, stamp, inputs, posted, may_be_read_only)
     if (inputs.check or inputs.status) and run.head_sha:
         label = inputs.check_name or publisher.checks.workflow_label(run, workflow)
         name = inputs.check_name or f"CI verdict ({label})" if inputs.check else None
         url = run.url and f"{run.url}/attempts/{run.attempt}"
         publisher.post_verdict(render_check(report, conclusion), name, f"ci-verdict/{label}", url)
     if search and report.pull_request:
-        # A newer commit that passed may have left no comment to show that this failure is over.
         stale = report.pull_request.head_sha != run.head_sha
-        quiet = stale or conclusion in (Conclusion.SUCCESS, Conclusion.CANCELLED)
-        comments, text = publisher.post_comment(search, report, inputs.comment == "failures" and quiet)
+        only_edit = not publisher.starts_a_comment(conclusion, stale)
+        comments, text = publisher.post_comment(search, report, only_edit)
         if comments.edited and run.event != "merge_group":
             publisher.yield_to_newer_commit(comments, text, search.number, name)
         if search.workflows - {stamp.workflow}:

@@ -25,7 +25,6 @@ class Posted(Struct):
     unposted_check: Check | None = None
     notices: list[str] = []
     tip: str | None = None  # For the job summary alone.
-    may_rerun: bool = False
 
     @property
     def fails_our_job(self) -> bool:

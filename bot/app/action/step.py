@@ -59,7 +59,8 @@ def _report_on_one_run(plan: Plan, inputs: Inputs, workflow: Workflow, event: Ev
     if inputs.rerun == "auto":
         report = report.with_notices(Topic.RERUN, rerun_failed_jobs([live], report))
     triggering = None if inputs.run_id else event.workflow_name
-    return report, post(live, report, inputs, workflow.workflow if live.from_inside else triggering, comments)
+    name = workflow.workflow if live.from_inside else triggering
+    return report, post(plan, live, report, inputs, name, comments)
 
 
 def _is_in_a_matrix(live: GitHubRun, inputs: Inputs) -> bool:

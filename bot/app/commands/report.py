@@ -93,7 +93,7 @@ def _open_url(github: Connection, url: str, options: Options) -> tuple[list[Subj
     pull, payloads = plan.runs_of_pull(link.repository, link.pull, options.wait_seconds)
     workflows = one_for_each_workflow(map(to_outcome, payloads.values()), options.workflows)
     opened, notices = open_workflows(plan, workflows, payloads, pull, with_base=True)
-    subjects = [opened.get(each.run.id or 0) or outcome_alone(each.run) for each in workflows]
+    subjects = [opened.get(each.run.id or 0) or outcome_alone(each.outcome) for each in workflows]
     subjects[0] = replace(subjects[0], run=subjects[0].run.with_notices(*notices))
     return subjects, pull
 
