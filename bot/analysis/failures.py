@@ -8,6 +8,7 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from bot.analysis.causes.folding import ErrorGroup, gravity
+from bot.analysis.causes.meaning import MISSING, meaning_of
 from bot.analysis.causes.merging import family
 from bot.analysis.novelty import Occurrence
 from bot.model.diagnosis import Failure, Novelty, Setup, Title
@@ -108,7 +109,8 @@ def _is_changed(path: str | None, pull: PullRequest | None) -> bool:
 def _other_places(cause: ErrorGroup) -> int:
     """How many more places one missing name was reported at."""
     errors = (o.finding for o in cause.occurrences if o.finding.category is Category.COMPILE)
-    return max(len({(_file_name(error), error.line) for error in errors}) - 1, 0)
+    places = {(_file_name(e), e.line) for e in errors if meaning_of(e.message).kind in MISSING}
+    return max(len(places) - 1, 0)
 
 
 def _among_changed(path: str | None, pull: PullRequest | None) -> str | None:

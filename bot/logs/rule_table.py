@@ -340,6 +340,11 @@ _TABLE = (
         lint=True,
     ),
     Rule(
+        "doxygen", Category.OTHER, rf"(?:{_PLACE}: )?<<error: >>{_MESSAGE}\n \(warning treated as error.*",
+        "error: source 'src' is not a readable file\n (warning treated as error, aborting now)",
+        lines_below=1, lint=True,
+    ),
+    Rule(
         "doxygen", Category.OTHER, rf"{_PLACE}: warning: (?P<message>{_DOXYGEN}.*)",
         "src/gear.h:2: warning: Member turn() (function) of file gear.h is not documented.",
         Rank.HINT, lint=True,
@@ -462,6 +467,11 @@ _TABLE = (
         Rank.HINT, lines_below=10,
     ),
     Rule(
+        "conda", Category.OTHER, rf"<<critical libmamba >>{_MESSAGE}",
+        'critical libmamba Error parsing version ">=3".',
+        Rank.HINT, downloads=True, generic="Could not solve|^yaml-cpp|Multiple errors",
+    ),
+    Rule(
         "conda", Category.OTHER,
         r"<<PackagesNotFoundError|ResolvePackageNotFound|UnsatisfiableError>>:.*\n+\s++- (?P<detail>.+)",
         "PackagesNotFoundError: The following packages are not available from current channels:"
@@ -490,6 +500,7 @@ _TABLE = (
             " failed with: BUILD_FAILED", " failed with: POST_BUILD_CHECKS_FAILED",
             " failed with: FILE_CONFLICTS", "no version database entry for ", "the baseline does not contain",
             "while checking out baseline", " does not have required feature ", " is only supported on '",
+            "Invalid triplet: ", "Cannot resolve a minimum constraint",
         ) + ".*)",
         "error: building axle:x64-linux failed with: BUILD_FAILED",
         downloads=True,

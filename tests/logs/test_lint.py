@@ -79,3 +79,17 @@ def scripted(command, *lines):
 def test_a_list_of_changed_files_counts_where_the_step_ends_on_it(command, output, files):
     finding = job(scripted(f"clang-format -i src/*; {command}", *output)).findings[0]
     assert (finding.files, finding.fix) == (files, files and ("clang-format", "-i", *files))
+
+
+@pytest.mark.parametrize(
+    ("output", "files"),
+    [
+        (["These files are not formatted:", "  - src/a.cpp", "  - src/b.h", "Run clang-format."], BOTH),
+        (["clang-format 18.1", "ERROR: ./src/a.cpp needs formatting", "'src/b.h' needs formatting"], BOTH),
+        ([*HUNK, "-int  a;", "+int a;", "Please run clang-format"], ("src/a.cpp",)),
+        (["clang-format: src/a.cpp is correctly formatted", "error: no such bucket"], ()),
+    ],
+)
+def test_a_projects_own_format_script(output, files):
+    finding = job(script(*output)).findings[0]
+    assert (finding.files, finding.fix) == (files, files and ("clang-format", "-i", *files))

@@ -111,7 +111,7 @@ class Unittest(TotalsRunner):
         traceback = texts(until("Stdout:$|Stderr:$", iter(report)))
         if not self.state.overflows() and (raised := last_exception(traceback, self.state.checkouts)):
             self.error(report[0], *raised)
-        elif _UNDERLINE in traceback[:-2]:  # An exception with no frames, as from a name that cannot load.
+        elif _UNDERLINE in traceback[:-1]:  # An exception with no frames, as from a name that cannot load.
             self.error(report[0], traceback[traceback.index(_UNDERLINE) + 1] or traceback[0], None)
 
     def _totals_from(self, ran: int, verdict: str, failures: Iterable[FailureOutput]) -> Counts:

@@ -5,9 +5,10 @@ from bot.logs.tools.bazel import BazelErrors
 from bot.logs.tools.builders import Builders
 from bot.logs.tools.cmake import CMake
 from bot.logs.tools.compilers import ClangCrashes, Compilers, Fortran
+from bot.logs.tools.diffs import ChangedFiles, Diffs, FormatterName, PlainDiffs, Unformatted
 from bot.logs.tools.facts import Caches, Checkouts, Toolchain
 from bot.logs.tools.linkers import Linkers
-from bot.logs.tools.lint import ChangedFiles, Diffs, PlainDiffs, PreCommit
+from bot.logs.tools.lint import PreCommit
 from bot.logs.tools.network import Network
 from bot.logs.tools.python import Python
 from bot.logs.tools.sanitizers import ComputeSanitizer, Sanitizers
@@ -23,6 +24,7 @@ TOOLS: tuple[type[Reader], ...] = (
     Compilers,
     ComputeSanitizer,
     Diffs,
+    FormatterName,
     Fortran,
     Linkers,
     Network,
@@ -31,4 +33,5 @@ TOOLS: tuple[type[Reader], ...] = (
     Python,
     Sanitizers,
     Toolchain,
+    Unformatted,
 )

@@ -1,24 +1,22 @@
-"""Formatters and linters: steps that end in a diff, pre-commit's hooks, and one finding for each tool."""
+"""Formatters and linters: pre-commit's hooks, one finding for each tool, and its fix."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice, takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from bot.logs.line_kinds import LABELLED, wording_of
 from bot.logs.line_scores import likeliest_reason
 from bot.logs.lines import Line
 from bot.logs.reader import Reader
 from bot.logs.state import LoggedError, Rank, ScanState, one_line, quote
 from bot.logs.steps import ends_step
-from bot.logs.tools.places import Place
 from bot.model.log import Category, Finding
 
 # The command that fixes the files given after it.
-_FIXES = {
+FIXES = {
     "clang-format": ("clang-format", "-i"),
     "clang-tidy": ("clang-tidy", "--fix"),
     "cmake-format": ("cmake-format", "-i"),
@@ -36,20 +34,7 @@ _FIXES = {
 }
 # Even the errors that fail these are labelled as warnings, and nothing follows to say so.
 ONLY_WARN = ("cppcheck",)
-_UNKNOWN_TOOL = "diff check"
-_DIFFERS = "The file differs from what is expected"
-
-_HUNK = r"@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d{1,9}(?:,(\d{1,9}))? @@"
-_DIFF_NAME = r"(?:---|\+\+\+) \"?(?:[ab]/)?(.+?)\"?(?:\t.*| \(.*\))?$"
-_NO_FILE = r"-$|/dev/|/tmp/|/proc/"
-_HUNK_LINES = 2_000
-_PLAIN_HUNK = r"(\d{1,9})(?:,\d++)?c\d++(?:,\d++)?$"
-_LAST_PATH = r"(?:^|\s)(?:\./)?([\w.][\w./+-]*\.[A-Za-z]\w*+)\W*+$"
-_STAT = r" (\S++) ++\| ++(?:\d++ ?[+-]*+|Bin .*)$"
-_STATUS = r"(?: M |\s++modified: ++)(\S++)$"
-_ASKS_GIT = rb"git (?:-\S++ )*(?:status|diff)"
-_OF_CHANGES = r"(?i)format|diff|commit|generat|chang|modif|dirty|up.to.date|style"
-_LINES_AFTER_A_LIST = 40
+DIFFERS = "The file differs from what is expected"
 
 _HOOK_ID = "- hook id: "
 _HOOK_ENDS = r".*\.{3}(?:\(.*\))?(?:Passed|Failed|Skipped)$|pre-commit hook\(s\) made|##\[|All changes made"
@@ -61,110 +46,6 @@ _HOOK_DETAIL = r"- (?:hook id|exit code|duration|files were modified)"
 _HOOK_LINES = 2_000
 _MAX_HOOKS = 100
 _QUOTED_ERRORS = 50
-
-
-class Diffs(Reader):
-    """A unified diff. Steps print one in passing too, so it is a hint."""
-
-    name = "diff"
-    cues = (b"@@ -",)
-
-    _file: str | None = None
-
-    def read_line(self, line: Line) -> None:
-        if not (hunk := re.match(_HUNK, line.text)) or self.state.overflows():
-            return
-        above = list(line.before(2))[::-1]
-        if [text[:4] for text in above] == ["--- ", "+++ "]:
-            names = (found[1] for found in map(re.compile(_DIFF_NAME).match, above) if found)
-            self._file = next((name for name in names if not re.match(_NO_FILE, name)), None)
-        else:
-            above = []
-        if not self._file:
-            return
-        most = min(int(hunk[2] or 1) + int(hunk[3] or 1), _HUNK_LINES)
-        body = list(takewhile(lambda later: later.text[:1] in " +-\\", line.following(most)))
-        unchanged = sum(1 for _ in takewhile(lambda later: later.text[:1] in " ", body))
-        excerpt = [*above, line.text, *(later.text for later in body[max(unchanged - 1, 0) :])]
-        end = body[-1].end if body else 0
-        _add_difference(self.state, line, Place(self._file, int(hunk[1]) + unchanged), excerpt, end)
-
-
-class PlainDiffs(Reader):
-    """`diff` without `-u` names no file, so it counts only below a line that ends in one."""
-
-    name = "diff"
-    cues = (b"Z ---\n", b"\n---\n")
-
-    def read_line(self, line: Line) -> None:
-        removed = list(takewhile(lambda text: text[:1] == "<", line.before()))
-        header, title, *_ = *islice(line.before(), len(removed), len(removed) + 2), "", ""
-        if (hunk := re.match(_PLAIN_HUNK, header)) and (path := re.search(_LAST_PATH, title)):
-            body = list(takewhile(_is_plain_diff, line.following(_HUNK_LINES)))
-            excerpt = [title, header, *reversed(removed), line.text, *(later.text for later in body)]
-            _add_difference(self.state, line, Place(path[1], int(hunk[1])), excerpt, (line, *body)[-1].end)
-
-
-def _is_plain_diff(line: Line) -> bool:
-    return bool(re.match(r"[<>]|---$|[\d,]++[acd][\d,]++$", line.text))
-
-
-class ChangedFiles(Reader):
-    """`git diff --stat` or `git status`, where the step's script runs one and then ends."""
-
-    name = "diff"
-    cues = (b" changed, ", b" M ", b"modified:   ")
-
-    _read_to = 0
-
-    def read_line(self, line: Line) -> None:
-        if line.offset < self._read_to or not re.search(_ASKS_GIT, self.state.steps[-1].script):
-            return
-        if re.match(r" \d++ files? changed, ", line.text):
-            form, near = _STAT, line.preceding(_HUNK_LINES)
-        else:
-            form, near = _STATUS, chain([line], line.following(_HUNK_LINES))
-        rows = sorted(takewhile(lambda row: re.match(form, row.text), near), key=lambda row: row.offset)
-        self._read_to = rows[-1].end if rows else 0
-        if rows and _ends_the_step(rows[-1]):
-            for row in rows:
-                _add_difference(self.state, row, Place(re.sub(form, r"\1", row.text)), [row.text], row.end)
-
-
-def _ends_the_step(line: Line) -> bool:
-    """Whether the step ends soon, and complains of nothing but changes."""
-    for later in line.following(_LINES_AFTER_A_LIST):
-        if ends_step(later):
-            return True
-        if wording_of(later.text).strength >= LABELLED and not re.search(_OF_CHANGES, later.text):
-            break
-    return False
-
-
-def _add_difference(state: ScanState, at: Line, place: Place, excerpt: Sequence[str], end: int) -> None:
-    script = state.steps[-1].script.decode(errors="replace")
-    state.add_error(
-        at,
-        Category.OTHER,
-        _DIFFERS,
-        tool=_formatter(script, excerpt[:2], place.file or ""),
-        file=place.file,
-        line=place.line,
-        excerpt=excerpt,
-        rank=Rank.HINT,
-        end=end,
-        lint=True,
-    )
-
-
-def _formatter(script: str, header: Sequence[str], file: str) -> str:
-    """The tool that made a diff, where the step's script or the kind of file leaves one candidate."""
-    named = [tool for tool in _FIXES if re.search(rf"\b{tool}\b", script.replace("cargo fmt", "rustfmt"))]
-    if re.search(r"\.(?:cuh?|[ch](?:pp|xx|[ch])?|hip|in[cl])$", file):
-        wrapper = any(text.endswith(("(reformatted)", "(after formatting)")) for text in header)
-        return "clang-format" if wrapper or "clang-format" in named else _UNKNOWN_TOOL
-    named = [tool for tool in named if len(named) == 1 or tool != "clang-format"]
-    return named[0] if len(named) == 1 else _UNKNOWN_TOOL
 
 
 class _Hook(NamedTuple):
@@ -222,7 +103,7 @@ class PreCommit(Reader):
         step = self.state.steps[-1]
         kept = [error for error in step.errors if error.offset < self._hooks[0].start]
         after = [error for error in step.errors if error.offset >= self._hooks[-1].end]
-        diff = [error for error in after if error.finding.message == _DIFFERS]
+        diff = [error for error in after if error.finding.message == DIFFERS]
         for hook in self._hooks:
             inside = [error for error in step.errors if hook.start <= error.offset < hook.end]
             # Rules and readers know a tool's output better than `_HOOK_FILE` does.
@@ -235,7 +116,7 @@ class PreCommit(Reader):
                     replace(e, finding=replace(e.finding, message=hook.summary)) for e in diff
                 ] or errors
             kept += (_of_hook(error, hook) for error in errors)
-        step.errors = kept + [error for error in after if error.finding.message != _DIFFERS]
+        step.errors = kept + [error for error in after if error.finding.message != DIFFERS]
 
 
 def _is_hooks_output(line: Line) -> bool:
@@ -297,6 +178,6 @@ def _merged(errors: Sequence[LoggedError], end: int) -> LoggedError:
 
 def fix_command(tool: str, files: Sequence[str]) -> tuple[str, ...]:
     """A file's name is never taken for an option."""
-    if not (files and tool in _FIXES):
+    if not (files and tool in FIXES):
         return ()
-    return (*_FIXES[tool], *(f"./{file}" if file[0] in "-@" else file for file in files))
+    return (*FIXES[tool], *(f"./{file}" if file[0] in "-@" else file for file in files))
