@@ -22,6 +22,10 @@ def keep_secret(secret: str) -> None:
         _known_secrets.add(secret)
 
 
+def known_secrets() -> list[str]:
+    return list(_known_secrets)
+
+
 def redact(text: str) -> str:
     for secret in _known_secrets:
         text = text.replace(secret, MASK)

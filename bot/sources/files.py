@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from io import BufferedReader
 from itertools import chain
 from pathlib import Path
@@ -21,6 +22,7 @@ from bot.model.source import Consume, Fetched, ParsedSource
 from bot.sources import unpack
 from bot.sources.pages import read_page
 from bot.sources.unpack import Chunks, Opener
+from bot.sources.workers import read_all
 from bot.text import clean_line
 
 T = TypeVar("T")
@@ -46,7 +48,7 @@ class _OneFile(ParsedSource, frozen=True):
 
 def read_files(paths: Sequence[str], patterns: ErrorPatterns = ()) -> ParsedSource:
     """Takes files, folders and zips."""
-    source = _joined(chain.from_iterable(_read_path(path, patterns) for path in paths))
+    source = _joined(chain.from_iterable(read_all(partial(_read_path, patterns=patterns), paths, Path)))
     if len(paths) == len(source.logs) == 1 and (path := Path(paths[0])).is_file() and not unpack.is_zip(path):
         return _OneFile(source.run, source.logs, path)
     return source
@@ -105,12 +107,8 @@ def _read_path(path: str, patterns: ErrorPatterns) -> list[ParsedSource]:
 
 def _read_folder(files: Mapping[str, Opener], folder: Path, patterns: ErrorPatterns) -> list[ParsedSource]:
     """Its XML reports, with the logs that show a failure that they lack. Without reports, all its logs."""
-
-    def read(path: str) -> ParsedSource:
-        name = clean_line(str(folder / path))
-        return _as_source(name, _parse(files[path](), name, patterns))
-
-    reports = [read(path) for path in files if path.endswith((".xml", ".xml.gz"))]
+    read = partial(_read_member, files, folder, patterns)
+    reports = read_all(read, [path for path in files if path.endswith((".xml", ".xml.gz"))], folder.joinpath)
     logs = [path for path in files if path.endswith((".log", ".log.gz")) and next(files[path](), b"").strip()]
     if not reports:
         return [read(path) for path in logs]
@@ -119,6 +117,13 @@ def _read_folder(files: Mapping[str, Opener], folder: Path, patterns: ErrorPatte
     return reports + [
         log for log in failed if any(tests.isdisjoint((f.test, f.case)) for f in _failures(log))
     ]
+
+
+def _read_member(
+    files: Mapping[str, Opener], folder: Path, patterns: ErrorPatterns, path: str
+) -> ParsedSource:
+    name = clean_line(str(folder / path))
+    return _as_source(name, _parse(files[path](), name, patterns))
 
 
 def _failures(source: ParsedSource) -> list[Finding]:

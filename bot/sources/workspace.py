@@ -4,6 +4,8 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from operator import itemgetter
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,7 +13,9 @@ from msgspec import Struct
 from bot.errors import UserError
 from bot.logs.user_patterns import ErrorPatterns
 from bot.model.log import Log
+from bot.model.source import ParsedSource
 from bot.sources.files import read_file
+from bot.sources.workers import read_all
 from bot.text import clean_line
 
 MAX_FILES = 20_000
@@ -49,16 +53,18 @@ def read_each(paths: Mapping[str, Path], patterns: ErrorPatterns) -> tuple[dict[
     """A file that cannot be read costs a notice, not the report."""
     if len(paths) > MAX_FILES:
         return {}, [f"{len(paths):,} files match, past the limit of {MAX_FILES:,}, so none was read."]
-    logs, notices = {}, []
-    for name, path in paths.items():
-        try:
-            content = read_file(str(path), name := clean_line(name), patterns)
-        except UserError as error:
-            notices.append(str(error))
-        else:
-            if isinstance(content, Log):
-                logs[name] = content
-    return logs, notices
+    files = [(clean_line(name), path) for name, path in paths.items()]
+    contents = read_all(partial(_try_reading, patterns), files, itemgetter(1))
+    logs = {name: each for (name, _), each in zip(files, contents, strict=True) if isinstance(each, Log)}
+    return logs, [str(each) for each in contents if isinstance(each, UserError)]
+
+
+def _try_reading(patterns: ErrorPatterns, file: tuple[str, Path]) -> Log | ParsedSource | UserError:
+    name, path = file
+    try:
+        return read_file(str(path), name, patterns)
+    except UserError as error:
+        return UserError(str(error))  # Without the frames and their buffers.
 
 
 def write_files(workspace: Path, folder: Path, texts: Mapping[str, str]) -> None:

@@ -58,7 +58,7 @@ class Document:
         self._text_depth = 0  # Of the element whose text is being kept, or 0.
         self._chars_left = 0
 
-        self.parser = expat.ParserCreate("utf-8")
+        self.parser = expat.ParserCreate("utf-8", intern=None)  # Interning only costs time.
         self.parser.buffer_text = True
         self.parser.StartElementHandler = self._start_root
         self.parser.EndElementHandler = self._end

@@ -41,17 +41,18 @@ def parse(
             raise UserError(f"{label} has a DTD, which JUnit XML never needs. Remove its <!DOCTYPE>.")
 
     parser.StartDoctypeDeclHandler = refuse_definitions
-    fed, ended = 0, False
+    fed, ended, last = 0, False, b""
     try:
-        for chunk in _as_legal_utf8(chunks):
-            parser.Parse(chunk, False)
-            fed += len(chunk)
+        # Most files are one chunk. Held back as the last, it spares expat a pass to count its lines.
+        for chunk in filter(None, _as_legal_utf8(chunks)):
+            parser.Parse(last, False)
+            fed, last = fed + len(last), chunk
             if fed - parser.CurrentByteIndex > MAX_TAG_BYTES:
                 raise UserError(
                     f"{label} has a tag above the limit of {MAX_TAG_BYTES >> 20} MiB. Shorten it."
                 )
         ended = True
-        parser.Parse(b"", True)
+        parser.Parse(last, True)
     except (expat.ExpatError, LookupError, ValueError) as error:  # The last two are for an unknown encoding.
         if ended and has_begun() and parser.ErrorCode in _ENDS_EARLY:
             return False
@@ -83,4 +84,5 @@ def _without_forbidden(data: bytes) -> bytes:
     data = _FORBIDDEN_REFERENCE.sub(lambda found: b"\x1b" if found[1] else b"", data)
     if b"\x1b" in data:
         data = _COLOUR.sub(b"", data)
-    return data.translate(None, _CONTROLS).replace(b"\xef\xbf\xbe", b"").replace(b"\xef\xbf\xbf", b"")
+    data = data.translate(None, _CONTROLS)
+    return data.replace(b"\xef\xbf\xbe", b"").replace(b"\xef\xbf\xbf", b"") if b"\xef" in data else data

@@ -1,0 +1,73 @@
+"""Reads many XML reports on several cores. Threads cannot, since expat holds Python's global lock."""
+
+import copyreg
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from bot.logs.runners import FRAMEWORKS
+from bot.masking import keep_secret, known_secrets
+from bot.model.framework import Framework
+
+Item = TypeVar("Item")
+T = TypeVar("T")
+
+LEAST_BYTES = 32 * 1024**2  # Less is read in the time that a worker takes to start.
+_WORKERS = min(os.cpu_count() or 1, 4)
+_BATCHES = 8 * _WORKERS  # The files of one batch share their test names in memory.
+
+
+def read_all(read: Callable[[Item], T], items: Sequence[Item], path_of: Callable[[Item], Path]) -> list[T]:
+    """`read` of each item, in order. For those that are XML files, it and its result must pickle."""
+    sizes = [_xml_bytes(path_of(item)) for item in items]
+    reports = [item for item, size in zip(items, sizes, strict=True) if size]
+    if sum(sizes) - max(sizes, default=0) < LEAST_BYTES or _WORKERS == 1:
+        return list(map(read, items))
+    with _map_in_workers(read, reports) as results:
+        return [next(results) if size else read(item) for item, size in zip(items, sizes, strict=True)]
+
+
+def _xml_bytes(path: Path) -> int:
+    return path.stat().st_size if path.suffix == ".xml" and os.path.isfile(path) else 0
+
+
+@contextmanager
+def _map_in_workers(read: Callable[[Item], T], items: Sequence[Item]) -> Iterator[Iterator[T]]:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    # Otherwise a worker would import from the current folder, which may hold a pull request's files.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    # Forking is unsafe beside our other threads.
+    pool = ProcessPoolExecutor(_WORKERS, get_context("spawn"), _start_worker, (known_secrets(),))
+    try:
+        yield pool.map(read, items, chunksize=len(items) // _BATCHES + 1)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(secrets: Sequence[str]) -> None:
+    for secret in secrets:
+        keep_secret(secret)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _framework(name: str) -> Framework:
+    return FRAMEWORKS[name]
+
+
+# Frameworks compare by identity, so they travel by name.
+copyreg.pickle(Framework, lambda framework: (_framework, (framework.name,)))
