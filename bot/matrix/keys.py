@@ -91,8 +91,11 @@ def add_keys(members: Sequence[Member], named: set[str]) -> None:
     ours = {key for key, cells in columns.items() if any(_is_spelt_out(cells, g, drafts) for g in groups)}
     kept: dict[str, Cells] = {}
     for key in sorted(columns, key=lambda key: (_dullness(key, columns[key]), key not in ours)):
-        if not _has_twin(columns[key], kept.values()):
-            kept[key] = columns[key]
+        cells = columns[key]
+        # Our axes have no value for a job that lacks their key, so only another key can name that job.
+        rivals = (kept[other] for other in kept if other not in ours or not _fills_in(cells, kept[other]))
+        if not _has_twin(cells, rivals):
+            kept[key] = cells
     _drop_guesses(members, columns, named)
     for key in (key for key in columns if key in kept and key not in ours):
         axis = f"matrix.{key}" if key in _FROM_VALUES or key in named else key
@@ -146,7 +149,9 @@ def _versions(subject: str, cells: list[tuple[Draft, str]]) -> list[tuple[Draft,
 
 def _dullness(key: str, cells: Cells) -> tuple[Topic, bool]:
     """A sort key that puts the most telling of several keys first. Ties keep the file's order."""
-    return topic_of(key, filter(None, cells)), max(len(value or "") for value in cells) > _LONG_VALUE
+    return topic_of(key, [value for value in cells if value]), max(
+        len(value or "") for value in cells
+    ) > _LONG_VALUE
 
 
 def _move_together(pairs: Iterable[tuple[Hashable, Hashable]]) -> bool:
@@ -156,6 +161,10 @@ def _move_together(pairs: Iterable[tuple[Hashable, Hashable]]) -> bool:
 
 def _has_twin(cells: Cells, others: Iterable[Cells]) -> bool:
     return any(_move_together(zip(cells, other, strict=True)) for other in others)
+
+
+def _fills_in(cells: Cells, other: Cells) -> bool:
+    return any(theirs == UNSET != own for own, theirs in zip(cells, other, strict=True))
 
 
 def _is_spelt_out(cells: Cells, group: tuple[str, ...], drafts: Sequence[Draft]) -> bool:

@@ -87,7 +87,7 @@ def _value(axis: str, draft: Draft, number: str) -> str | None:
 
 def _restated_axis(column: Column) -> str | None:
     """The axis that these numbers repeat, as in `C++17 (17)`."""
-    for axis in ("std", "cuda", "compiler_version", "python", "rocm"):
+    for axis in ("std", "cuda", "compiler_version", "python", "rocm", "xcode"):
         stated = [draft.axes[axis] == number for draft, number in column if axis in draft.axes]
         if stated and all(stated):
             return axis

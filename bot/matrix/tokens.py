@@ -27,7 +27,7 @@ _COMPOUND = re.compile(
 )
 _SETTING = re.compile(
     r"(?:(?<![^\s,:/])(?:-d|--?)?|(?<=on|ff)-d)([a-z][\w.+-]*+)(?::bool|:string)?"
-    r"(?:=|: (?=(?:on|off|true|false|yes|no)\b))((?>(?:(?!-d\w+=)[^\s,])*))"
+    r"(?:=|: ?(?=(?:on|off|true|false|yes|no)\b))((?>(?:(?!-d\w+=)[^\s,])*))"
 )
 _KEY_SUFFIX = re.compile(r"^cmake_|_?(?:ver|version|standard)$")
 _NOT_A_VALUE = re.compile(
@@ -62,7 +62,7 @@ def read_field(text: str) -> Reading:
     text = _GLUED_PREFIX.sub(r"\1 ", text).lower().replace("🐍", "py")
     if text in SWITCHES:
         return Reading(words=[text])
-    if "=" in text or ": " in text:
+    if "=" in text or ":" in text:
         text = _take_settings(reading, text)
     text = _PHRASE.sub(lambda found: _PHRASE_WORDS[found.lastindex or 0], text)
     text = _COMPOUND.sub(lambda found: found[1] or "no", text)

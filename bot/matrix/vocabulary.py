@@ -103,7 +103,7 @@ PHRASES = {
     r"apple[-_ ](?:clang|llvm)": "appleclang",
     r"clang[-_]cl|^clang-win$": "clangcl",
     r"mingw[-_]w64|min-gw": "mingw",
-    r"intel[-_ ](?:oneapi|llvm|classic|compilers?)": "icx",
+    r"intel[-_/ ](?:oneapi|llvm|classic|compilers?)": "icx",
     r"cuda[-_ ]toolkit": "cuda",
     r"clang[-_ ]?(?:format|tidy|(?:static[-_ ])?analy[sz]er)(?:[-_ ]\d+)?": "lint",
     r"static[-_ ](?:analy\w+|checks?)": "lint",

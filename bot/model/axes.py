@@ -1,7 +1,7 @@
 """How axes and their values are ordered and written for people."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from enum import IntEnum
 
 from bot.text import shorten
@@ -41,9 +41,11 @@ _TOPICS = {
 }
 
 
-def topic_of(axis: str, values: Iterable[str]) -> Topic:
+def topic_of(axis: str, values: Collection[str]) -> Topic:
     if is_unnamed(axis) or any(value.lower() in SWITCHES for value in values):
         return Topic.BUILD  # `install: ON` is an option, and no list of packages.
+    if {"1", "2", "3", "4", "5"} <= set(values):
+        return Topic.LABEL  # It numbers the jobs.
     key = axis.lower().rpartition(".")[2]
     return next((topic for topic, words in _TOPICS.items() if words.search(key)), Topic.BUILD)
 

@@ -64,6 +64,8 @@ def expand(matrix: Any) -> list[Combination]:
         raise WorkflowError("has a matrix that is too large")
     vectors = _vectors(matrix)
     excludes, (includes, all_listed) = _entries(matrix, "exclude")[0], _entries(matrix, "include")
+    spelling = {key.lower(): key for key in vectors}  # Keys ignore case.
+    includes = [{spelling.get(key.lower(), key): entry[key] for key in entry} for entry in includes]
     filters = [{key: entry[key] for key in entry if key in vectors} for entry in includes]
     unmatched = dict(enumerate(includes))
     combinations = []

@@ -187,7 +187,7 @@ class Workflow:
     def _spend(self, work: int) -> None:
         self._work += work
         if self._work > _MOST_WORK:
-            raise WorkflowError("makes too many jobs")
+            raise WorkflowError("is too large to expand")
 
 
 def _file_name(path: str) -> str:
@@ -232,7 +232,7 @@ def _spec(chain: _Chain, job: Job) -> JobSpec:
         is_gate=any(planned.definition.is_gate for planned in jobs),
         continue_on_error=last.continue_on_error if is_whole else None,
         fail_fast=tuple(key for key, planned in zip(keys, jobs, strict=True) if planned.fails_fast),
-        container=last.container,
+        container=last.container(chain[-1].read_back),
         configure=last.configure if job.status in (Status.FAILED, Status.CANCELLED) else None,
     )
 

@@ -18,6 +18,7 @@ from bot.workflows.expressions import (
     index,
     is_known,
     is_truthy,
+    pieces_of,
     to_json,
     to_text,
 )
@@ -92,10 +93,13 @@ class PlannedJob:
     def is_switched_off(self) -> bool:
         return self._runs(self.definition.body) is False
 
-    @cached_property
-    def container(self) -> str | None:
+    def container(self, read_back: Mapping[str, str]) -> str | None:
+        """`read_back` are generated matrix values, from the job's name."""
         container = self.setting("container")
         image = container.get("image") if isinstance(container, dict) else container
+        if isinstance(image, Unknown):
+            pieces = [p if isinstance(p, str) else read_back.get(p.key or "", p) for p in pieces_of(image)]
+            image = None if any(isinstance(p, Unknown) for p in pieces) else "".join(map(str, pieces))
         return clean(image) if image and isinstance(image, str) else None
 
     @cached_property

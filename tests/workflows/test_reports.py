@@ -106,6 +106,12 @@ def test_a_condition_is_in_the_files_own_keys_also_once_saved(github, tmp_path):
             "package true (same jobs as release)",
         ),
         ([{"name": f"n{cxx}", "cxx": cxx} for cxx in ("g++-6", "g++-7", "g++")], "gcc 6"),
+        ([{"build": str(n), "lto": "OFF" if n > 1 else "ON"} for n in range(1, 6)], "lto ON"),
+        ([{"lib": "old"}, {"lib": "new", "std": "17"}, {"lib": "dev", "std": "20"}], "lib old"),
+        (
+            [{"std": "14", "lib": "3.14"}, {"std": "17", "lib": "4.0"}, {"std": "20", "lib": "4.0"}],
+            "C++14 (same jobs as lib 3.14)",
+        ),
         ([{"os": os} for os in ("windows-2022", "macos-15", "macos-15-intel")], "windows"),
         (
             [{"apt": "gcc-multilib", "args": "-m32"}, {"apt": "gdb"}, {"apt": "gdb", "args": "-g"}],
@@ -142,6 +148,39 @@ def test_called_files_of_one_name_stay_apart(github, tmp_path):
     ci_verdict("save", run.url, tmp_path, env=github.env)
     assert "ghp_" not in (tmp_path / "workflows/ci.yml").read_text()
     assert [job["matrix"] for job in json_report(tmp_path)["jobs"]] == [{"local": "1"}, {"remote": "1"}]
+
+
+GENERATED = """
+on: {workflow_call: {inputs: {driver: {type: string}}}}
+jobs:
+  plan: {}
+  test:
+    needs: plan
+    name: ${{ matrix.CUDA_VER }}, ${{ matrix.DEPS }}
+    container: acme/ci:cuda${{ matrix.CUDA_VER }}
+    strategy: {matrix: '${{ fromJSON(needs.plan.outputs.matrix) }}'}
+"""
+
+
+@pytest.mark.parametrize(("value", "text"), [("oldest", "DEPS oldest"), ("r535", "DRIVER r535")])
+def test_generated_values_come_from_names_and_from_a_called_jobs_inputs(github, value, text):
+    caller = """jobs:
+      gpu:
+        strategy: {matrix: '${{ fromJSON(vars.DRIVERS) }}'}
+        uses: acme/shared/.github/workflows/test.yml@v1
+        with: {driver: '${{ matrix.DRIVER }}'}"""
+    run = github.add_run(files={"ci.yml": caller, "acme/shared/test.yml": GENERATED})
+    rows = list(itertools.product(["r535", "r580"], ["12.9", "13.0"], ["oldest", "latest"]))
+    for driver, cuda, deps in rows:
+        fails = value in (driver, deps)
+        log = f"##[group] Inputs\n  driver: {driver}\n##[endgroup]\n" + compile_error() * fails
+        run.add_job(f"gpu ({driver}) / {cuda}, {deps}", "failure" if fails else "success", log=log)
+    report = report_of(github, run)
+    matrices = [job["matrix"] for job in report["jobs"]]
+    assert matrices == [dict(zip(("DRIVER", "CUDA_VER", "DEPS"), row, strict=True)) for row in rows]
+    (failure,) = report["failures"]
+    assert failure["condition"]["text"] == text
+    assert failure["setup"]["container"] == "acme/ci:cuda12.9"
 
 
 @pytest.mark.parametrize(

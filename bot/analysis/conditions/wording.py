@@ -1,5 +1,6 @@
 """Puts a formula into words, and into the `any_of` form that programs read."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -117,7 +118,8 @@ def _repeats(one: Clause, other: Clause) -> bool:
     """As `workflow Windows` repeats `windows`, and `cxx g++-12` repeats `gcc 12`."""
     ours, theirs = sorted((one, other), key=lambda clause: not _is_ours(clause))
     if _is_ours(ours) and not _is_ours(theirs) and SWITCHES.isdisjoint(map(str.lower, ours.values)):
-        return all(value.lower() in " ".join(theirs.values).lower() for value in ours.values)
+        whole = (rf"(?i)(?<![\d.]){re.escape(value)}(?![\d.])" for value in ours.values)
+        return all(re.search(pattern, " ".join(theirs.values)) for pattern in whole)
     texts = ("".join(filter(str.isalnum, _clause_text(clause).lower())) for clause in (one, other))
     short, long = sorted(texts, key=len)
     return long.endswith(short) or (len(one.values) > 1 and one.values == other.values)
