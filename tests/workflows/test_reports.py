@@ -259,6 +259,20 @@ def test_the_chain_of_needs_that_decided_the_wall_time(github):
     assert line.index("lint") < line.index("clang++-16, OFF, OFF") < line.index("package")
 
 
+def test_the_chain_stays_within_one_call_of_a_workflow(github):
+    files = {
+        "ci.yml": "jobs: {c: {strategy: {matrix: {v: [x, y]}}, uses: ./.github/workflows/b.yml}}",
+        "b.yml": "jobs: {build: {}, test: {needs: build}}",
+    }
+    run = github.add_run(files=files, calls=(".github/workflows/b.yml",))
+    run.add_job("c (x) / build", seconds=100)
+    run.add_job("c (y) / build", seconds=200)
+    run.add_job("c (x) / test", queued_seconds=300)
+    markdown = ci_verdict("report", run.url, "--format", "markdown", env=github.env).stdout
+    (line,) = (line for line in markdown.splitlines() if "→" in line)
+    assert "(x) / build" in line and "(y)" not in line
+
+
 ECHO = """##[group]Run cmake -B out \\
 \x1b[36;1mcmake -B out \\\x1b[0m
 \x1b[36;1m  -DSHARED=ON -DKEY=ghp_%s\x1b[0m

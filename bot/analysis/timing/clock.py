@@ -76,5 +76,8 @@ def _waits_for(later: JobResult, earlier: JobResult) -> bool:
     if not (later.spec and earlier.spec and later.workflow == earlier.workflow):
         return False
     # In a matrix of calls, each call's jobs have the same keys. A job waits only for those of its own.
+    ours, theirs = later.job.name.split(" / "), earlier.job.name.split(" / ")
+    depths = (need.count("/") for need in later.spec.needs if earlier.spec.is_part_of(need))
+    is_needed = any(ours[:depth] == theirs[:depth] for depth in depths)
     start, end = later.job.started_at, earlier.job.completed_at
-    return later.spec.waits_for(earlier.spec) and not (start and end and end > start + _CLOCK_ERROR)
+    return is_needed and not (start and end and end > start + _CLOCK_ERROR)
