@@ -44,7 +44,6 @@ ROUTES = [
     ("PATCH", r"issues/comments/(\d+)", "pull-requests", writes.edit_comment),
     ("DELETE", r"issues/comments/(\d+)", "pull-requests", writes.delete_comment),
     ("POST", r"check-runs", "checks", writes.create_check_run),
-    ("GET", r"check-runs/(\d+)", "checks", writes.get_check_run),
     ("PATCH", r"check-runs/(\d+)", "checks", writes.update_check_run),
     ("GET", r"check-runs/(\d+)/annotations", "checks", writes.list_annotations),
     ("GET", r"commits/(\w+)/check-runs", "checks", writes.list_check_runs),

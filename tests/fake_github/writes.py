@@ -94,10 +94,6 @@ def create_check_run(github, request):
     return json_reply(_public(check), 201)
 
 
-def get_check_run(github, request, check_id):
-    return json_reply(_public(_by_id(github.check_runs, check_id)))
-
-
 def update_check_run(github, request, check_id):
     check, sent = _by_id(github.check_runs, check_id), request.json
     if "status" in sent or "conclusion" in sent:

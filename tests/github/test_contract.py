@@ -1,7 +1,13 @@
-"""The fake must behave as GitHub does, or the other tests prove nothing."""
+"""The fake must behave as GitHub does, or the other tests prove nothing.
+
+The reference data describes most calls. For all of them, set GITHUB_OPENAPI to the file
+generated/api.github.com.json of npm's @octokit/openapi.
+"""
 
 import json
+import os
 import re
+from pathlib import Path
 
 import httpx
 import jsonschema
@@ -11,10 +17,13 @@ from msgspec.structs import replace
 from bot.github.artifacts import download_artifacts
 from bot.github.base import find_base_runs
 from bot.github.urls import Link
-from tests.fake_github import READ_ONLY, Fault, read_outputs
+from tests.fake_github import BOT, READ_ONLY, Fault, read_outputs
+from tests.fake_github.github import ROUTES
 from tests.github.plans import plan_for, read_all
-from tests.support import SHARED, needs_shared
+from tests.scenes import Push
+from tests.support import SHARED
 
+DESCRIPTION = Path(os.environ.get("GITHUB_OPENAPI") or SHARED / "github-openapi.json")
 ANNOTATION = {"path": "a.cpp", "start_line": 1, "end_line": 1, "annotation_level": "failure", "message": "no"}
 
 
@@ -44,7 +53,7 @@ def as_json_schema(node, whole):
     return {"anyOf": [schema, {"type": "null"}]} if node.get("nullable") is True else schema
 
 
-def use_every_call(github, api, client, folder):
+def use_every_read(github, api, client, folder):
     base = github.add_run()
     github.add_commit()
     run = github.add_run(github.add_pull(7, fork=True, files=["a.cpp"]))
@@ -68,11 +77,32 @@ def use_every_call(github, api, client, folder):
     assert find_base_runs(api, replace(live.run, event="push"), pull).runs[0].id == base.id
 
 
-@needs_shared
-def test_requests_and_replies_fit_githubs_description(github, api, client, tmp_path):
-    spec, exchanges, answer = json.loads((SHARED / "github-openapi.json").read_text()), [], github.answer
+def use_every_write(github, act, folder):
+    """Through the action, so that the requests are those that PyGithub really makes."""
+    github.permissions["actions"] = "write"
+    pull = github.add_pull(8)
+    github.add_run().add_job("build", "failure")
+    github.changed_files[github.add_run(conclusion="cancelled").head_sha] = ["a.cpp"]
+    pushed = Push(github, pull, ["CI", "Docs"], folder, status=True, rerun="auto", workflows="CI")
+    github.edit_objects(
+        "head_sha=", lambda each: "workflow_id" in each and each.update(display_title=each["name"])
+    )
+    pushed.end("CI", "failure", output="##[error]The runner has received a shutdown signal.")
+    pushed.report(pushed.runs[0], patience=1)
+    pushed.report(pushed.end("CI", "failure"), patience=1)
+    github.add_comment(8, github.comments[-1]["body"], BOT)
+    pushed.runs[0].rerun()
+    pushed.runs[0].add_job("build")
+    pushed.report(pushed.runs[0], patience=1)
+    act(pushed.runs[0], event="workflow_run", status_input=True, check=False)
+
+
+@pytest.mark.skipif(not DESCRIPTION.exists(), reason="GitHub's OpenAPI description is not at hand")
+def test_requests_and_replies_fit_githubs_description(github, api, client, act, tmp_path):
+    spec, exchanges, answer = json.loads(DESCRIPTION.read_bytes()), [], github.answer
     github.answer = lambda request: exchanges.append((request, answer(request))) or exchanges[-1][1]
-    use_every_call(github, api, client, tmp_path)
+    use_every_read(github, api, client, tmp_path)
+    use_every_write(github, act, tmp_path)
     components, used = as_json_schema(spec["components"], whole=False), set()
 
     def resolve(node):
@@ -83,11 +113,18 @@ def test_requests_and_replies_fit_githubs_description(github, api, client, tmp_p
         schema = as_json_schema(described["content"]["application/json"]["schema"], whole)
         jsonschema.Draft4Validator(schema | {"components": components}).validate(value)
 
+    patterns = {
+        path: re.compile(re.sub(r"{\w+}", "[^/]+", path.replace("{path}", ".+"))) for path in spec["paths"]
+    }
     for request, reply in (exchange for exchange in exchanges if exchange[0].host == "api"):
-        (path,) = (
-            path for path in spec["paths"] if re.fullmatch(re.sub(r"{\w+}", "[^/]+", path), request.path)
-        )
-        operation = spec["paths"][path][request.method.lower()]
+        method = request.method.lower()
+        paths = [
+            p for p, each in patterns.items() if each.fullmatch(request.path) and method in spec["paths"][p]
+        ]
+        if not paths and "GITHUB_OPENAPI" not in os.environ:
+            continue
+        path = min(paths, key=lambda each: each.count("{"))
+        operation = spec["paths"][path][method]
         assert set(request.query) <= {resolve(each)["name"] for each in operation["parameters"]}, str(request)
         described = resolve(operation["responses"][str(reply.status)])
         if request.body:
@@ -95,7 +132,10 @@ def test_requests_and_replies_fit_githubs_description(github, api, client, tmp_p
         if reply.body:
             validate(json.loads(reply.body), described, whole=False)
         used.add((request.method, path))
-    assert len(used) == 22
+    assert len(used) >= 23
+    called = [(request.method, request.path.split("/", 4)[-1]) for request in github.api_requests]
+    for method, pattern, *_ in ROUTES:
+        assert any(each == method and re.fullmatch(pattern, path) for each, path in called), pattern
 
 
 @pytest.mark.parametrize(
