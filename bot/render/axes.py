@@ -31,6 +31,10 @@ class Axis(Struct, frozen=True):
     def coverage(self) -> int:
         return len(self.of_jobs) - self.of_jobs.count(None)
 
+    def under_title(self, label: str) -> str:
+        """Under the title `shared`, the label `shared ON` is just `ON`."""
+        return label.removeprefix(f"{self.name} ") if self.title == self.name else label
+
 
 class Room(Struct, frozen=True):
     """How large a grid may grow. Its first axis may give more rows."""

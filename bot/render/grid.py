@@ -145,11 +145,7 @@ def lay_out(
     if len(down) < 2 or len(across) < 2:
         return None
     corner = ", ".join(filter(None, (axis_title(axis.name) for axis in layout.rows)))
-    repeated = f"{corner} " if corner == layout.rows[0].name else ""  # Under `shared`, a row is `ON`.
-    rows = [
-        Row(_label(layout.rows, row).removeprefix(repeated), [cells[row, column] for column in across])
-        for row in down
-    ]
+    rows = [Row(_row_label(layout.rows, row), [cells[row, column] for column in across]) for row in down]
     is_long = len(rows) > (min(most_rows, _UNMERGED_ROWS) if struck else most_rows)
     if is_long and [axis.name for axis in layout.rows] == ["compiler"]:
         rows = _merge_like_versions(rows, struck)
@@ -163,6 +159,10 @@ def _order(place: Place) -> list[tuple[bool, int]]:
 def _label(axes: Sequence[Axis], place: Place) -> str:
     stated = {axis.name: axis.values[at] for axis, at in zip(axes, place, strict=True) if at is not None}
     return (" " if stated.keys() <= MAIN_AXES else ", ").join(stated.values()) or "other"
+
+
+def _row_label(axes: Sequence[Axis], place: Place) -> str:
+    return axes[0].under_title(_label(axes, place)) if len(axes) == 1 else _label(axes, place)
 
 
 def _merge_like_versions(rows: list[Row], struck: Collection[int]) -> list[Row]:

@@ -145,7 +145,7 @@ def test_a_wide_map_shows_its_failure_and_says_what_is_past_the_edge(explore):
     matrix.locator(".cue", has_text="←").wait_for()
     assert in_sight(matrix.locator(".heat .failed"))
     matrix.locator(".scroll").evaluate("node => node.scrollLeft = 0")
-    matrix.locator(".cue", has_text="more cells, 2 failed →").wait_for()
+    matrix.locator(".cue", has_text="more, 2 failed →").wait_for()
 
 
 def test_a_tests_map_tells_not_run_from_not_known(explore):

@@ -18,8 +18,10 @@ from bot.render.document import Link, link
 from bot.render.html.markup import Markup
 from bot.render.html.results import Results
 from bot.render.view import View
+from bot.text import shorten
 
 _ROOM = Room(rows=0, columns=16, detail_columns=16, row_axes=1)  # The rows of a heat map have one axis.
+_LONGEST_VALUE = 120
 _FAMILY = "compiler family"
 _LOG_NOTES = {
     LogState.PARTIAL: "log read in part",
@@ -33,6 +35,8 @@ class _Job(Struct, frozen=True):
     name: str
     url: str | None
     status: str
+    cause: str | None  # The title of its first one.
+    matrix: str  # Its values in the workflow file.
     note: str
     seconds: float | None
     span: tuple[float, float, float] | None  # When it was queued, started and ended.
@@ -46,27 +50,30 @@ def packed_data(view: View) -> dict[str, Markup]:
     """Deflated and in base 64, where no character means anything to HTML."""
     report, results, flaky = view.report, Results(), _flaky_across_attempts(view)
     spans = {span.job: (span.queued, span.started, span.ended) for span in report.timing.timeline}
+    causes = {job: str(each.title) for each in reversed(report.diagnosis.failures) for job in each.jobs}
 
     def describe(result: JobResult, kind: str) -> _Job:
-        job, address = result.job, link("", result.job.url)
-        name, log = view.job_name(result), result.log
+        job, log, name = result.job, result.log, view.job_name(result)
+        address, matrix = link("", job.url), _matrix_values(result)
+        labels = [value_label(axis, axis_value(result, axis)) for axis in result.axes]
+        is_whole = log.state in (LogState.READ, LogState.NONE)
+        span_of_results = (0, 0)
+        if kind != "replaced":
+            span_of_results = results.add(log, flaky.pop((result.workflow, result.configuration), ()))
         return _Job(
-            kind,
-            name,
-            address.url if isinstance(address, Link) else None,
-            job.status,
-            _note(result, kind),
-            job.seconds,
-            spans.get(job.id),
-            result.cut_short,
-            " | ".join(
-                [name, *(value_label(axis, axis_value(result, axis)) for axis in result.axes)]
-            ).lower(),
-            (0, 0)
-            if kind == "replaced"
-            else results.add(log, flaky.pop((result.workflow, result.configuration), ())),
-            log.state in (LogState.READ, LogState.NONE)
-            and not any(run.unnamed.total for run in log.test_runs),
+            kind=kind,
+            name=name,
+            url=address.url if isinstance(address, Link) else None,
+            status=job.status,
+            cause=causes.get(job.id),
+            matrix=matrix,
+            note=_note(result, kind),
+            seconds=job.seconds,
+            span=spans.get(job.id),
+            cut_short=result.cut_short,
+            words=" | ".join([name, *labels, matrix]).lower(),
+            results=span_of_results,
+            names_every_test=is_whole and not any(run.unnamed.total for run in log.test_runs),
         )
 
     kinds = {"job": report.jobs, "file": report.files, "replaced": report.earlier_jobs}
@@ -115,6 +122,14 @@ def _first_layout(report: Report, axes: list[Axis]) -> dict[str, str]:
     layout = choose_layout(own, blamed, _ROOM)
     placed = (axis.name for axis in (*layout.rows, *reversed(layout.columns)))
     return dict(zip(("rows", "columns", "groups"), placed, strict=False))
+
+
+def _matrix_values(result: JobResult) -> str:
+    """Names often leave these out or cut them."""
+    values = result.spec.matrix if result.spec else {}
+    return wording.joined(
+        shorten(f"{key}: {value}", _LONGEST_VALUE) for key, value in values.items() if value
+    )
 
 
 def _note(result: JobResult, kind: str) -> str:

@@ -4,7 +4,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from bot.model.diagnosis import Failure, Novelty, Pattern
+from bot.model.diagnosis import Failure, Novelty
 from bot.model.log import Category, LogState
 from bot.model.run import Status
 from bot.render import wording
@@ -194,15 +194,23 @@ def _where(view: View, failure: Failure) -> Line:
 def _history(view: View, failure: Failure) -> Line:
     """What the base branch's earlier runs show, with a link to one that has the error."""
     history, branch = failure.history, wording.base_name(view.report)
-    if not history or not history.kind:
+    if not history or not history.failures:
         return []
     newest, oldest = (history.urls[0], history.urls[-1]) if history.urls else (None, None)
-    if history.kind is Pattern.FLAKY:
-        rate = f"{history.failures:,} of the last {count(history.runs, 'run')}"
-        return ["Seen in ", link(rate, newest), f" on {branch}"]
-    repository, since = view.report.run.repository_url, history.since or "?"
-    commit = link(Code(since[:7]), repository and f"{repository}/commit/{since}")
-    return [f"Failing on {branch} since ", commit, " (", link(count(history.failures, "run"), oldest), ")"]
+    if history.since:
+        repository = view.report.run.repository_url
+        commit = link(Code(history.since[:7]), repository and f"{repository}/commit/{history.since}")
+        return [
+            f"Failing on {branch} since ",
+            commit,
+            " (",
+            link(count(history.failures, "run"), oldest),
+            ")",
+        ]
+    if failure.novelty is Novelty.NEW or history.runs < 2:  # The novelty says all that is known.
+        return []
+    rate = f"{history.failures:,} of the last {count(history.runs, 'run')}"
+    return ["Seen in ", link(rate, newest), f" on {branch}"]
 
 
 def _tests(view: View, failure: Failure) -> Line:

@@ -57,7 +57,9 @@ def workflow_table(view: View) -> list[Block]:
             link(f"{base.branch or 'a run'} {(base.head_sha or '')[:7]}".strip(), base.url) if base else "",
         ]
 
-    return view.table(["Workflow", "Outcome", "Jobs", "Compared with"], _runs_worst_first(view), row)
+    table = view.table(["Workflow", "Outcome", "Jobs", "Compared with"], _runs_worst_first(view), row)
+    is_folded = any(isinstance(block, Table) and block.folded for block in table)
+    return workflow_line(view) + table if is_folded else table
 
 
 def matrix(view: View) -> list[Block]:
@@ -217,14 +219,19 @@ def _axis_table(view: View, axis: Axis) -> Table:
         if value is not None:
             groups[value].append(result)
     most = max(view.limits.items, view.limits.grid_rows)
-    labelled = list(zip(axis.values[:most], groups, strict=False))
+    labelled = list(zip(map(axis.under_title, axis.values[:most]), groups, strict=False))
     if rest := groups[most:]:
         labelled.append((f"{len(rest):,} more", [job for group in rest for job in group]))
-    stages = sorted({job.axes["stage"] for group in groups for job in group if "stage" in job.axes})
-    stages = stages if 1 < len(stages) <= _MOST_STAGES and axis.name != "stage" else []
+    stages = [] if axis.name == "stage" else _stages([job for group in groups for job in group])
     header = [axis.title, "Outcomes", *map(str.capitalize, stages), "Jobs", "Mean", "Time"]
     rows: list[list[Span]] = [[label, *_totals(group, stages)] for label, group in labelled]
     return Table(header, rows, numbers=len(stages) + 3)
+
+
+def _stages(jobs: Sequence[JobResult]) -> list[str]:
+    """Such as build and test, if there are a few and most of the jobs have one."""
+    stages = Counter(job.axes["stage"] for job in jobs if "stage" in job.axes)
+    return sorted(stages) if 1 < len(stages) <= _MOST_STAGES and stages.total() > len(jobs) / 2 else []
 
 
 def _totals(jobs: Sequence[JobResult], stages: list[str]) -> list[str]:

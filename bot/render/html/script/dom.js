@@ -50,6 +50,10 @@ function note(text) {
   return element("p", { class: "note" }, text);
 }
 
+function small(text) {
+  return text && element("small", {}, text);
+}
+
 function jobLink(job) {
   return job.url ? element("a", { href: job.url }, job.name) : job.name;
 }

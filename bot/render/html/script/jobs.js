@@ -8,7 +8,7 @@ function jobsSection(run, state) {
   const longest = jobs.reduce((most, job) => Math.max(most, job.seconds), 0);
   const ran = { ...timeColumn("Ran", (row) => row.seconds), first: !end };
   const columns = [
-    { ...JOB_COLUMN, cell: (row) => [jobLink(row.job), jobNote(row.job)] },
+    { ...JOB_COLUMN, cell: (row) => [...JOB_COLUMN.cell(row), small(row.job.note)] },
     STATUS_COLUMN,
     end && timeColumn("Waited", (row) => row.job.span && row.job.span[1] - row.job.span[0]),
     ran,
@@ -46,10 +46,6 @@ function jobSearch(search, jobs) {
     return new RegExp(`${start}${literal(word)}(?!\\d)`);
   });
   return (job) => patterns.every((pattern) => pattern.test(job.words));
-}
-
-function jobNote(job) {
-  return job.note && element("small", {}, job.note);
 }
 
 function timelineColumn(end) {

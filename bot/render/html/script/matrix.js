@@ -1,5 +1,5 @@
 // The heat map, of jobs or of one test's results. An entry is {job, status, seconds, isTimed}.
-// One that `isMinor` counts only in a cell that has no other.
+// One that `isMinor`, such as a build job on a test's map, counts only in a cell that has no other.
 
 const MOST_CELLS = 4000;
 const NO_AXIS = "none";
@@ -88,7 +88,7 @@ class HeatMap {
     });
     const side = (hidden, wording) => {
       const failed = hidden.filter((cell) => cell.failed).length;
-      const text = `${counted(hidden.length, "more cell")}${failed ? `, ${failed} failed` : ""}`;
+      const text = `${hidden.length} more${failed ? `, ${failed} failed` : ""}`;
       return element("span", { class: failed ? "failed" : null }, hidden.length && wording(text));
     };
     fill(
@@ -129,7 +129,8 @@ class HeatMap {
   }
 
   #explain(cells) {
-    const shown = STATUSES.filter((status) => cells.some((cell) => cell.button.className.endsWith(statusClass(status))));
+    const signed = cells.filter((cell) => cell.button.matches(".status"));
+    const shown = STATUSES.filter((status) => signed.some((cell) => cell.tally.worst === status));
     const times = this.metric === "time" && "Mean time, without what failed, was stopped or never started.";
     const sentences = [times, "Choose a cell to list its jobs."].map((text) => text && element("span", {}, text));
     fill(this.#legend, shown.map((status) => badge(status)), sentences);

@@ -135,7 +135,7 @@ const JOB_COLUMN = {
   title: "Job",
   kind: "name",
   key: (row) => row.job.name,
-  cell: (row) => jobLink(row.job),
+  cell: ({ job }) => [jobLink(job), small(job.cause), small(job.matrix)],
 };
 const STATUS_COLUMN = {
   title: "Status",

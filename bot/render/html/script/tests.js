@@ -119,7 +119,7 @@ class TestBrowser {
     const several = rows.some((row) => row.tally.size > 1);
     const name = (row) => [
       element("button", { class: "link", click: (event) => this.#choose(row, event.target) }, row.name),
-      this.rows.target.length > 1 && row.target && element("small", {}, row.target),
+      this.rows.target.length > 1 && small(row.target),
     ];
     return [
       { title: "Name", kind: "name", key: (row) => row.name, cell: name },
@@ -183,7 +183,6 @@ class TestBrowser {
       job,
       status: job.names_every_test ? "not run" : "unknown",
       seconds: null,
-      // Such as a build job beside the test job of the same configuration.
       isMinor: job.status === "passed" && job.results[0] === job.results[1],
     }));
     return [...entries, ...lacking.filter(hasAxes)];
