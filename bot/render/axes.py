@@ -97,8 +97,8 @@ def blamed_axes(failure: Failure) -> set[str]:
 
 def choose_layout(axes: Sequence[Axis], blamed: Collection[str], room: Room) -> Layout:
     """Blamed axes get a place first. Others join while they tell more jobs apart and the grid stays full."""
-    widest = max(axis.coverage for axis in axes)
     needed = [axis for axis in axes if axis.name in blamed]
+    widest = max(axis.coverage for axis in needed or axes)
     optional = [a for a in axes if a.name not in blamed and a.coverage >= widest / 3 and _reads_well(a)]
     first = _first_axis(needed, optional, room.columns) if needed else (optional or axes)[0]
 

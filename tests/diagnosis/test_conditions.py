@@ -244,3 +244,15 @@ def test_a_word_from_job_names_is_called_a_kind_of_job():
     assert (whole.text, whole.passing_text) == ("“cmake” jobs", "“compilers” jobs")
     part = condition_of(builds, lambda axes: axes["project"] == "cmake" and axes["std"] == "20")
     assert part.text == "C++20 in “cmake” jobs"
+
+
+def test_a_range_of_a_files_own_key_is_not_quoted():
+    matrix = [{"threads": str(n), "std": std} for n in (1, 2, 4, 8, 16) for std in ("17", "20")]
+    assert condition_of(matrix, lambda a: int(a["threads"]) >= 8).text == "threads ≥ 8"
+
+
+def test_a_key_that_only_repeats_the_compilers_version_is_not_named():
+    matrix = [
+        {"compiler": "gcc", "compiler_version": str(n), "matrix.compiler": str(n)} for n in range(4, 13)
+    ]
+    assert condition_of(matrix, lambda a: int(a["compiler_version"]) >= 7).text == "gcc ≥ 7"

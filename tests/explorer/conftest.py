@@ -25,7 +25,7 @@ def tab(browser):
 
 @pytest.fixture
 def explore(tab, tmp_path):
-    """Opens a run's page. The test fails on any script error, policy violation or other request."""
+    """Opens HTML, a run or a report. A script error, policy violation or other request fails the test."""
     path, faults = tmp_path / "report.html", []
     allowed = [path.as_uri()]
     listeners = {
@@ -36,10 +36,11 @@ def explore(tab, tmp_path):
     for event, listener in listeners.items():
         tab.on(event, listener)
 
-    def show(run, width=1280, may_request=None):
+    def show(source, width=1280, may_request=None):
         allowed.extend(filter(None, [may_request]))
-        report = run if isinstance(run, Report) else build_report([run])
-        path.write_text(render_html(report), encoding="utf-8")
+        if not isinstance(source, str):
+            source = render_html(source if isinstance(source, Report) else build_report([source]))
+        path.write_text(source, encoding="utf-8")
         tab.goto("about:blank")
         tab.set_viewport_size({"width": width, "height": 800})
         load(tab, path)

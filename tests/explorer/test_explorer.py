@@ -108,7 +108,7 @@ def test_results_keep_their_names_whatever_their_order(explore):
         ["b", "2 passed", "2 s", "2 s"],
     ]
     tests.get_by_role("button", name="a", exact=True).click()
-    assert rows(tests.locator(".chosen")) == [["one", "failed", "1 s"], ["two", "passed", "4 s"]]
+    assert rows(tests.locator(".chosen")) == [["oneTest a fails", "failed", "1 s"], ["two", "passed", "4 s"]]
     tests.get_by_role("button", name="Close").click()
     tests.get_by_label("Job", exact=True).select_option("one")
     assert rows(tests) == [["a", "failed", "1 s"], ["b", "passed", "2 s"]]

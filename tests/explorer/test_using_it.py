@@ -144,6 +144,7 @@ def test_a_wide_map_shows_its_failure_and_says_what_is_past_the_edge(explore):
     ready(page)
     matrix.locator(".cue", has_text="←").wait_for()
     assert in_sight(matrix.locator(".heat .failed"))
+    assert in_sight(matrix.locator(".heat thead td"))  # No heading has slid over the rows' labels.
     matrix.locator(".scroll").evaluate("node => node.scrollLeft = 0")
     matrix.locator(".cue", has_text="more, 2 failed →").wait_for()
 
@@ -252,8 +253,18 @@ def test_choosing_the_rows_axis_for_the_columns_swaps_them(explore):
     assert matrix.get_by_label("Rows", exact=True).input_value() == "std"
 
 
-def test_a_phone_shows_the_whole_message_and_folded_lists_have_plain_names(explore):
-    page = explore(MATRIX, width=360)
+@pytest.mark.parametrize("width", [360, 700])
+def test_a_message_is_shown_whole_and_folded_lists_have_plain_names(explore, width):
+    page = explore(MATRIX, width)
     excerpt = page.locator("#causes pre", has_text=ERROR.message)
     assert excerpt.evaluate("node => node.scrollWidth <= node.clientWidth")
     assert sorted(page.locator("#causes summary").all_inner_texts()) == ["6 failed jobs", "8 failed jobs"]
+
+
+def test_long_values_do_not_break_the_words_beside_them(explore):
+    flags = ["-fsanitize=address,undefined -fno-sanitize=function -fno-sanitize-recover=all", "-O2"]
+    jobs = [make_job(f"{std} {flag}", {"std": std, "flags": flag}) for std in ("17", "20") for flag in flags]
+    table = explore(make_run(jobs)).locator("#axes table", has_text="flags")
+    assert table.locator("tbody td:first-child").all_inner_texts()[0] == "-O2"
+    lines = "cell => { const r = new Range(); r.selectNodeContents(cell); return r.getClientRects().length }"
+    assert table.get_by_text("Outcomes").evaluate(lines) == 1

@@ -1,15 +1,19 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from msgspec.structs import replace
 
+from bot.analysis.report import build_report
 from bot.model.diagnosis import Failure, Gaps, Novelty, SkippedSuite, Title
 from bot.model.log import Category, Finding, LogState, Outcome
 from bot.model.report import Verdict
 from bot.model.run import Status
+from bot.model.timing import Timing
 from bot.render import wording
 from bot.render.comment import render_comment
 from bot.render.excerpt import excerpt
 from tests.render.reports import ERROR, RUN, failing_report, green_report, make_report
-from tests.support import make_job, make_test_run
+from tests.support import make_job, make_run, make_test_run
 
 
 def first_five_lines(report):
@@ -161,3 +165,36 @@ def test_the_headline_calls_an_infrastructure_failure_that():
     ours = Failure(Title("Broken"), ERROR, (job.job.id,), Novelty.NEW)
     lost = Failure(Title("Lost"), Finding(Category.INFRA, "No space left on device"), (job.job.id,))
     assert wording.headline(make_report([job], [ours, lost])).endswith("2 causes: 1 new, 1 infrastructure")
+
+
+def test_jobs_that_fail_fast_cancelled_are_counted_once_and_a_gate_is_named():
+    jobs = [make_job("gcc", findings=[ERROR]), make_job("all green", status=Status.FAILED)]
+    jobs += [make_job(f"clang {n}", status=Status.CANCELLED, started=n > 2) for n in range(9)]
+    comment = render_comment(build_report([make_run(jobs)]))
+    assert "all green failed only because other jobs did." in comment
+    assert comment.endswith("⚠️ 9 jobs untested: cancelled when another job failed")
+    assert "clang" not in comment
+
+
+def test_a_cut_job_list_does_not_pass_for_the_whole_run():
+    report = make_report([make_job("a", status=Status.FAILED)], run={"unlisted_jobs": 198})
+    assert wording.headline(report) == "1 of 1 listed job failed"
+
+
+@pytest.mark.parametrize(
+    ("waited", "ran", "told"),
+    [(0, 60, "1 h, mostly in last"), (50, 10, "1 h, mostly waiting for a runner"), (0, 25, "25 min")],
+)
+def test_the_time_names_what_held_the_run_up(waited, ran, told):
+    def job(name, waited, ran):
+        start = datetime(2026, 5, 4, tzinfo=UTC) + timedelta(minutes=waited)
+        return make_job(name, started_at=start, queued_seconds=60 * waited, seconds=60 * ran)
+
+    report = build_report([make_run([job("other", 0, 20), job("last", waited, ran)])])
+    assert f"**Time** {told} · " in render_comment(report)
+
+
+@pytest.mark.parametrize(("base", "told"), [(1500, "30 min"), (900, "30 min (+15 min against the base)")])
+def test_a_change_in_time_is_told_only_beyond_the_usual_noise(base, told):
+    report = make_report([make_job("a")], timing=Timing(wall_seconds=1800, base_wall_seconds=base))
+    assert f"**Time** {told}" in render_comment(report).splitlines()

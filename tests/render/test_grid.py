@@ -211,3 +211,44 @@ def test_long_values_that_explain_the_failure_go_down_the_side_and_other_ones_ge
     assert [row[0] for row in by_flags] == ["flags", *(f"“{flag}”" for flag in flags)]
     by_standard = table_in(comment_on(matrix_of(lambda axes: axes["std"] == "20", **values)))
     assert by_standard[:2] == [["Compiler", "C++17", "C++20"], ["clang 3", "✅", "❌"]]
+
+
+def test_a_grid_of_mostly_cancelled_jobs_is_left_out():
+    jobs = [built("gcc", n, Status.CANCELLED, std=std) for n in range(6, 10) for std in ("11", "14", "17")]
+    jobs[0], jobs[4], jobs[8] = (
+        make_job("gcc6", jobs[0].axes, [ERROR]),
+        built("gcc", 7, std="14"),
+        built("gcc", 8, std="17"),
+    )
+    assert not table_in(comment_on(jobs))
+
+
+def test_a_sparse_matrix_still_has_compilers_down_and_the_blamed_standard_across():
+    standards = {"4": "11", "6": "11", "8": "14", "11": "11 14 17 20", "12": "20", "13": "20", "14": "23"}
+    jobs = [
+        job
+        for version, values in standards.items()
+        for job in matrix_of(
+            lambda axes: axes["std"] == "20",
+            compiler=[f"gcc {version}"],
+            std=values.split(),
+            build_type=["debug", "release"],
+        )
+    ]
+    assert table_in(comment_on(jobs))[0] == ["Compiler", "C++11", "C++14", "C++17", "C++20", "C++23"]
+
+
+def test_an_axis_that_adds_only_detail_does_not_enlarge_a_failures_grid():
+    values = {"shared": ["OFF", "ON"], "build_type": ["debug", "release", "minsizerel", "relwithdebinfo"]}
+    table = table_in(
+        comment_on(matrix_of(lambda axes: axes["shared"] == "ON", compiler=COMPILERS[:3], **values))
+    )
+    assert table == [["Compiler", "shared OFF", "shared ON"], *([name, "✅", "❌"] for name in COMPILERS[:3])]
+
+
+def test_a_cancelled_job_that_printed_the_error_is_told_from_other_cancelled_jobs():
+    jobs = matrix_of(lambda axes: axes["std"] == "20", compiler=COMPILERS[:4], std=["17", "20"])
+    jobs[1] = make_job("stopped", jobs[1].axes, [ERROR], Status.CANCELLED)
+    comment = comment_on(jobs)
+    assert "| clang 3 | ✅ 1m | 🚫 with error |" in comment
+    assert "1 job printed it before being cancelled." in comment

@@ -70,6 +70,13 @@ def test_an_old_failure_has_the_commit_that_began_it(write):
     assert {f"{REPOSITORY}/commit/{history.since}", f"{RUN}/job/1"} <= set(Page(render_comment(report)).links)
 
 
+@outputs
+def test_a_failure_older_than_the_history_has_its_rate_and_a_new_one_has_none(write):
+    history = History(None, 12, 11, urls=(f"{RUN}/job/9",))
+    assert "Seen in 11 of the last 12 runs on main." in write(with_history(Novelty.ON_BASE, history))
+    assert "Seen in" not in write(with_history(Novelty.NEW, history))
+
+
 def many_workflows():
     def run(name, *findings):
         status = Status.FAILED if findings else Status.PASSED

@@ -17,6 +17,7 @@ from bot.text import count, shorten
 _LABEL_WIDTH = 48
 _MOST_STAGES = 3
 _SHORT_LIST = 5
+_PASSED_WORKFLOWS_NAMED = 3
 
 
 def _runs_worst_first(view: View) -> list[RunOutcome]:
@@ -34,17 +35,21 @@ def _verdict_words(outcome: RunOutcome) -> str:
 
 
 def workflow_line(view: View) -> list[Block]:
+    counts = _workflow_counts(view)
+    return [sentence(Strong("Workflows"), " ", *counts)] if counts else []
+
+
+def _workflow_counts(view: View) -> Line:
     """`❌ 2 failed: linux and macos · ✅ 5 passed`."""
     groups: dict[tuple[Verdict, str], list[RunOutcome]] = {}
     for outcome in _runs_worst_first(view):
         groups.setdefault((outcome.verdict, _verdict_words(outcome)), []).append(outcome)
     parts: list[Line] = []
     for (verdict, words), runs in groups.items():
-        # A few names out of forty that passed would tell nothing.
-        is_named = verdict is not Verdict.PASSED or len(runs) <= view.limits.items
+        is_named = verdict is not Verdict.PASSED or len(runs) <= _PASSED_WORKFLOWS_NAMED
         names: Line = [": ", *view.listed(runs, _workflow_link)] if is_named else []
         parts.append([f"{ICONS[verdict]} {len(runs):,} {words}", *names])
-    return [sentence(Strong("Workflows"), " ", *join(parts))] if groups else []
+    return join(parts)
 
 
 def workflow_table(view: View) -> list[Block]:
@@ -59,7 +64,7 @@ def workflow_table(view: View) -> list[Block]:
 
     table = view.table(["Workflow", "Outcome", "Jobs", "Compared with"], _runs_worst_first(view), row)
     is_folded = any(isinstance(block, Table) and block.folded for block in table)
-    return workflow_line(view) + table if is_folded else table
+    return [sentence(*_workflow_counts(view)), *table] if is_folded else table
 
 
 def matrix(view: View) -> list[Block]:

@@ -135,7 +135,7 @@ const JOB_COLUMN = {
   title: "Job",
   kind: "name",
   key: (row) => row.job.name,
-  cell: ({ job }) => [jobLink(job), small(job.cause), small(job.matrix)],
+  cell: ({ job, status }) => [jobLink(job), status !== "passed" && small(job.cause), small(job.matrix)],
 };
 const STATUS_COLUMN = {
   title: "Status",
