@@ -125,7 +125,10 @@ def seeds_and_words(target):
             b"${{ a }}",
             b"...",
         ]
-    return [XML], XML_WORDS.encode().split()
+    return [
+        XML,
+        *(path.read_bytes() for path in TESTS.glob("junit/reports/*.xml")),
+    ], XML_WORDS.encode().split()
 
 
 if __name__ == "__main__":

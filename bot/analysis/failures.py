@@ -80,12 +80,16 @@ def describe(cause: ErrorGroup, pull: PullRequest | None = None) -> Failure:
 def _at_changed_line(
     finding: Finding, occurrences: Sequence[Occurrence], pull: PullRequest | None
 ) -> tuple[Finding, tuple[str, str]]:
-    """A template's error moves to a line that instantiated it, if the change touched only that one's file."""
-    origins = [origin for o in occurrences for origin in o.finding.origins]
-    changed = next((origin for origin in origins if _is_changed(origin[0], pull)), None)
-    file, line = changed or finding.origins[-1]
+    """A template's error moves to a line that instantiated it, if the change comes closer to that one."""
+
+    def closeness(place: tuple[str, int]) -> int:
+        """2 for a changed line, 1 for a changed file."""
+        return _is_changed(place[0], pull) + bool(pull and pull.adds_line(*place))
+
+    closest = max(dict.fromkeys(origin for o in occurrences for origin in o.finding.origins), key=closeness)
+    file, line = closest if closeness(closest) else finding.origins[-1]
     places = f"{finding.file}:{finding.line}", f"{file}:{line}"
-    moves = changed and not _is_changed(finding.file, pull)
+    moves = closeness(closest) > closeness((finding.file or "", finding.line or 0))
     return (replace(finding, file=file, line=line) if moves else finding), places
 
 

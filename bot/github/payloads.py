@@ -38,6 +38,7 @@ class PullPayload(Struct, frozen=True):
 
 class FilePayload(Struct, frozen=True):
     filename: str
+    patch: str | None = None  # Absent for a binary file or a large change.
 
 
 class CalledWorkflowPayload(Struct, frozen=True):

@@ -54,12 +54,11 @@ def with_changed_files(api: Api, repository: str, pull: PullRequest, max_request
     pages = itertools.islice(
         api.pages(f"/repos/{repository}/pulls/{pull.number}/files", list[FilePayload]), affordable
     )
-    files = [clean_line(file.filename) for page in pages for file in page]
-    return (
-        pull
-        if len(files) >= affordable * PAGE_SIZE
-        else structs.replace(pull, changed_files=frozenset(files))
-    )
+    files = [file for page in pages for file in page]
+    if len(files) >= affordable * PAGE_SIZE:
+        return pull
+    patches = {clean_line(file.filename): file.patch or "" for file in files}
+    return structs.replace(pull, changed_files=frozenset(patches), patches=patches)
 
 
 def queue_target(run: RunPayload) -> str | None:

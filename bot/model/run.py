@@ -1,5 +1,6 @@
 """A workflow run as its source describes it, before any log is read."""
 
+import re
 from datetime import datetime
 from enum import StrEnum
 
@@ -116,6 +117,18 @@ class PullRequest(Struct, frozen=True):
     base_sha: str
     # None where they were not fetched.
     changed_files: frozenset[str] | None = None
+    patches: dict[str, str] = {}  # Each file's hunks, as in a unified diff.
+
+    def adds_line(self, file: str, line: int) -> bool:
+        number = 0
+        for text in self.patches.get(file, "").split("\n"):
+            if hunk := re.match(r"@@ \S+ \+(\d{1,9})", text):
+                number = int(hunk[1]) - 1
+            elif not text.startswith(("-", "\\")):
+                number += 1
+                if number == line:
+                    return text.startswith("+")
+        return False
 
     def changes_workflow(self, run: Run) -> bool | None:
         """Whether it edits the run's workflow file or one that it calls. None if that is unknown."""

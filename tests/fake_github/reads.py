@@ -121,8 +121,13 @@ def list_pulls_of_commit(github, request, sha):
 
 
 def list_files(github, request, number):
-    files = list(found(github.pulls.get(int(number))).files)[:3000]
-    return page_reply(github, request, files, lambda name: {"filename": name, "status": "modified"})
+    pull = found(github.pulls.get(int(number)))
+
+    def shape(name):
+        patch = {"patch": pull.patches[name]} if name in pull.patches else {}
+        return {"filename": name, "status": "modified", **patch}
+
+    return page_reply(github, request, list(pull.files)[:3000], shape)
 
 
 def get_commit(github, request, sha):

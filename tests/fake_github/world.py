@@ -86,6 +86,7 @@ class Pull:
     base_sha: str
     base_branch: str
     files: tuple = ()
+    patches: dict = field(default_factory=dict, kw_only=True)  # By file.
     state: str = "open"
     merged: bool = False
     locked: bool = False
