@@ -171,13 +171,17 @@ def _fetch_history(
     head_times, base_times = (resolve(ParsedRun(run), options.name_patterns) for run in (head, base))
     timed = _RUNS_FOR_TIMES if is_slowdown_suspected(Comparison(head_times, (base_times,))) else 0
     here, on_base = ({job.name for job in run.jobs if job.status is Status.FAILED} for run in (head, base))
-    for number, payload in enumerate(listed if for_errors else listed[:timed]):
-        source = plan.open_older(head.repository or "", payload, for_times=number < timed)
+    for_times = {payload.id for payload in listed[:timed]}
+
+    def read(payload: RunPayload) -> FetchedRun:
+        source = plan.open_older(head.repository or "", payload, for_times=payload.id in for_times)
         run = in_scope(source.run, options)
         # A flake strikes any configuration, so other jobs' logs count too.
         failed = [job for job in jobs_with_errors(run) if for_errors and job.status is Status.FAILED]
         failed.sort(key=lambda job: (job.name not in here, job.name not in on_base))
-        yield _download(FetchedRun(source, run, _parser(options)), failed[:_LOGS_OF_AN_OLDER_RUN], plan)
+        return _download(FetchedRun(source, run, _parser(options)), failed[:_LOGS_OF_AN_OLDER_RUN], plan)
+
+    return plan.each_older(read, listed if for_errors else listed[:timed], base, _LOGS_OF_AN_OLDER_RUN)
 
 
 def _may_newly_allow_failures(run: Run, pull: PullRequest | None) -> bool:

@@ -4,8 +4,10 @@ Each method is one stage, and returns frozen records. `fetch` calls them in orde
 """
 
 import math
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
+from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
@@ -17,7 +19,7 @@ from bot.app.scope import has_failure, in_scope, jobs_with_errors, matcher, only
 from bot.app.settings import Options
 from bot.errors import UserError
 from bot.github import commits, history, pulls, runs
-from bot.github.api import Api, try_each
+from bot.github.api import PAGE_SIZE, Api, try_each
 from bot.github.artifacts import download_artifacts
 from bot.github.base import BaseRuns, files_between, find_base_runs, list_push_runs
 from bot.github.convert import to_run
@@ -258,6 +260,23 @@ class Plan:
 
     def for_history(self) -> AbstractContextManager[None]:
         return self.api.budget.limited(self._share(_FOR_HISTORY))
+
+    def each_older(
+        self, read: Callable[[RunPayload], T], listed: Sequence[RunPayload], like: Run, logs: int
+    ) -> Iterator[T]:
+        """In order, up to the first error. As many are read at once as the requests should suffice for.
+
+        Each is taken to be as large as `like`, and to need this many logs.
+        """
+        pages = len(like.jobs) // PAGE_SIZE + 1
+        while listed:
+            costs = list(accumulate(each.run_attempt * pages + logs for each in listed[:_THREADS]))
+            size = bisect_right(costs, self.api.budget.spare) or 1
+            for result in try_each(read, listed[:size], _THREADS):
+                if isinstance(result, GitHubError):
+                    raise result
+                yield result
+            listed = listed[size:]
 
     def open_older(self, repository: str, payload: RunPayload, for_times: bool) -> Source:
         """A run that passed at its first attempt holds no failure, so only its times are worth a request."""
