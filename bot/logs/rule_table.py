@@ -467,9 +467,9 @@ _TABLE = (
         Rank.HINT, lines_below=10,
     ),
     Rule(
-        "conda", Category.OTHER, rf"<<critical libmamba >>{_MESSAGE}",
+        "conda", Category.OTHER, rf"<<error    libmamba |critical libmamba >>{_MESSAGE}",
         'critical libmamba Error parsing version ">=3".',
-        Rank.HINT, downloads=True, generic="Could not solve|^yaml-cpp|Multiple errors",
+        Rank.HINT, downloads=True, generic="Could not solve|^yaml-cpp|Multiple errors|^Aborting",
     ),
     Rule(
         "conda", Category.OTHER,
@@ -535,6 +535,10 @@ _TABLE = (
         ) + r".*)(?:(?<=:)\n\s++(?P<detail>.+))?",
         "error: File not found: /build/BUILDROOT/gears-1-1.x86_64/usr/bin/gears",
         lines_below=1,
+    ),
+    Rule(
+        "rpmbuild", Category.OTHER, rf"<<CPackRPM:Debug: *** error: >>{_MESSAGE}",
+        "CPackRPM:Debug: *** error: line 16: Version required: Requires: axle >=",
     ),
     Rule(
         "cpack", Category.OTHER, rf"<<CPack Error: >>{_MESSAGE}",
@@ -631,9 +635,9 @@ _TABLE = (
     Rule(
         "linker", Category.LINK,
         rf"{_BARE_LINKER}(?P<message>(?:cannot (?:find|open)|unrecogni[sz]ed|unknown (?:option|argument)"
-        r"|(?:library|framework|file) .*not found|.*(?:error adding symbols|file format not recognized"
-        r"|will not fit in region|is referenced by DSO|building for .*, but linking"
-        r"|is incompatible with \S+ output)).*)",
+        r"|(?:library|framework|file) .*not found|.*(?:error adding symbols: (?!bad value)"
+        r"|file format not recognized|will not fit in region|is referenced by DSO"
+        r"|building for .*, but linking|is incompatible with \S+ output)).*)",
         "/usr/bin/ld: cannot find -lgears: No such file or directory",
         unless=_NO_LINK_ERROR,
     ),

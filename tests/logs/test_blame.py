@@ -368,3 +368,23 @@ ONE_OFF_LINK = [
 )
 def test_a_scripts_link_error_is_the_reason_only_if_the_step_ended_on_it(later, code, message):
     assert job(script(*ONE_OFF_LINK, *later, code=code)).findings[0].message == message
+
+
+@pytest.mark.parametrize(
+    ("later", "message"),
+    [
+        ([COMPILE_ERROR], "expected ';'"),
+        (["E: Unable to locate package axle"], "Unable to locate package axle"),
+        (["make: *** [Makefile:2: g.o] Error 1", COMPILE_ERROR], "unrecognized"),
+        ([], "unrecognized"),
+    ],
+)
+def test_a_refused_option_is_a_probe_if_a_script_goes_on_to_another_error(later, message):
+    result = job(script("g++: error: unrecognized command-line option '-mavx9'", *later))
+    assert result.findings[0].message.startswith(message)
+    assert result.log.findings_cut is (message != "unrecognized")
+
+
+def test_a_linkers_bad_value_gives_way_to_the_line_above():
+    lines = ["v: TLS definition in a.o mismatches non-TLS reference", "m.o: error adding symbols: bad value"]
+    assert job(script(*(f"/usr/bin/ld: {line}" for line in lines))).findings[0].message == lines[0]

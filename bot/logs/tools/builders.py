@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.logs.invocation import OPEN
+from bot.logs.line_kinds import Kind, wording_of
 from bot.logs.line_scores import likeliest_reason
 from bot.logs.lines import Line
 from bot.logs.paths import is_absolute, normalised
@@ -34,6 +35,7 @@ _CONFIGURED = (
     "config.status: creating ",
     "Build targets in project: ",
 )
+_UNKNOWN_OPTION = ("unrecognized command", "unknown argument", "unsupported option", "unknown warning option")
 _OF_A_BUILD = (Category.COMPILE, Category.LINK, Category.INFRA)
 _TEMPORARY_OBJECT = r"/tmp/(?:cc\w{6}|[\w.-]+-[0-9a-f]{6})\.o: in function"  # GCC's and Clang's.
 _OBJECT = r"\.(?:o|obj|lo|[gp]ch|ddi)$"
@@ -56,6 +58,7 @@ class _Failure(Struct, frozen=True):
 class Builders(Reader):
     name = "build"
     cues = (
+        *map(str.encode, _UNKNOWN_OPTION),
         b"FAILED: ",
         b": *** ",
         b"error MSB",
@@ -102,7 +105,8 @@ class Builders(Reader):
                 if all(error.rank is Rank.HINT for error in errors):
                     step.unexplained_targets += strongest(errors)
         probes = [error for error in step.errors if error.channel == self.channel and self._is_probe(error)]
-        tolerated = _tolerated_links([error for error in step.errors if error.channel == self.channel], step)
+        own = [error for error in step.errors if error.channel == self.channel]
+        tolerated = [*_tolerated_links(own, step), *_tried_flags(own)]
         step.errors_cut |= bool(tolerated)  # They may have been real.
         for error in (*probes, *tolerated):
             step.probe_lines.update(error.finding.excerpt.split("\n"))
@@ -227,6 +231,26 @@ def _tolerated_links(errors: list[LoggedError], step: StepState) -> list[LoggedE
     # A compiler that fails to link exits with 1.
     other_status = not target and step.exit_message and not step.exit_message.endswith(" code 1.")
     return links if went_on or other_status else []
+
+
+def _tried_flags(errors: list[LoggedError]) -> list[LoggedError]:
+    """A compiler's refusals of an option outside any build, if another tool's error came later."""
+    refusals = [
+        error
+        for error in errors
+        if error.finding.message.startswith(_UNKNOWN_OPTION)
+        and not re.search(_OBJECT, error.finding.target or "")
+        if error.finding.builder in (None, "make")
+    ]
+    telling = (
+        error.offset
+        for error in (errors if refusals else ())
+        if not (error.finding.generic or error.finding.message.startswith(_UNKNOWN_OPTION))
+        and error.finding.category in (Category.COMPILE, Category.TEST, Category.OTHER)
+        and wording_of(error.finding.message).kind is not Kind.WRAPPER
+    )
+    last = max(telling, default=0)
+    return [error for error in refusals if error.offset < last]
 
 
 def _is_no_one_off_link(error: LoggedError) -> bool:

@@ -31,6 +31,7 @@ _UNFORMATTED = (
         for word in ("need", "needs", "require", "requires")
         for work in ("format", "reformat")
     ),
+    *(f"{word} formatting" for word in ("wrong", "bad", "incorrect")),
     *("nformatted file", "formatting issue", "formatting error", "Formatting issue", "Formatting error"),
 )
 _NO_COMPLAINT = r"(?i)\b(?:no|all|0|checking|if|whether)\b|(?:is|are) (?:properly|correctly)|^\+"
