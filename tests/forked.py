@@ -7,18 +7,21 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bot.app.cli import main
+from bot.__main__ import run
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([__name__, "pytest", "bot.app.action.step", "bot.app.action.all_workflows"])
+_FORKS.set_forkserver_preload(
+    [__name__, "pytest", "bot.app.cli", "bot.app.action.step", "bot.app.action.all_workflows"]
+)
 
 
 def run_forked(arguments, env, cwd):
     with TemporaryDirectory() as folder:
         outputs = [Path(folder, name) for name in ("stdout", "stderr")]
-        process = _FORKS.Process(target=_run, args=(arguments, env, cwd, outputs), daemon=True)
+        process = _FORKS.Process(target=_run, args=(arguments, env, cwd, outputs))
         process.start()
         process.join(300)
+        process.kill()
         return subprocess.CompletedProcess(arguments, process.exitcode, *map(Path.read_text, outputs))
 
 
@@ -27,4 +30,5 @@ def _run(arguments, env, cwd, outputs):
     os.environ.update(env)
     os.chdir(cwd)
     sys.stdout, sys.stderr = (path.open("w") for path in outputs)
-    sys.exit(main(arguments))
+    sys.argv[1:] = arguments
+    run()
