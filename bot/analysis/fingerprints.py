@@ -46,6 +46,7 @@ def fingerprint(error: Finding) -> Fingerprint:
     return error.category, test, case, name, without_noise(error.message)
 
 
+@lru_cache(maxsize=1 << 15)
 def stable_name(test: str) -> str:
     """A parameter that is a pointer prints differently in every job."""
     return _ADDRESS.sub("#", test)

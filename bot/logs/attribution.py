@@ -196,9 +196,10 @@ def _as_test_failure(error: LoggedError, case: str | None) -> LoggedError:
 
 def _unexplained(run: Invocation, outputs: Sequence[FailureOutput]) -> LoggedError:
     output = max(outputs, key=lambda output: bool(output.lines))
-    telling = likeliest_reason(output.lines) or next(filter(str.strip, reversed(output.lines)), None)
+    lines = output.lines
+    telling = lines and (likeliest_reason(lines) or next(filter(str.strip, reversed(lines)), None))
     message = one_line(f"{output.status}: {telling}" if telling else output.status)
     category, rank = (Category.COMPILE, Rank.HINT) if output.unbuilt else (Category.TEST, Rank.ERROR)
-    finding = Finding(category, message, excerpt=quote(output.lines), tool=run.framework.name, generic=True)
+    finding = Finding(category, message, excerpt=quote(lines), tool=run.framework.name, generic=True)
     # A bare status goes after the tests that said something.
     return LoggedError(output.span.start if telling else OPEN, output.span.channel, rank, finding)

@@ -25,24 +25,25 @@ CHANNEL_PREFIX = _WHOLE_FRAME + _CHANNEL
 class Line:
     """A line without its timestamp and other framing."""
 
-    __slots__ = ("_end", "_prefix", "_start", "_window", "channel", "marked", "text")
+    __slots__ = ("_end", "_start", "_text_start", "_window", "channel", "marked", "text")
 
     def __init__(self, window: Window, position: int) -> None:
         data = window.data
         self._window = window
         self._start = data.rfind(b"\n", 0, position) + 1
-        self._end = data.index(b"\n", position) + 1
+        self._end = end = data.index(b"\n", position) + 1
         prefix = _PREFIX.match(data, self._start)
         assert prefix, "every part of the prefix is optional"
-        self._prefix = prefix
+        self._text_start = start = prefix.end()
+        marked, channel = prefix.groups()
         # The runner showed it as an error. Problem matchers do that in passing steps too.
-        self.marked = prefix["marked"] is not None
+        self.marked = marked is not None
         # Parallel tests' lines interleave, each behind its test's number.
-        self.channel = int(prefix["channel"]) if prefix["channel"] else None
-        if self._end - (start := prefix.end()) <= 2 * _EDGE_BYTES:
-            self.text = _decode(data[start : self._end])
+        self.channel = int(channel) if channel else None
+        if end - start <= 2 * _EDGE_BYTES:
+            self.text = _decode(data[start:end])
         else:  # Tools name a place at either end of a line.
-            self.text = _decode(data[start : start + _EDGE_BYTES] + data[self._end - _EDGE_BYTES : self._end])
+            self.text = _decode(data[start : start + _EDGE_BYTES] + data[end - _EDGE_BYTES : end])
 
     @property
     def offset(self) -> int:
@@ -56,7 +57,7 @@ class Line:
     @property
     def whole_text(self) -> str:
         """`text` lacks the middle of a line over 32 KiB; this does not."""
-        return _decode(self._window.data[self._prefix.end() : self._end])
+        return _decode(self._window.data[self._text_start : self._end])
 
     def following(self, limit: int = 200) -> Iterator["Line"]:
         """The next lines of the same channel, out of at most `limit`."""
@@ -91,4 +92,4 @@ class Line:
 
 
 def _decode(raw: bytes) -> str:
-    return raw.decode(errors="replace").rstrip()
+    return raw.decode("utf-8", "replace").rstrip()

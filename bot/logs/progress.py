@@ -27,7 +27,8 @@ def with_built_objects(scan: Callable[[Iterable[bytes]], Log], chunks: Iterable[
             rest = text[-_LONGEST_LINE:]
             if len(ended) < _MOST_OBJECTS:
                 ended.update(_FINISHED.findall(text))
-            failed.update(ended.intersection(_FAILED.findall(text)))
+            if ended:
+                failed.update(ended.intersection(_FAILED.findall(text)))
             yield chunk
 
     log = scan(watched())

@@ -37,6 +37,7 @@ def _innermost_suite(head: str) -> str | None:
     return next((part for part in reversed(head.split("/")) if not part.isdigit()), None) or None
 
 
+@lru_cache(maxsize=4096)
 def usual_family(name: str) -> str:
     """The name without its parameters: `Sizes/Compute.InPlace/8` is a case of `Compute.InPlace`."""
     plain = name.partition("[")[0].partition("<")[0].rstrip(" /") or name

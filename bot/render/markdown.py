@@ -155,6 +155,8 @@ def _close_code_spans(pieces: list[str | Code]) -> Iterator[str]:
 
 def _fence(text: str, shortest: int) -> tuple[str, str]:
     """The text, and a run of backticks that nothing in it can close."""
+    if "`" not in text:
+        return text, "`" * shortest
     text = _TOO_MANY_BACKTICKS.sub(r"\1…", text)
-    longest = max(map(len, re.findall("`+", text)), default=0)
+    longest = max(map(len, re.findall("`+", text)))
     return text, "`" * max(shortest, longest + 1)

@@ -133,12 +133,13 @@ class CTest(Runner):
             self._read_opening(line)
         elif self._is_echo(text):
             return
-        elif summary := _SUMMARY.search(text):
+        elif summary := _summary(text):
             invocation = self.ongoing(line.offset)
             self._note_empty_tests(invocation)
             self._read_summary(line, int(summary[2]), int(summary[1] or 0))
             self._merge_rerun(invocation)
-        elif results := list(_RESULT.finditer(text)):  # A terminal's progress line comes first.
+        elif results := list(_RESULT.finditer(text, 0, text.rfind(": ") + 2)):
+            # A terminal's progress line comes first.
             self._read_failure(line, int(results[-1][1]), text[results[-1].end() :])
         elif self._printing_output():
             return
@@ -303,7 +304,7 @@ class CTest(Runner):
         """A failed test's output may hold results and a summary. They count to another total than ours."""
         if not self._printing_output():
             return False
-        if summary := _SUMMARY.search(text):
+        if summary := _summary(text):
             return summary[2] == self._echoed_total
         counted = _COUNTED.search(text)
         if counted and self._out_of not in (None, counted[1]):
@@ -321,6 +322,10 @@ class CTest(Runner):
     def _end_output(self, offset: int) -> None:
         if self.current and self._printing_output():
             self.current.failure_outputs[-1].span.end = offset
+
+
+def _summary(text: str) -> re.Match[str] | None:
+    return _SUMMARY.search(text) if "%" in text else None  # The pattern alone is slow on long lines.
 
 
 def _total_seconds(summary: Line) -> float | None:
@@ -372,6 +377,4 @@ def _test_output(lines: Iterable[str]) -> list[str]:
 
 
 def _closing_lines(summary: Line) -> Iterator[str]:
-    return takewhile(
-        lambda text: not (_OPENING.match(text) or _SUMMARY.search(text)), summary.after(_LISTED_LINES)
-    )
+    return takewhile(lambda text: not (_OPENING.match(text) or _summary(text)), summary.after(_LISTED_LINES))
