@@ -3,6 +3,7 @@
 Requests can run out at any point. A part that cannot be had costs a notice, and not the report.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -27,6 +28,7 @@ from bot.model.log import Ending, Log, LogState
 from bot.model.result import File, ParsedRun
 from bot.model.run import Job, PullRequest, Run, Status
 from bot.model.source import Consume, Fetched, Source
+from bot.text import count
 
 if TYPE_CHECKING:  # Its libraries load only when GitHub is asked.
     from bot.app.plan import Plan
@@ -70,6 +72,7 @@ class _Earlier(Struct, frozen=True):
     sources: Sequence[Source]
     listed: Sequence[RunPayload] = ()  # Older ones on GitHub, not opened yet.
     passed_over: Sequence[RunPayload] = ()  # Newer than the base, but of no use as one.
+    notices: Sequence[str] = ()
 
 
 def fetch(
@@ -87,16 +90,18 @@ def fetch(
 
     # The logs that may show the change's errors.
     heads = [replace(_read(s.source, s.run, options), files=s.files) for s in subjects]
-    heads = [_explain_lost_logs(_download_errors(head, plan), plan) for head in heads]
+    heads = [_explain_lost_logs(head, plan) for head in _download_errors(heads, plan)]
 
     # The base, the changed files and the artifacts.
     earlier = [_Earlier(subject.base or ()) for subject in subjects]
-    for number, (subject, head) in enumerate(zip(subjects, heads, strict=True)):
-        if plan and subject.base is None:
-            with optional("Nothing was compared with the base."):
-                opened, older = plan.open_base(head.run, pull)
-                earlier[number] = _Earlier([opened] if opened else [], older.runs, older.passed_over)
-                notices += older.notices
+    searched = [number for number, subject in enumerate(subjects) if subject.base is None]
+    if plan:
+        found = plan.open_bases([heads[number].run for number in searched], pull)
+        for number, (opened, older) in zip(searched, found, strict=True):
+            earlier[number] = _Earlier(
+                [opened] if opened else [], older.runs, older.passed_over, older.notices
+            )
+        notices += _notices_on_bases(heads, earlier)
     if plan and pull and (failed := next((h.run for h in heads if has_failure(h.run)), None)):
         with optional("The pull request's changed files are unknown."):
             pull = plan.with_changed_files(failed.repository or "", pull)
@@ -104,19 +109,14 @@ def fetch(
         heads = [head if head.run.outcome_only else _with_artifacts(head, plan) for head in heads]
 
     # The logs that may show the base's errors.
-    bases = [
-        _download_errors(_read(each.sources[0], each.sources[0].run, options), plan) if each.sources else None
-        for each in earlier
-    ]
-    for number, (subject, base, each) in enumerate(zip(subjects, bases, earlier, strict=True)):
-        searched = subject.base is None and options.base == "auto"
-        if (
-            plan
-            and base
-            and searched
-            and plan.is_outdated(base.run, heads[number].run, each.passed_over, pull)
-        ):
-            bases[number] = replace(base, run=replace(base.run, outdated=True))
+    compared = {number: each.sources[0] for number, each in enumerate(earlier) if each.sources}
+    read = _download_errors([_read(source, source.run, options) for source in compared.values()], plan)
+    bases: list[FetchedRun | None] = [None] * len(heads)
+    for number, each_base in zip(compared, read, strict=True):
+        head_run, passed_over = heads[number].run, earlier[number].passed_over
+        if plan and number in searched and plan.is_outdated(each_base.run, head_run, passed_over, pull):
+            each_base = replace(each_base, run=replace(each_base.run, outdated=True))
+        bases[number] = each_base
 
     # Passing logs, for failures that no reader explained.
     if options.logs == "auto":
@@ -140,10 +140,20 @@ def fetch(
                     history.append(run)
 
     # All other logs, for their tests and times.
-    heads = [_download(head, head.pending, plan) for head in heads]
-    read = [_download(base, base.pending, plan) for base in bases if base]
+    heads, read = (_download_rest(list(filter(None, runs)), plan) for runs in (heads, bases))
     notices += [f"On the base: {notice}" for base in read for notice in base.run.notices]
     return FetchedRuns(heads, [*read, *history], pull, notices)
+
+
+def _notices_on_bases(heads: Sequence[FetchedRun], earlier: Sequence[_Earlier]) -> Iterator[str]:
+    """Among several workflows, each says which it is about."""
+    about = defaultdict(list)
+    for head, each in zip(heads, earlier, strict=True):
+        for notice in each.notices:
+            about[notice].append(head.run.workflow or "A workflow")
+    for notice, (first, *others) in about.items():
+        names = f"{first} and {count(len(others), 'other')}" if others else first
+        yield f"{names}: {notice}" if len(heads) > 1 else notice
 
 
 def _with_passing_logs(head: FetchedRun, base: FetchedRun | None, plan: "Plan | None") -> FetchedRun:
@@ -179,7 +189,7 @@ def _fetch_history(
         # A flake strikes any configuration, so other jobs' logs count too.
         failed = [job for job in jobs_with_errors(run) if for_errors and job.status is Status.FAILED]
         failed.sort(key=lambda job: (job.name not in here, job.name not in on_base))
-        return _download(FetchedRun(source, run, _parser(options)), failed[:_LOGS_OF_AN_OLDER_RUN], plan)
+        return _download([FetchedRun(source, run, _parser(options))], failed[:_LOGS_OF_AN_OLDER_RUN], plan)[0]
 
     return plan.each_older(read, listed if for_errors else listed[:timed], base, _LOGS_OF_AN_OLDER_RUN)
 
@@ -198,9 +208,13 @@ def _read(source: Source, run: Run, options: Options, errors_only: bool = False)
     return _with_logs(FetchedRun(source, run, parse, source.logs), fetched, fetched.pending)
 
 
-def _download_errors(fetched: FetchedRun, plan: "Plan | None") -> FetchedRun:
-    ids = {job.id for job in jobs_with_errors(fetched.run)}
-    return _download(fetched, [job for job in fetched.pending if job.id in ids], plan)
+def _download_errors(runs: Sequence[FetchedRun], plan: "Plan | None") -> list[FetchedRun]:
+    ids = {job.id for each in runs for job in jobs_with_errors(each.run)}
+    return _download(runs, [job for each in runs for job in each.pending if job.id in ids], plan)
+
+
+def _download_rest(runs: Sequence[FetchedRun], plan: "Plan | None") -> list[FetchedRun]:
+    return _download(runs, [job for each in runs for job in each.pending], plan)
 
 
 def _explain_lost_logs(head: FetchedRun, plan: "Plan | None") -> FetchedRun:
@@ -214,12 +228,24 @@ def _explain_lost_logs(head: FetchedRun, plan: "Plan | None") -> FetchedRun:
     return replace(head, run=plan.annotate_lost_logs(head.source, head.run, lost)) if plan and lost else head
 
 
-def _download(fetched: FetchedRun, jobs: Sequence[Job], plan: "Plan | None") -> FetchedRun:
+def _download(runs: Sequence[FetchedRun], jobs: Sequence[Job], plan: "Plan | None") -> list[FetchedRun]:
+    """As one batch, so that the runs do not wait for each other and one notice counts what they all lack."""
     if not (plan and jobs):
-        return fetched
-    ids = {job.id for job in jobs}
-    pending = tuple(job for job in fetched.pending if job.id not in ids)
-    return _with_logs(fetched, plan.download_logs(fetched.run, jobs, fetched.parse), pending)
+        return list(runs)
+    together = replace(
+        max((each.run for each in runs), key=lambda run: run.status is Status.RUNNING),
+        jobs=tuple(job for each in runs for job in each.run.jobs),
+        earlier_jobs=tuple(job for each in runs for job in each.run.earlier_jobs),
+    )
+    new, asked = plan.download_logs(together, jobs, runs[0].parse), {job.id for job in jobs}
+    updated = []
+    for each in runs:
+        ids = {job.id for job in (*each.run.jobs, *each.run.earlier_jobs)}
+        read = {job: log for job, log in new.read.items() if job in ids}
+        missing = {job: why for job, why in new.missing.items() if job in ids}
+        own = Fetched(read, missing, notices=new.notices if missing else ())
+        updated.append(_with_logs(each, own, tuple(job for job in each.pending if job.id not in asked)))
+    return updated
 
 
 def _with_logs(fetched: FetchedRun, new: Fetched[Log], pending: tuple[Job, ...]) -> FetchedRun:

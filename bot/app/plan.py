@@ -7,6 +7,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
+from functools import partial
 from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -210,7 +211,20 @@ class Plan:
         notices = (*archived.notices, *rest.notices)
         return Fetched(archived.read | rest.read, archived.missing | rest.missing, notices=notices)
 
-    def open_base(self, run: Run, pull: PullRequest | None) -> tuple[GitHubRun | None, BaseRuns]:
+    def open_bases(
+        self, heads: Sequence[Run], pull: PullRequest | None
+    ) -> list[tuple[GitHubRun | None, BaseRuns]]:
+        """The first goes alone, since the others reuse what it learns of the tested commit."""
+        open_one = partial(self._open_base, pull=pull)
+        return [
+            (None, BaseRuns(notices=(f"Nothing was compared with the base. {result}",)))
+            if isinstance(result, GitHubError)
+            else result
+            for batch in (heads[:1], heads[1:])
+            for result in try_each(open_one, batch, _THREADS)
+        ]
+
+    def _open_base(self, run: Run, pull: PullRequest | None) -> tuple[GitHubRun | None, BaseRuns]:
         """The base, and the base branch's runs before and after it.
 
         A run that has not run to its end serves if it has finished a job that failed here.
@@ -247,6 +261,8 @@ class Plan:
 
         An unfinished run will tell. Where no run will, the change must leave those commits' files alone.
         """
+        if self._options.base != "auto":
+            return False
         newest = passed_over[0].head_sha if passed_over else None
         tested = pull.base_sha if pull and run.event == "merge_group" else newest
         if not (

@@ -1,5 +1,6 @@
 """The check run: a title, the full report, and one annotation for each cause."""
 
+from collections.abc import Iterator
 from itertools import islice
 
 from bot.model.diagnosis import Failure
@@ -25,15 +26,23 @@ _LIMITS = Limits(items=5, excerpt_lines=12, grid_rows=0, characters=200)
 def render_check(report: Report, conclusion: Conclusion) -> Check:
     advice = write_markdown(_advice(View(report, _LIMITS), conclusion), _LIMITS.characters)
     advice += "\n\n" if advice else ""
-    located = (
-        annotation for failure in report.diagnosis.failures if (annotation := _annotate(report, failure))
-    )
+    located = (annotation for failure in _distinct(report) if (annotation := _annotate(report, failure)))
     return Check(
         conclusion,
         title=shorten(wording.headline(report), _LONGEST_TITLE),
         summary=advice + render_full(report, MOST_SUMMARY_BYTES - len(advice.encode())),
         annotations=tuple(islice(located, MOST_ANNOTATIONS)),
     )
+
+
+def _distinct(report: Report) -> Iterator[Failure]:
+    """An error that blocks one job and was flaky in another is two causes, but needs one annotation."""
+    seen = set()
+    for failure in report.diagnosis.failures:
+        error = failure.finding
+        if (key := (error.file, error.line, error.message, error.test)) not in seen:
+            seen.add(key)
+            yield failure
 
 
 def _advice(view: View, conclusion: Conclusion) -> list[Block]:

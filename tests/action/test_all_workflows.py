@@ -339,3 +339,21 @@ def test_the_start_of_a_rerun_withdraws_a_pass(github, push):
     )
     pushed.report(pushed.end(run, "failure"))
     assert (pushed.conclusion, pushed.status) == ("failure", "failure") and "❌" in heading(github)
+
+
+def test_notices_count_over_all_workflows_and_name_them(github, tmp_path):
+    pushed = Push(github, github.add_pull(), ["Docs", "Linux", "Windows"], tmp_path)
+    for run in pushed.runs:
+        pushed.end(run, "failure").jobs[0].log_status = 410
+    notices = pushed.report(pushed.runs[-1]).notices
+    assert "The logs of 3 jobs were not read" in notices and "Docs and 2 others: This workflow" in notices
+
+
+def test_an_error_that_a_rerun_got_past_elsewhere_is_annotated_once(github, push):
+    pushed = push(github.add_pull())
+    pushed.end("Linux", "failure")
+    flaky = pushed.end("Windows", "failure")
+    flaky.rerun()
+    flaky.add_job("build", "in_progress")
+    assert len(pushed.report(pushed.end_all()).report["failures"]) == 2
+    assert [note["annotation_level"] for note in pushed.checks[-1]["annotations"]] == ["failure"]
