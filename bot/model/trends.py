@@ -57,6 +57,7 @@ class RecurringCause(Struct, frozen=True):
     runs: tuple[int, ...]
     episodes: int  # How often it came: the streaks among its runs.
     jobs: tuple[str, ...]
+    condition: Condition | None
     url: str | None  # Of its newest failure.
 
 

@@ -40,6 +40,12 @@ def test_a_job_has_its_rate_and_the_commit_since_which_it_is_red(month, report):
     assert 560 <= flaky["median_seconds"] <= 640
 
 
+def test_a_cause_of_several_runs_has_its_commits_and_its_condition(month, report):
+    cause = next(each for each in report["causes"] if each["cause"] == "test")
+    assert (cause["first"], cause["last"]) == (month[1][11].head_sha, month[1][13].head_sha)
+    assert cause["condition"]["any_of"] == [{"build_type": ["debug"]}]
+
+
 def test_a_region_became_slower_at_one_commit(month, report):
     [slowdown] = report["slowdowns"]
     assert slowdown["commit"] == month[1][15].head_sha

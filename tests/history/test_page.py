@@ -58,7 +58,12 @@ def test_the_grid_puts_each_failure_in_its_runs_column_and_links_to_it(show, mon
 
 
 def test_it_fits_a_phone(show, month):
-    assert show(month[2], width=375).evaluate("document.documentElement.scrollWidth") == 375
+    page = show(month[2], width=375)
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+    cells = page.locator("td:visible").evaluate_all(
+        "cells => cells.map(each => each.getBoundingClientRect())"
+    )
+    assert all(cell["right"] <= 375 and cell["height"] < 70 for cell in cells)
 
 
 def test_names_stay_text(show, github, tmp_path):

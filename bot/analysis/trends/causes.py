@@ -5,13 +5,17 @@ from itertools import pairwise
 
 from bot.analysis.causes.folding import ErrorGroup, fold
 from bot.analysis.causes.merging import merge
+from bot.analysis.conditions import Matrix, Nature
+from bot.analysis.conditions.formulas import union
 from bot.analysis.failures import describe
 from bot.analysis.fingerprints import is_environmental
 from bot.analysis.novelty import Occurrence
 from bot.analysis.trends.flakes import Flakes
 from bot.analysis.trends.jobs import culprits
+from bot.model.diagnosis import Condition
 from bot.model.log import Finding
 from bot.model.result import JobResult, Role, RunResult
+from bot.model.run import Status
 from bot.model.trends import RecurringCause
 
 
@@ -28,15 +32,32 @@ def recurring_causes(runs: Sequence[RunResult], flakes: Flakes) -> list[Recurrin
         numbers = sorted({run_of[occurrence] for occurrence in occurrences})
         if len(numbers) > 1:
             newest = describe(ErrorGroup([each for each in occurrences if run_of[each] == numbers[-1]]))
-            jobs = tuple(dict.fromkeys(each.result.job.name for each in occurrences))
-            episodes = 1 + sum(later > earlier + 1 for earlier, later in pairwise(numbers))
-            error, runs_with_it = newest.finding, tuple(numbers)
             found.append(
                 RecurringCause(
-                    newest.title, error.category, error.message, runs_with_it, episodes, jobs, newest.job_url
+                    title=newest.title,
+                    category=newest.finding.category,
+                    message=newest.finding.message,
+                    runs=tuple(numbers),
+                    episodes=1 + sum(later > earlier + 1 for earlier, later in pairwise(numbers)),
+                    jobs=tuple(dict.fromkeys(each.result.job.name for each in occurrences)),
+                    condition=_condition(
+                        {each.result.configuration for each in occurrences}, runs[numbers[-1]]
+                    ),
+                    url=newest.job_url,
                 )
             )
     return sorted(found, key=lambda cause: (-cause.episodes, -len(cause.runs), -cause.runs[-1]))
+
+
+def _condition(struck: set[str], run: RunResult) -> Condition | None:
+    """Against the other jobs of the newest run that had it."""
+    having = union(1 << n for n, each in enumerate(run.jobs) if each.configuration in struck)
+    passed = union(1 << n for n, each in enumerate(run.jobs) if each.job.status is Status.PASSED)
+    if having.bit_count() < max(len(struck), 2):
+        return None
+    unfinished = (1 << len(run.jobs)) - 1 & ~having & ~passed
+    matrix = Matrix([each.axes for each in run.jobs])
+    return matrix.condition(having, passed & ~having, unfinished, nature=Nature.UNKNOWN)
 
 
 def real_failures(run: RunResult, flakes: Flakes) -> Iterator[frozenset[str]]:

@@ -9,14 +9,14 @@ from bot.model.trends import Cell, JobTrend, Trends
 from bot.render import wording
 from bot.render.document import Link, link
 from bot.render.html.markup import Markup, tag, text
-from bot.render.trends.measures import Measure
+from bot.render.trends.measures import MEASURES, Measure
 from bot.render.trends.sections import day, run_name
 from bot.text import count
 
 _TOP, _HEIGHT = 20, 130  # Of a plot's area, in pixels.
 _MOST_TICKS = 4
 _MOST_COLUMNS = 200
-_OPEN_ROWS = 40
+_OPEN_ROWS = 25
 _OUTLIER = 2  # A plot ends at this many times its ninth decile, so that one value cannot flatten the rest.
 _KINDS = {
     "passed": "passed",
@@ -27,7 +27,19 @@ _KINDS = {
 }
 
 
-def plot(trends: Trends, measure: Measure) -> Markup:
+def plots(trends: Trends) -> Markup:
+    drawn = [_plot(trends, measure) for measure in MEASURES if measure.values(trends.runs)]
+    cut_short = sum(not figures.is_whole for figures in trends.runs)
+    remarks = [
+        "Each dot is a run: red if it failed, and hollow if it lies above the scale.",
+        "A dashed line marks a slowdown." if trends.slowdowns else None,
+        f"Left out: {count(cut_short, 'run')} cut short." if 0 < cut_short < len(trends.runs) else None,
+    ]
+    note = tag("p", " ".join(filter(None, remarks)), class_="note")
+    return text(note, tag("div", *drawn, class_="panels")) if drawn else text()
+
+
+def _plot(trends: Trends, measure: Measure) -> Markup:
     """A dot for each run, and a line where jobs became slower."""
     values = measure.values(trends.runs)
     ordered = sorted(values.values())
@@ -45,7 +57,7 @@ def plot(trends: Trends, measure: Measure) -> Markup:
         for tick in ticks:
             yield tag("line", x1="0", x2="100%", y1=y(tick), y2=y(tick), class_="rule")
             yield tag("text", measure.write(tick) if tick else "0", x="-8", y=y(tick), class_="tick")
-        for run in {slowdown.run for slowdown in trends.slowdowns} if measure.title != "Queue time" else ():
+        for run in {slowdown.run for slowdown in trends.slowdowns}:
             title = tag("title", f"Jobs became slower at {run_name(trends, run)}")
             yield tag(
                 "line", title, x1=x(run - 0.5), x2=x(run - 0.5), y1=y(0), y2=y(ticks[-1]), class_="step"
@@ -62,13 +74,7 @@ def plot(trends: Trends, measure: Measure) -> Markup:
             label = day(trends.runs[number].run) or run_name(trends, number)
             yield tag("text", label, x=place, y=str(_TOP + _HEIGHT + 18), text_anchor=anchor)
 
-    left_out = len(trends.runs) - len(values)
-    remarks = [
-        "Red dots are failed runs." if any(trends.runs[number].is_red for number in values) else None,
-        "Rings lie above the scale." if ordered[-1] > ticks[-1] else None,
-        f"Without {count(left_out, 'run')} cut short or unknown." if left_out else None,
-    ]
-    caption = tag("figcaption", tag("h3", measure.title), tag("small", " ".join(filter(None, remarks))))
+    caption = tag("figcaption", tag("h3", measure.title))
     label = f"{measure.title} of each run, from {measure.write(ordered[0])} to {measure.write(ordered[-1])}"
     drawn = tag("svg", *marks(), height=str(_TOP + _HEIGHT + 24), role="img", aria_label=label)
     return tag("figure", caption, drawn, class_="plot")
@@ -79,7 +85,7 @@ def _tick_step(highest: float, is_time: bool) -> float:
     least = highest / _MOST_TICKS
     unit = next((unit for unit in (3600, 60) if is_time and least >= unit / 2), 1)
     power = 10.0 ** floor(log10(least / unit))
-    return next(step for factor in (1, 2, 5, 10) if (step := factor * power * unit) >= least)
+    return next(step for factor in (1, 2, 3, 5, 10) if (step := factor * power * unit) >= least)
 
 
 def grid(trends: Trends) -> Markup:

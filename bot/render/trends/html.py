@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from bot.model.trends import Trends
+from bot.render.document import Block, Table
 from bot.render.html.markup import Markup, tag, text, write_blocks, write_line
 from bot.render.html.page import figure, read_asset, write_page
 from bot.render.trends import sections
-from bot.render.trends.drawing import grid, plot
+from bot.render.trends.drawing import grid, plots
 from bot.render.trends.measures import MEASURES
 from bot.render.wording import joined
 
-_ROWS = 300
+_ROWS, _OPEN_ROWS = 300, 10
 _LINK_TITLES = {"causes": "Causes", "machines": "Machines"}
 
 
@@ -33,15 +36,23 @@ def render_html(trends: Trends) -> str:
 
 def _sections(trends: Trends) -> Iterator[tuple[str, str, Markup]]:
     has_history = len(trends.runs) > 1
-    for section in sections.SECTIONS:
-        if section.id == "time" and has_history:
-            plots = [plot(trends, measure) for measure in MEASURES if measure.values(trends.runs)]
-            drawn = tag("div", *plots, class_="panels") if plots else None
-            yield section.id, section.title, text(drawn, write_blocks(sections.slowdowns(trends, _ROWS)))
-        else:
-            yield section.id, section.title, write_blocks(section.blocks(trends, _ROWS))
     if has_history:
         yield "grid", "Jobs by run", grid(trends)
+    for section in sections.SECTIONS:
+        if section.id == "time" and has_history:
+            content = text(plots(trends), *map(_folded, sections.slowdowns(trends, _ROWS)))
+        else:
+            content = text(*map(_folded, section.blocks(trends, _ROWS)))
+        yield section.id, section.title, content
+
+
+def _folded(block: Block) -> Markup:
+    """A long table shows its first rows, so that the next section is in sight."""
+    if not isinstance(block, Table) or len(block.rows) <= _OPEN_ROWS + 1:
+        return write_blocks([block])
+    first, rest = block.rows[:_OPEN_ROWS], block.rows[_OPEN_ROWS:]
+    parts = replace(block, rows=first), replace(block, rows=rest, folded=True, noun=f"more {block.noun}")
+    return text(*(write_blocks([part]) for part in parts))
 
 
 def _figures(trends: Trends) -> Iterator[Markup]:

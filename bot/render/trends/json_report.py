@@ -69,6 +69,7 @@ class RecurringCause(Struct):
     first: str | None
     last: str | None
     jobs: list[str]
+    condition: Condition | None
     url: str | None
 
 
@@ -164,6 +165,7 @@ def render_json(trends: model.Trends) -> str:
                 RecurringCause,
                 title=str(cause.title),
                 cause=cause.category,
+                condition=condition_record(cause.condition),
                 runs=len(cause.runs),
                 first=runs[cause.runs[0]].head_sha,
                 last=runs[cause.runs[-1]].head_sha,

@@ -90,8 +90,12 @@ def _run_link(trends: Trends, number: int, url: str | None = None) -> Span:
 
 
 def _table(header: list[str], rows: list[list[Span]], most: int, numbers: int, noun: str) -> list[Block]:
+    """Without the columns of numbers that are blank or zero throughout."""
+    texts = len(header) - numbers
+    used = [n for n in range(len(header)) if n < texts or any(row[n] not in ("", "0") for row in rows)]
+    cells = [[row[n] for n in used] for row in rows[:most]]
     more = [sentence(f"And {count(len(rows) - most, f'more {noun}')}.")] if len(rows) > most else []
-    return [Table(header, rows[:most], numbers, noun=noun), *more] if rows else []
+    return [Table([header[n] for n in used], cells, len(used) - texts, noun=noun), *more] if rows else []
 
 
 def _share(part: float, whole: float) -> str:
@@ -104,7 +108,7 @@ def _percent(share: float) -> str:
 
 def _where(jobs: Sequence[str], condition: Condition | None = None) -> str:
     if condition:
-        return ("" if condition.exact else "mostly ") + condition.text
+        return ("" if condition.exact else "mostly ") + f"{condition.text} ({count(len(jobs), 'job')})"
     names = [shorten(name, 80) for name in jobs[:_NAMED_JOBS]]
     return " · ".join(names) if len(jobs) <= _NAMED_JOBS else f"{names[0]} and {len(jobs) - 1:,} more"
 
@@ -143,14 +147,14 @@ def _failing_jobs(trends: Trends, most: int) -> list[Block]:
         for job in trends.jobs
         if job.runs and (job.failures or job.passed_on_rerun)
     ]
-    return _table(["Job", "Red since", "Failed runs", "Alone", "Passed on re-run"], rows, most, 3, "job")
+    return _table(["Job", "Red since", "Failed runs", "Alone", "Passed on re-run"], rows, most, 4, "job")
 
 
 def _causes(trends: Trends, most: int) -> list[Block]:
     rows: list[list[Span]] = [
         [
             str(cause.title),
-            _where(cause.jobs),
+            _where(cause.jobs, cause.condition),
             _run_link(trends, cause.runs[0]),
             _run_link(trends, cause.runs[-1], cause.url),
             f"{len(cause.runs):,}",
@@ -158,7 +162,7 @@ def _causes(trends: Trends, most: int) -> list[Block]:
         ]
         for cause in trends.causes
     ]
-    return _table(["Cause", "Where", "First", "Last", "Runs", "Streaks"], rows, most, 2, "cause")
+    return _table(["Cause", "Where", "First", "Last", "Runs", "Streaks"], rows, most, 4, "cause")
 
 
 def _machines(trends: Trends, most: int) -> list[Block]:
@@ -197,17 +201,16 @@ def _sparkline(values: Sequence[float]) -> str:
 
 def slowdowns(trends: Trends, most: int) -> list[Block]:
     def row(step: TimeStep) -> list[Span]:
-        jobs = f" ({count(len(step.jobs), 'job')})" if step.condition else ""
         times = (step.seconds_before, step.seconds_after)
         return [
-            _where(step.jobs, step.condition) + jobs,
+            _where(step.jobs, step.condition),
             _run_link(trends, step.run),
             *(wording.rough_duration(seconds / len(step.jobs)) for seconds in times),
             f"{step.seconds_after / step.seconds_before:.1f}×",
         ]
 
-    header = ["Became slower", "At", "A job before", "After", "Ratio"]
-    return _table(header, list(map(row, trends.slowdowns)), most, 3, "slowdown")
+    header = ["Became slower", "At", "Mean before", "After", "Ratio"]
+    return _table(header, list(map(row, trends.slowdowns)), most, 4, "slowdown")
 
 
 def _time(trends: Trends, most: int) -> list[Block]:
@@ -264,7 +267,7 @@ def _back_test(trends: Trends, test: BackTest) -> Line:
     opening = f"Chosen on the older half of the runs, it saves {_percent(test.saved_share)} of the newer half"
     if not test.red_runs:
         return [f"{opening}. That half has no real failure, so nothing shows what it may miss."]
-    red = count(test.red_runs, "red run")
+    red = count(test.red_runs, "run") + " with a real failure"
     caught = f"{opening} and catches {test.red_runs - len(test.missed):,} of its {red}."
     if not test.missed:
         return [caught]
