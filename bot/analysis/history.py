@@ -47,7 +47,7 @@ class Timeline:
     def __init__(self, newest_first: Sequence[RunResult], evidence: Evidence) -> None:
         self.runs = newest_first[::-1]
         self._evidence = evidence
-        self._episodes: dict[PastError, Episode | None] = {}
+        self._next_passes: dict[Hashable, dict[int, int | None]] = defaultdict(dict)
         self._erratic: dict[Finding, bool] = {}
 
     @cached_property
@@ -138,12 +138,21 @@ class Timeline:
 
     def _episode(self, past: PastError) -> Episode | None:
         """None while no pass has followed."""
-        if past not in self._episodes:
-            first = past.run + (not past.replaced)
-            later = (n for n in range(first, len(self.runs)) if self._got_past(n, past.error, past.job))
-            passed = next(later, None)
-            self._episodes[past] = None if passed is None else Episode(max(passed, past.run + 0.5), past.run)
-        return self._episodes[past]
+        passed = self._next_pass(past, past.run + (not past.replaced))
+        return None if passed is None else Episode(max(passed, past.run + 0.5), past.run)
+
+    def _next_pass(self, past: PastError, first: int) -> int | None:
+        """The failures of a streak share the answer, so that a long streak takes linear time."""
+        error, job = past.error, past.job
+        known = self._next_passes[
+            job.configuration, job.stopped_steps, fingerprint(error), error.file, error.line
+        ]
+        last = first
+        while last < len(self.runs) and last not in known and not self._got_past(last, error, job):
+            last += 1
+        passed = known.get(last, last if last < len(self.runs) else None)
+        known.update(dict.fromkeys(range(first, last + 1), passed))
+        return passed
 
     def _got_past(self, number: int, error: Finding, job: JobResult) -> bool:
         run = self.runs[number]

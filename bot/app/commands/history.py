@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +17,7 @@ from bot.model.run import ALL_BRANCHES, Run
 from bot.render.trends import render_trends
 from bot.sources.files import read_files
 from bot.sources.saved import SavedRun, is_saved_run, saved_runs_in
-from bot.text import clean_line, count
+from bot.text import clean_line, count, matches_glob
 
 
 def run_history(
@@ -77,22 +76,18 @@ def _open_saved(folders: Sequence[Path], options: HistoryOptions) -> Opened:
     wanted = sorted((each for each in found.values() if _is_wanted(each.run, options)), key=_age)
     if not wanted:
         raise UserError(f"None of the {count(len(found), 'saved run')} fits --branch and --workflows.")
-    [(workflow, runs)] = Counter(_workflow(each.run) for each in wanted).most_common(1)
+    [(workflow, runs)] = Counter(each.run.workflow_key for each in wanted).most_common(1)
     notices = []
     if others := len(wanted) - runs:
         notices.append(f"Left out: {count(others, 'run')} of other workflows. Choose one with --workflows.")
     return Opened(
-        [each for each in wanted if _workflow(each.run) == workflow][: options.runs], unread, notices
+        [each for each in wanted if each.run.workflow_key == workflow][: options.runs], unread, notices
     )
 
 
 def _is_wanted(run: Run, options: HistoryOptions) -> bool:
-    is_named = any(fnmatchcase(run.workflow or "", glob) for glob in options.workflows or ["*"])
+    is_named = any(matches_glob(run.workflow or "", glob) for glob in options.workflows or ["*"])
     return is_named and options.branch in (None, ALL_BRANCHES, run.branch)
-
-
-def _workflow(run: Run) -> object:
-    return run.workflow_id or run.workflow_path or run.workflow
 
 
 def _age(saved: SavedRun) -> tuple[float, int]:
