@@ -180,6 +180,12 @@ class _Progress:
             return self._stopped
         if error.category in BUILD_PHASES and self._built_everything:
             return Reach.PAST
+        if (
+            error.category is Category.CONFIGURE
+            and self.result.log.built
+            and error.category not in self._causes
+        ):
+            return Reach.PAST
         phase = next((phase for phase in BUILD_PHASES if phase in self._causes), None)
         if phase and error.category in BUILD_PHASES[: BUILD_PHASES.index(phase)]:
             return Reach.PAST

@@ -1,4 +1,8 @@
-"""Which objects a build finished before it stopped. Ninja names each when it ends; Make, when it begins."""
+"""Which objects a build finished before it stopped.
+
+Ninja names each when it ends. Make names each when it begins, so there an object counts once its target is
+built or has failed: Make waits for its running jobs before it gives up.
+"""
 
 import re
 import sys
@@ -11,6 +15,13 @@ from bot.model.log import Log
 # On a terminal Ninja names an object when it begins too, but ends such a line with an escape sequence.
 _FINISHED = re.compile(rb"\[\d{1,9}/\d{1,9}\] (?:Building|Compiling) \S{1,9} object ([^\s\x1b]{1,500})\r?\n")
 _FAILED = re.compile(rb"FAILED: (?:\[code=\d{1,9}\] )?(?:\x1b\[0m)?([^\s\x1b]{1,500})")
+_BEGUN = re.compile(
+    rb"%\] (?:\x1b\[32m)?Building \S{1,9} object "
+    rb"(\S{0,300}?CMakeFiles/([^\s/]{1,200})\.dir/[^\s\x1b]{1,300}+)"
+)
+_MAKE_FAILED = re.compile(rb"\*\*\* \[(?:\S{1,300}:\d{1,9}: )?(\S{1,500})\] ")
+_TARGET_BUILT = re.compile(rb"Built target (\S{1,200})\s")
+_TARGET_FAILED = re.compile(rb"CMakeFiles/([^\s/]{1,200})\.dir/all\] Error ")
 _MOST_OBJECTS = 20_000
 _LONGEST_LINE = 600
 
@@ -18,6 +29,8 @@ _LONGEST_LINE = 600
 def with_built_objects(scan: Callable[[Iterable[bytes]], Log], chunks: Iterable[bytes]) -> Log:
     """Scans a log, and fills in `Log.built`. A job that passed needs none of it."""
     ended: set[bytes] = set()
+    begun: dict[bytes, bytes] = {}  # Each object's target.
+    ended_targets: set[bytes] = set()
     failed: set[bytes] = set()
 
     def watched() -> Iterator[bytes]:
@@ -25,12 +38,18 @@ def with_built_objects(scan: Callable[[Iterable[bytes]], Log], chunks: Iterable[
         for chunk in chunks:
             text = rest + chunk
             rest = text[-_LONGEST_LINE:]
-            if len(ended) < _MOST_OBJECTS:
+            if len(ended) + len(begun) < _MOST_OBJECTS:
                 ended.update(_FINISHED.findall(text))
+                begun.update(_BEGUN.findall(text, 0, text.rfind(b"\n")))
             if ended:
                 failed.update(ended.intersection(_FAILED.findall(text)))
+            if begun:
+                failed.update(begun.keys() & _MAKE_FAILED.findall(text))
+                named = {*_TARGET_BUILT.findall(text), *_TARGET_FAILED.findall(text)}
+                ended_targets.update(named and named.intersection(begun.values()))
             yield chunk
 
     log = scan(watched())
+    ended.update(name for name, target in begun.items() if target in ended_targets)
     # Jobs and runs repeat the same names, so one copy of each is kept.
     return replace(log, built=frozenset(sys.intern(name.decode(errors="replace")) for name in ended - failed))

@@ -43,7 +43,8 @@ def next_step(line: Line) -> int | None:
 
 
 def ends_step(line: Line) -> bool:
-    return bool(line.marked and _EXIT.match(line.text)) or next_step(line) is not None
+    stops = line.marked and (_EXIT.match(line.text) or _CANCELLED.match(line.text))
+    return bool(stops) or next_step(line) is not None
 
 
 def read_runner_line(line: Line, state: ScanState) -> None:

@@ -209,7 +209,7 @@ class Log(Struct, frozen=True):
     selection: Selection | None = None
     # Axes that the log states: compiler, compiler_version, cuda.
     toolchain: dict[str, str] = field(default_factory=dict)
-    # In a job that did not pass: the objects that Ninja finished, named as in `Finding.target`.
+    # In a job that did not pass: the objects that Ninja or Make finished, named as in `Finding.target`.
     built: frozenset[str] = frozenset()
     # The inputs of the reusable workflow that the job is in.
     inputs: dict[str, str] = field(default_factory=dict)

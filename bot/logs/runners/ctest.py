@@ -16,6 +16,7 @@ from bot.logs.printed import SECONDS, Memo, clean_name, test_name
 from bot.logs.regions import Region, where
 from bot.logs.runners.base import Runner, StartedTests
 from bot.logs.runners.dialect import Attributes, FirstCase, XmlDialect, name_alone
+from bot.logs.steps import ends_step
 from bot.model.framework import Framework, Symptom
 from bot.model.log import Category, Counts, Outcome
 
@@ -355,7 +356,8 @@ def _output_before(result: Line) -> list[str]:
 
 
 def _output_after(result: Line) -> list[str]:
-    return _test_output(result.after(_OUTPUT_LINES))
+    lines = takewhile(lambda line: not ends_step(line), result.following(_OUTPUT_LINES))
+    return _test_output(line.text for line in lines)
 
 
 def _verbose_output(result: Line, number: int) -> list[str]:
