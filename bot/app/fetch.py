@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.analysis.history import can_flake
 from bot.analysis.resolve import resolve
 from bot.analysis.resolve.pairing import Comparison
 from bot.analysis.timing.slower_jobs import is_slowdown_suspected
@@ -25,7 +26,7 @@ from bot.logs.guess import rerank_with, usual_lines
 from bot.logs.progress import with_built_objects
 from bot.logs.scanner import scan
 from bot.model.log import Ending, Log, LogState
-from bot.model.result import File, ParsedRun
+from bot.model.result import File, ParsedRun, Role, RunResult
 from bot.model.run import Job, PullRequest, Run, Status
 from bot.model.source import Consume, Fetched, Source
 from bot.text import count
@@ -136,7 +137,7 @@ def fetch(
         history += (_read(s, s.run, options, errors_only=True) for s in each.sources[1 : most + 1])
         if plan and base and each.listed[:most]:
             with optional("Not all of the base branch's history was read."), plan.for_history():
-                for run in _fetch_history(head.run, base.run, each.listed[:most], options, plan):
+                for run in _fetch_history(head, base, each.listed[:most], options, plan):
                     history.append(run)
 
     # All other logs, for their tests and times.
@@ -174,24 +175,37 @@ def _usual_lines(failed: Sequence[Log], _: Job, passing: Iterator[bytes]) -> fro
 
 
 def _fetch_history(
-    head: Run, base: Run, listed: Sequence[RunPayload], options: Options, plan: "Plan"
+    head: FetchedRun, base: FetchedRun, listed: Sequence[RunPayload], options: Options, plan: "Plan"
 ) -> Iterator[FetchedRun]:
     """Only as far as the head's failures or a suspected slowdown call for."""
-    for_errors = has_failure(head) and options.logs != "none"
-    head_times, base_times = (resolve(ParsedRun(run), options.name_patterns) for run in (head, base))
-    timed = _RUNS_FOR_TIMES if is_slowdown_suspected(Comparison(head_times, (base_times,))) else 0
-    here, on_base = ({job.name for job in run.jobs if job.status is Status.FAILED} for run in (head, base))
-    for_times = {payload.id for payload in listed[:timed]}
+    ours, theirs = (resolve(ParsedRun(each.run, each.logs), options.name_patterns) for each in (head, base))
+    timed = listed[:_RUNS_FOR_TIMES] if is_slowdown_suspected(Comparison(ours, (theirs,))) else ()
+    searched, most_logs = _search_for_errors(ours, theirs, listed) if options.logs != "none" else ((), 0)
+    here, on_base = ({j.name for j in each.run.jobs if j.status is Status.FAILED} for each in (head, base))
 
     def read(payload: RunPayload) -> FetchedRun:
-        source = plan.open_older(head.repository or "", payload, for_times=payload.id in for_times)
+        source = plan.open_older(head.run.repository or "", payload, for_times=payload in timed)
         run = in_scope(source.run, options)
         # A flake strikes any configuration, so other jobs' logs count too.
-        failed = [job for job in jobs_with_errors(run) if for_errors and job.status is Status.FAILED]
+        failed = [job for job in jobs_with_errors(run) if payload in searched and job.status is Status.FAILED]
         failed.sort(key=lambda job: (job.name not in here, job.name not in on_base))
-        return _download([FetchedRun(source, run, _parser(options))], failed[:_LOGS_OF_AN_OLDER_RUN], plan)[0]
+        return _download([FetchedRun(source, run, _parser(options))], failed[:most_logs], plan)[0]
 
-    return plan.each_older(read, listed if for_errors else listed[:timed], base, _LOGS_OF_AN_OLDER_RUN)
+    return plan.each_older(read, max(searched, timed, key=len), base.run, most_logs)
+
+
+def _search_for_errors(
+    head: RunResult, base: RunResult, listed: Sequence[RunPayload]
+) -> tuple[Sequence[RunPayload], int]:
+    """The runs whose logs are worth reading, and how many logs of each."""
+    if not has_failure(head.run):
+        return (), 0
+    errors = [error for job in (*head.jobs, *base.jobs) if job.role is not Role.GATE for error in job.errors]
+    if any(map(can_flake, errors)):
+        return listed, _LOGS_OF_AN_OLDER_RUN
+    # All that is left to learn is since when the build fails, and that was after the last run that passed.
+    passed = [base.run.status is Status.PASSED, *(run.conclusion == "success" for run in listed), True]
+    return listed[: passed.index(True)], min(len({error.file for error in errors}), _LOGS_OF_AN_OLDER_RUN)
 
 
 def _may_newly_allow_failures(run: Run, pull: PullRequest | None) -> bool:

@@ -15,7 +15,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from bot.app.same_commit import finished_names, with_standing_jobs
+from bot.app.same_commit import speaks_of_failures, with_standing_jobs
 from bot.app.scope import has_failure, in_scope, jobs_with_errors, matcher, only_reports
 from bot.app.settings import Options
 from bot.errors import UserError
@@ -238,14 +238,15 @@ class Plan:
         found = find_base_runs(self.api, run, pull, self._options.history, self._base_runs)
         if self._base_runs and not found.runs:
             found = find_base_runs(self.api, run, pull, self._options.history)
-        failed = {job.name for job in run.jobs if job.status is Status.FAILED}
-        for number, candidate in enumerate(found.passed_over[:_MAX_UNFINISHED_TRIED] if failed else ()):
+        unfinished = found.passed_over[:_MAX_UNFINISHED_TRIED] if has_failure(run) else ()
+        for number, candidate in enumerate(unfinished):
             base = self.open_listed(repository, candidate)
-            if failed & finished_names(base.run):
-                return base, replace(found, passed_over=found.passed_over[:number])
+            if speaks_of_failures(base.run, run):
+                older = [*found.passed_over[number + 1 :], *found.runs]
+                return base, replace(found, runs=older, passed_over=found.passed_over[:number])
         for number, candidate in enumerate(found.runs[:_MAX_BASES_TRIED]):
             base = self.open_listed(repository, candidate)
-            if any(job.started for job in base.run.jobs):
+            if base.run.status is not Status.CANCELLED and any(job.started for job in base.run.jobs):
                 passed_over = [*found.passed_over, *found.runs[:number]]
                 return base, replace(found, runs=found.runs[number + 1 :], passed_over=passed_over)
         if not pull:

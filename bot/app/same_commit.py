@@ -73,6 +73,12 @@ def _standing_jobs(newest_first: Sequence[Run]) -> list[Job]:
     return [job for jobs in (unfinished | finished).values() for job in jobs]
 
 
+def speaks_of_failures(unfinished: Run, run: Run) -> bool:
+    """Whether a run that did not run to its end has finished a job that failed in the other."""
+    finished = finished_names(unfinished)
+    return any(job.status is Status.FAILED and job.name in finished for job in run.jobs)
+
+
 def finished_names(run: Run) -> set[str]:
     return {job.name for job in run.jobs if job.status in _FINISHED}
 

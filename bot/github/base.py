@@ -26,7 +26,7 @@ _RAN_TO_ITS_END = ("success", "failure", "timed_out")
 class BaseRuns(Struct, frozen=True):
     """Both lists are newest first."""
 
-    runs: Sequence[RunPayload] = ()  # They ran to their end.
+    runs: Sequence[RunPayload] = ()  # The first ran to its end.
     notices: tuple[str, ...] = ()
     passed_over: Sequence[RunPayload] = ()  # Newer than all of those, but unfinished or cancelled.
 
@@ -187,7 +187,5 @@ def _sort_out(runs: Sequence[RunPayload], merged: str | None = None) -> BaseRuns
         if run.conclusion != "skipped"
         and (run.event != "merge_group" or run.conclusion == "success" or run.head_sha == merged)
     ]
-    return BaseRuns(
-        [run for run in on_branch if run.conclusion in _RAN_TO_ITS_END],
-        passed_over=list(takewhile(lambda run: run.conclusion not in _RAN_TO_ITS_END, on_branch)),
-    )
+    newer = list(takewhile(lambda run: run.conclusion not in _RAN_TO_ITS_END, on_branch))
+    return BaseRuns(on_branch[len(newer) :], passed_over=newer)

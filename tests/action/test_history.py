@@ -72,6 +72,45 @@ def test_a_long_red_history_leaves_requests_for_the_rest(github, act):
     assert [job["log"] for job in step.report["jobs"]] == ["read", "read"] and github.comments
 
 
+@pytest.mark.parametrize(("main", "requests", "runs"), [("FF.FFF", 4, 4), ("FFF.", 0, 1)])
+def test_a_compile_error_is_followed_back_only_to_the_last_run_that_passed(github, act, main, requests, runs):
+    older = [(red_run if state == "F" else green_run)(github) for state in main][:-1]
+    [failure] = act(red_run(github, github.add_pull())).report["failures"]
+    assert (len(requests_about(github, older)), failure["history"]["runs"]) == (requests, runs)
+
+
+@pytest.mark.parametrize(
+    ("main", "novelty", "since"),
+    [(".cF", "on-base", None), (".CF", "on-base", 1), (".C", "on-base", 1), (".c", "new", None)],
+)
+def test_mains_cancelled_runs_are_evidence_too(github, act, tmp_path, main, novelty, since):
+    """`C` was cancelled after its job had failed, and `c` before."""
+    runs = [github.add_run(conclusion="cancelled" if state in "cC" else None) for state in main]
+    for state, run in zip(main, runs, strict=True):
+        ending = {".": "success", "c": "cancelled"}.get(state, "failure")
+        run.add_job("build (gcc-9, 17)", ending, output=compile_error() if ending == "failure" else "")
+    head = red_run(github, github.add_pull())
+    for run in (*runs, head):
+        assert ci_verdict("save", run.url, tmp_path / f"saved/{run.id}", env=github.env).returncode == 0
+    for report in (
+        act(head).report,
+        json_report(tmp_path / f"saved/{head.id}", "--base", tmp_path / "saved"),
+    ):
+        [failure] = report["failures"]
+        assert (failure["novelty"], failure["history"]["since"]) == (novelty, since and runs[since].head_sha)
+
+
+def test_what_the_runner_prints_on_cancelling_is_no_part_of_a_tests_output(github, act):
+    output = ctest(failed={"a": "a.cpp:7: check failed: x == 1"})
+    cut = output.partition("\n\n")[0] + "\n##[error]The operation was canceled."
+    base = github.add_run()
+    base.add_job("test (gcc)", "cancelled", output=cut)
+    base.add_job("test (clang)", "failure", output=output)
+    head = github.add_run(github.add_pull())
+    head.add_job("test (gcc)", "failure", output=output)
+    assert act(head).report["failures"][0]["novelty"] == "on-base"
+
+
 def test_without_push_runs_scheduled_runs_serve(github, act):
     red_run(github, event="schedule")
     assert act(red_run(github, github.add_pull())).report["failures"][0]["novelty"] == "on-base"

@@ -14,7 +14,7 @@ from bot.app.commit import one_for_each_workflow, open_workflows, outcome_alone
 from bot.app.fetch import Subject, fetch
 from bot.app.formats import render, write_report_files
 from bot.app.pipeline import make_report
-from bot.app.same_commit import with_standing_jobs
+from bot.app.same_commit import speaks_of_failures, with_standing_jobs
 from bot.app.scope import in_scope
 from bot.app.settings import Options
 from bot.errors import UserError
@@ -155,7 +155,7 @@ def _usable_runs(
         except UserError as error:
             unreadable.append(error)
             continue
-        if _can_be_base(saved.run, head):
+        if _is_comparable(saved.run, head) and (usable or _can_be_base(saved.run, head)):
             usable.append(saved)
     notices = [f"Left out: {count(len(unreadable), 'saved run')} of the base. {e}" for e in unreadable[:1]]
     if not usable:
@@ -164,9 +164,14 @@ def _usable_runs(
     return usable, notices
 
 
-def _can_be_base(run: Run, head: Run) -> bool:
-    """Another run of the same workflow, which ran to its end."""
+def _is_comparable(run: Run, head: Run) -> bool:
+    """Another run of the same workflow. One that was cancelled still tells part of the history."""
     same_workflow = None in (run.workflow_id, head.workflow_id) or run.workflow_id == head.workflow_id
-    ended = run.status not in (Status.CANCELLED, Status.RUNNING, Status.SKIPPED)
     is_head = run.id is not None and run.id == head.id
-    return same_workflow and ended and not is_head and any(job.started for job in run.jobs)
+    return same_workflow and not is_head and run.status is not Status.SKIPPED
+
+
+def _can_be_base(run: Run, head: Run) -> bool:
+    if run.status in (Status.CANCELLED, Status.RUNNING):
+        return speaks_of_failures(run, head)
+    return any(job.started for job in run.jobs)
