@@ -1,16 +1,17 @@
 """The base's failures that this change has fixed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from bot.analysis.causes.folding import ErrorGroup, fold
 from bot.analysis.causes.merging import merge
+from bot.analysis.conditions.formulas import dimensions_of, hull, union
 from bot.analysis.evidence import Evidence, Reach
 from bot.analysis.fingerprints import fingerprint, is_environmental, is_specific
 from bot.analysis.history import can_flake, is_steady
 from bot.analysis.novelty import Judge, Occurrence
 from bot.analysis.resolve.pairing import counterpart
 from bot.model.log import Category
-from bot.model.result import RunResult
+from bot.model.result import JobResult, RunResult
 from bot.model.run import PullRequest, Status
 
 
@@ -54,16 +55,28 @@ def _was_a_real_fault(
     error = occurrence.finding
     if judge.timeline.comes_and_goes(error):
         return False
+    if not can_flake(error) or (pull and error.file in (pull.changed_files or ())):
+        return True
     past_errors = judge.timeline.past_errors(error)
-    # In a small matrix, a flake often strikes the same job twice in a row.
-    is_one_job_twice = len(past_errors) == len({each.run for each in past_errors}) == 2
-    if not can_flake(error) or (is_steady(past_errors) and not is_one_job_twice):
+    runs = len({each.run for each in past_errors})
+    reaches = [evidence.reach(job, error, occurrence.result) for job in base.jobs]
+    if Reach.PAST in reaches:
+        if runs == 1:
+            return _follows_the_matrix(base, {each.job for each in past_errors}, reaches)
+        # In a small matrix, a flake often strikes the same job twice in a row.
+        return is_steady(past_errors) and len(past_errors) > 2
+    if is_steady(past_errors) or runs > 2:
         return True
-    if pull and pull.changed_files and error.file in pull.changed_files:
-        return True
-    # So few failures are no evidence, unless no other job could have added any.
-    others = [job for job in base.jobs if job is not occurrence.result]
-    if any(evidence.reach(job, error, occurrence.result) is Reach.PAST for job in others):
-        return False
-    cancelled = any(job.job.status is Status.CANCELLED for job in others)
-    return bool(error.test or error.file) and (is_one_job_twice or not cancelled)
+    # One failure is no evidence, unless no other job could have added any.
+    others = (job for job in base.jobs if job is not occurrence.result)
+    return bool(error.test or error.file) and all(job.job.status is not Status.CANCELLED for job in others)
+
+
+def _follows_the_matrix(run: RunResult, failing: Set[JobResult], reaches: Sequence[Reach]) -> bool:
+    """Whether several jobs fail, and not as chance would scatter them among the passing ones."""
+    having = union(1 << index for index, job in enumerate(run.jobs) if job in failing)
+    passing = union(1 << index for index, reach in enumerate(reaches) if reach is Reach.PAST) & ~having
+    return having.bit_count() > 1 and (
+        having.bit_count() >= passing.bit_count()
+        or not hull(dimensions_of([job.axes for job in run.jobs]), having) & passing
+    )

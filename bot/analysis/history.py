@@ -9,10 +9,17 @@ from msgspec import Struct
 
 from bot.analysis.causes.meaning import agree, meaning_of
 from bot.analysis.evidence import Evidence, Reach
-from bot.analysis.fingerprints import fingerprint, loose_fingerprint, same_details, values_of, without_values
+from bot.analysis.fingerprints import (
+    fingerprint,
+    is_specific,
+    loose_fingerprint,
+    same_details,
+    values_of,
+    without_values,
+)
 from bot.analysis.resolve.pairing import namesakes
 from bot.model.diagnosis import History, Pattern
-from bot.model.log import Category, Finding
+from bot.model.log import Category, Finding, LogState
 from bot.model.paths import same_file
 from bot.model.result import JobResult, Role, RunResult
 from bot.model.run import Status
@@ -67,20 +74,19 @@ class Timeline:
         varies = not all(is_same_error(similar[0].error, each.error) for each in similar)
         return similar if varies else [each for each in similar if is_same_error(error, each.error)]
 
+    def on_newest_run(self, error: Finding) -> list[PastError]:
+        return [each for each in self.past_errors(error) if each.run == len(self.runs) - 1]
+
     def comes_and_goes(self, error: Finding) -> bool:
         """Whether a pass proves nothing about it. A breakage that main had once and fixed does not count."""
         if error not in self._erratic:
             similar = self._similar(error)
             if len({each.run for each in similar}) > 1:  # Enough to tell whether its values vary.
                 similar = self.past_errors(error)
-            episodes = self.count_episodes(similar)
+            episodes = self._count_episodes(similar)
             isolated = can_flake(error) and not is_steady(similar)
             self._erratic[error] = episodes > 1 or (episodes == 1 and isolated)
         return self._erratic[error]
-
-    def count_episodes(self, past_errors: Sequence[PastError]) -> int:
-        """How often the error came and then went."""
-        return sum(breakage.is_over for breakage in self.breakages(past_errors))
 
     def breakages(self, past_errors: Sequence[PastError]) -> list[Breakage]:
         """Each time that the error came. Those that no pass has followed are the last.
@@ -89,7 +95,7 @@ class Timeline:
         job, and strikes one that had passed when the breakage began.
         """
         ended = [(episode, each) for each in past_errors if (episode := self._episode(each))]
-        never_stays = not _persists(past_errors)
+        never_stays = not _twice_running(past_errors)
         found: list[Breakage] = []
         began, end = 0, -1.0
         for episode, each in sorted(ended, key=itemgetter(0)):
@@ -117,15 +123,27 @@ class Timeline:
         if on_base and (first := self._broken_since(past_errors, error, jobs)) is not None:
             past_errors = [each for each in past_errors if each.run >= first]
             kind, since = Pattern.BROKEN, self.runs[first].run.head_sha
-        elif can_flake(error) and self.count_episodes(past_errors) > 1:
-            standing = [each for each in past_errors if not self._episode(each)]
-            most_at_once = max(Counter(each.run for each in past_errors).values())
-            # A flake that now fails far more jobs than it ever did has become a real fault.
-            worsened = len(jobs) > 2 * most_at_once + 2
-            kind = None if worsened or _persists(standing) else Pattern.FLAKY
+        elif can_flake(error) and self._count_episodes(past_errors) > 1:
+            kind = None if self._outgrew_chance(past_errors, error, jobs) else Pattern.FLAKY
         by_run = {each.run: each.job.job.url for each in past_errors}
         urls = [url for url in reversed(by_run.values()) if url]
         return History(kind, len(self.runs), len(by_run), since, (*urls[:-1][: _MOST_LINKS - 1], *urls[-1:]))
+
+    def _outgrew_chance(
+        self, past_errors: Sequence[PastError], error: Finding, jobs: Sequence[JobResult]
+    ) -> bool:
+        """Whether a flake has become a real fault: it stays in these jobs, or fails more than it ever did."""
+        stuck = _twice_running([each for each in past_errors if not self._episode(each)])
+        if 2 * sum(job.configuration in stuck for job in jobs) > len(jobs):
+            return True
+        by_run = Counter(each.run for each in past_errors)
+        most_at_once = max(count + _unread_failures(self.runs[run]) for run, count in by_run.items())
+        # A bare status may be another fault in the same test, so it gets no margin.
+        return len(jobs) > (2 * most_at_once + 2 if is_specific(error) else most_at_once)
+
+    def _count_episodes(self, past_errors: Sequence[PastError]) -> int:
+        """How often the error came and then went."""
+        return sum(breakage.is_over for breakage in self.breakages(past_errors))
 
     def _similar(self, error: Finding) -> list[PastError]:
         """The same error, or other values at the same line, or where the line was before it moved."""
@@ -187,7 +205,8 @@ def can_flake(error: Finding) -> bool:
 def is_steady(past_errors: Sequence[PastError]) -> bool:
     """Whether it struck as a real fault does: in several jobs of one run, or twice running in one job."""
     standing = [each for each in past_errors if not each.replaced]
-    return _persists(standing) or len({each.run for each in standing}) < len({each.job for each in standing})
+    runs, jobs = {each.run for each in standing}, {each.job for each in standing}
+    return len(jobs) > len(runs) or bool(_twice_running(standing))
 
 
 def _fits(values: Sequence[str], seen: set[tuple[str, ...]]) -> bool:
@@ -196,9 +215,14 @@ def _fits(values: Sequence[str], seen: set[tuple[str, ...]]) -> bool:
     return len(seen) > 1 and all(ours in theirs or len(set(theirs)) > 1 for ours, *theirs in columns)
 
 
-def _persists(past_errors: Sequence[PastError]) -> bool:
+def _unread_failures(run: RunResult) -> int:
+    return sum(job.job.status is Status.FAILED and job.log.state is LogState.UNREAD for job in run.jobs)
+
+
+def _twice_running(past_errors: Sequence[PastError]) -> set[str]:
+    """The configurations that have the error in two runs in a row."""
     seen = {(each.run, each.job.configuration) for each in past_errors}
-    return any((run + 1, configuration) in seen for run, configuration in seen)
+    return {configuration for run, configuration in seen if (run + 1, configuration) in seen}
 
 
 def is_same_error(one: Finding, other: Finding) -> bool:

@@ -88,7 +88,7 @@ class Judge:
             return occurrence
         if reaches == [Reach.HAS]:
             occurrence = self._against_its_match(occurrence, same)
-        elif reaches == [Reach.SHORT] and (other := self._elsewhere_on(base, error)):
+        elif reaches == [Reach.SHORT] and (other := self._elsewhere_on_base(error)):
             occurrence = replace(occurrence, novelty=Novelty.ON_BASE, base=other)
         if occurrence.novelty is Novelty.ON_BASE and can_flake(error) and self.timeline.comes_and_goes(error):
             return replace(occurrence, novelty=Novelty.UNKNOWN, base=None)
@@ -107,16 +107,14 @@ class Judge:
         if error not in self._moved:
             self._moved[error] = any(
                 self._evidence.reach(ours, past.error, past.job) is Reach.PAST
-                for past in self.timeline.past_errors(error)
-                if past.run == len(self.timeline.runs) - 1
-                and (ours := counterpart(past.job, base, self.head))
+                for past in self.timeline.on_newest_run(error)
+                if (ours := counterpart(past.job, base, self.head))
             )
         return self._moved[error]
 
-    def _elsewhere_on(self, base: RunResult, error: Finding) -> JobResult | None:
-        newest = len(self.timeline.runs) - 1
-        standing = (s for s in self.timeline.past_errors(error) if s.run == newest and not s.replaced)
-        return next((s.job for s in standing if is_same_error(error, s.error)), None)
+    def _elsewhere_on_base(self, error: Finding) -> JobResult | None:
+        standing = (past for past in self.timeline.on_newest_run(error) if not past.replaced)
+        return next((past.job for past in standing if is_same_error(error, past.error)), None)
 
     def _against_its_match(self, occurrence: Occurrence, base: JobResult) -> Occurrence:
         """The same job of the base has this message. Its line may have moved, but it may not have spread."""

@@ -83,7 +83,8 @@ class Peers:
         self._marked: dict[Hashable, int] = defaultdict(int)
         # By an error's outline: the jobs that have been asked about one, and those that got past it.
         self._answers: dict[Hashable, tuple[int, int]] = {}
-        self._green = self._green_unseen = self._cancelled = self._stopped = 0
+        self._green = self._cancelled = self._stopped = 0
+        self._quiet = 0  # Finished jobs that may pass a test without naming it.
         for index, result in enumerate(jobs):
             bit = 1 << index
             logged = _logged_axes(result)
@@ -100,9 +101,8 @@ class Peers:
             self._machines[result.job.runner_name] |= bit
             if result.job.status in (Status.PASSED, Status.FAILED):
                 self._passed_tests[evidence.passed_tests(result)] |= bit
-            if result.job.status is Status.PASSED:
-                self._green |= bit
-                self._green_unseen |= bit if may_hide_tests(result) else 0
+                self._quiet |= bit if may_hide_tests(result) else 0
+            self._green |= bit if result.job.status is Status.PASSED else 0
             if result.job.status in _STOPPED and result.job.started:
                 self._stopped |= bit
                 for mark in evidence.marks(result):
@@ -126,12 +126,13 @@ class Peers:
     ) -> Condition | None:
         """`among` are the jobs whose passing of the same test counts, alike or not."""
         kind, having = cause.finding.category, self._mask(cause.results)
-        lacking = alike & (self._green | self._built_past(cause, alike & ~having))
+        got_past = self._got_past(cause, alike & ~having)
+        lacking = alike & (self._green | got_past)
         passing = self._green
         if kind is Category.TEST and tests:
             names = set(map(stable_name, tests))
             shown = union(jobs for passed, jobs in self._passed_tests.items() if not passed.isdisjoint(names))
-            passing = (shown & among | alike & self._green_unseen) & ~having
+            passing = (shown & among | alike & self._green & self._quiet | got_past) & ~having
             lacking = passing or lacking  # Where no log shows the test pass, green jobs are all there is.
         lacking &= ~having & ~self._mask(cause.elsewhere)
         # Failed jobs' logs are read first, so a compiler known only from them would seem to be at fault.
@@ -173,9 +174,11 @@ class Peers:
                 confined[cause.machine] |= self._mask(cause.results)
         return {name for name, failed in confined.items() if self._stands_out(name, failed)}
 
-    def _built_past(self, cause: ErrorGroup, candidates: int) -> int:
-        """The jobs that did not pass, but got past this build error."""
-        if cause.finding.category not in BUILD_PHASES:
+    def _got_past(self, cause: ErrorGroup, candidates: int) -> int:
+        """The jobs that did not pass, but got past this build error, or past this test without naming it."""
+        if cause.finding.category is Category.TEST and cause.finding.test and len(cause.jobs) > 1:
+            candidates &= self._quiet
+        elif cause.finding.category not in BUILD_PHASES:
             return 0
         error, source, candidates = cause.finding, cause.results[0], candidates & self._stopped
 

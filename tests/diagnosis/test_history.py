@@ -7,9 +7,9 @@ from bot.analysis.diagnose import diagnose
 from bot.analysis.resolve.pairing import Comparison
 from bot.logs.progress import with_built_objects
 from bot.logs.scanner import scan
-from bot.model.log import Category, Finding, Outcome
+from bot.model.log import Category, Finding, LogState, Outcome
 from bot.model.run import Status
-from tests.diagnosis.cases import compile_error, failed_test
+from tests.diagnosis.cases import bare_failure, compile_error, failed_test, grid
 from tests.support import make_job, make_run, make_test_run
 
 FLAKE = failed_test()
@@ -56,6 +56,8 @@ def judge(main, now, error=FLAKE, on_main=None):
         (".. cc FF", "FF", "on-base", None, 1, None),
         ("FF FF", "FF", "on-base", None, 2, None),
         (".. F. F.", "FF", "new", None, 2, None),
+        ("F.. - F.. - .F. .F.", "..F", "unknown", "flaky", 4, None),
+        ("F.. - F.. - .F. .F.", ".F.", "unknown", None, 4, None),
     ],
 )
 def test_a_test_is_new_old_or_a_known_flake_by_mains_runs(main, now, novelty, kind, failures, since):
@@ -105,10 +107,21 @@ def test_a_compile_error_that_main_fixed_and_the_change_brings_back_is_new():
         ("- F.", False),
         ("- Fc", False),
         ("FF - .F - FF", False),
+        ("- Fc cF Fc", True),
     ],
 )
 def test_a_test_is_fixed_only_if_it_was_no_flake(main, fixed):
     assert bool(judge(main, "..").fixed) is fixed
+
+
+@pytest.mark.parametrize(("base", "fixed"), [("FF....", True), ("F....F", False), ("F.F.FF", True)])
+def test_a_test_that_one_run_failed_in_a_few_scattered_jobs_is_not_fixed(base, fixed):
+    matrix = grid("gcc12 gcc13 clang16", std="17 20")
+    before, now = (
+        make_run([replace(job, axes=axes) for job, axes in zip(run(states, FLAKE).jobs, matrix, strict=True)])
+        for states in (base, "......")
+    )
+    assert bool(diagnose([Comparison(now, (before,))], None).fixed) is fixed
 
 
 @pytest.mark.parametrize("runs", [[], [make_test_run({})]], ids=["no runner", "no tests"])
@@ -121,6 +134,24 @@ def test_a_flake_that_now_fails_every_job_is_no_longer_a_known_flake():
     main = "F..... - .F.... ......"
     assert judge(main, "..F...").failures[0].history.kind == "flaky"
     assert judge(main, "FFFFFF").failures[0].history.kind is None
+
+
+def test_a_bare_status_is_a_known_flake_only_in_as_few_jobs_as_before():
+    main, bare = "F... - .F.. ....", bare_failure("Sort.Stable")
+    assert judge(main, "..F.", bare).failures[0].history.kind == "flaky"
+    assert judge(main, "..FF", bare).failures[0].history.kind is None
+    assert judge(main, "..FF").failures[0].history.kind == "flaky"
+
+
+def test_failed_jobs_whose_logs_were_not_read_may_have_had_the_flake_too():
+    unread = [make_job(f"job {n}", status=Status.FAILED, state=LogState.UNREAD) for n in range(1, 4)]
+    earlier = (
+        run("......", FLAKE),
+        run(".F....", FLAKE),
+        run("-", FLAKE),
+        make_run([job("job 0", "F", FLAKE), *unread]),
+    )
+    assert diagnose([Comparison(run("FFFFF.", FLAKE), earlier)], None).failures[0].history.kind == "flaky"
 
 
 @pytest.mark.parametrize(("message", "kind"), [("Took 170 ms of 100", "flaky"), ("Took 170 ms of 50", None)])
@@ -150,6 +181,17 @@ def test_an_address_in_a_tests_name_is_not_part_of_it():
     assert judge("FF", "FF", now, before).failures[0].novelty == "on-base"
 
 
+VIEW = "lib/CMakeFiles/w.dir/view.cpp.o"
+BEGUN = f"[ 11%] Building CXX object {VIEW}\n"
+GAVE_UP = "gmake[1]: *** [CMakeFiles/Makefile2:126: lib/CMakeFiles/w.dir/all] "
+
+
+def stopped_base(printed):
+    text = printed.encode()
+    log = with_built_objects(scan, [text[:20], text[20:60], text[60:]])
+    return make_run([make_job("job 0", status=Status.CANCELLED, log=replace(log, findings=()))])
+
+
 @pytest.mark.parametrize(
     ("printed", "novelty"),
     [
@@ -157,12 +199,27 @@ def test_an_address_in_a_tests_name_is_not_part_of_it():
         ("[1/9] Building CXX object other.o\n", "unknown"),
         ("[1/9] Building CXX object view.o\nFAILED: view.o \n", "unknown"),
         ("[1/9] Building CXX object view.o\x1b[K\n", "unknown"),
-        ("[ 11%] Building CXX object view.o\n", "unknown"),
+        (BEGUN, "unknown"),
+        (f"{BEGUN}[ 33%] Built target w\n", "new"),
+        (f"{BEGUN}[ 33%] Built target other\n", "unknown"),
+        (f"{BEGUN}{GAVE_UP}Error 2\n", "new"),
+        (f"[ 11%] \x1b[32mBuilding CXX object {VIEW}\x1b[0m\n{GAVE_UP}Error 2\n", "new"),
+        (f"{BEGUN}{GAVE_UP}Interrupt\n", "unknown"),
+        (
+            f"{BEGUN}gmake[2]: *** [lib/CMakeFiles/w.dir/build.make:76: {VIEW}] Error 1\n{GAVE_UP}Error 2\n",
+            "unknown",
+        ),
     ],
 )
-def test_a_stopped_build_got_past_the_objects_that_ninja_finished(printed, novelty):
-    text = printed.encode()
-    log = with_built_objects(scan, [text[:20], text[20:]])
-    base = make_run([make_job("job 0", status=Status.CANCELLED, log=replace(log, findings=()))])
-    (failure,) = diagnose([Comparison(run("F", compile_error(target="view.o")), (base,))], None).failures
-    assert failure.novelty == novelty
+def test_a_stopped_build_got_past_the_objects_that_it_finished(printed, novelty):
+    head = run("F", compile_error(target=VIEW))
+    base = stopped_base(printed.replace("view.o", VIEW))
+    assert diagnose([Comparison(head, (base,))], None).failures[0].novelty == novelty
+
+
+@pytest.mark.parametrize(
+    ("printed", "novelty"), [("[1/9] Building CXX object a.o\n", "new"), ("", "unknown")]
+)
+def test_a_job_that_built_an_object_got_past_configuring(printed, novelty):
+    head = run("F", Finding(Category.CONFIGURE, "Unknown CMake command", "CMakeLists.txt", 4))
+    assert diagnose([Comparison(head, (stopped_base(printed),))], None).failures[0].novelty == novelty

@@ -3,8 +3,9 @@
 from datetime import datetime, timedelta
 
 import pytest
+from msgspec.structs import replace
 
-from bot.model.log import Category, Finding, Log, LogState, Outcome
+from bot.model.log import Category, Counts, Finding, Log, LogState, Outcome
 from bot.model.run import Status
 from tests.diagnosis.cases import compile_error, diagnose_jobs, failed_test, grid
 from tests.support import make_job, make_test_run
@@ -162,3 +163,14 @@ def test_passing_jobs_that_no_short_formula_names_are_counted():
     jobs = builds(lambda axes: axes["std"] == "14")
     twins = [make_job(f"{job.job.name} again", job.axes, status=Status.CANCELLED) for job in jobs]
     assert diagnose_jobs(jobs + twins).failures[0].condition.passing_text == "6 other jobs"
+
+
+def test_a_quiet_runner_that_failed_another_test_got_past_this_one():
+    def job(axes):
+        errors = [failed_test("Other", line=80), *[failed_test()] * (axes["compiler"] == "clang")]
+        named = make_test_run({error.test: Outcome.FAILED for error in errors})
+        quiet = replace(named, unnamed=Counts(passed=10 - len(errors)))
+        return make_job(name_of(axes), axes, errors, test_runs=[quiet])
+
+    failures = diagnose_jobs([job(axes) for axes in MATRIX]).failures
+    assert [failure.condition.text for failure in failures] == ["every configuration", "clang"]
