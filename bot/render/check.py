@@ -98,7 +98,7 @@ def _next_step(view: View) -> Line:
 
 
 def _untested(view: View) -> list[Block]:
-    """A job that fails, however old the reason, says nothing about this change."""
+    """Failed jobs are among them: one that fails for an old reason proves nothing about this change."""
     jobs = _jobs_with(view, Status.FAILED, Status.CANCELLED, Status.SKIPPED)
     opening = f" {count(len(jobs), 'job')} did not run to a pass, so this change is unproven there: "
     return [sentence(Strong("Untested:"), opening, *view.listed(jobs, view.job_link), ".")] if jobs else []

@@ -1,4 +1,4 @@
-"""The pull request comment. E-mail folds nothing, so it is short for any run."""
+"""The pull request comment. It is also read in e-mail, which cannot fold text, so it is always short."""
 
 from msgspec.structs import replace
 
@@ -37,7 +37,7 @@ def render_comment(report: Report, full_report_url: str | None = None) -> str:
         body = _body(view)
         if _fits(text := _write(view, [*body, *footer])):
             return text
-    # Only names and addresses of absurd length get here.
+    # Still too long, which takes huge names or addresses.
     while not _fits(text) and body:
         body.pop()
         text = _write(view, [*body, sentence("The rest is too long for a comment."), *footer])

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 
 from msgspec import Struct
 
@@ -34,8 +34,7 @@ _KINDS: tuple[Callable[[JobResult], object], ...] = (
     lambda result: result.role,
 )
 
-# A cause is lost in its cells if they hold this many times more passing jobs.
-_DROWNED = 3
+_MOST_PASSES_BESIDE_A_FAILURE = 3  # In the cells that have the cause.
 
 # For each axis of the rows, or of the columns, the position of a value. None where a job has none.
 Place = tuple[int | None, ...]
@@ -81,11 +80,12 @@ def grid_of_top_cause(report: Report, most_rows: int, most_columns: int) -> Grid
 
 
 def _jobs_to_compare(report: Report, failure: Failure) -> Iterator[list[JobResult]]:
-    """Ever wider circles around the failing jobs, to keep builds, wheels and tests apart if possible."""
+    """Ever larger sets of jobs like the failing ones, to keep builds, wheels and tests apart if possible."""
     struck, blamed = set(failure.jobs), blamed_axes(failure)
     is_everywhere = failure.condition and not any(failure.condition.any_of)
     if is_everywhere or failure.finding.category is Category.INFRA:
         return
+    # Only a condition justifies mixing stages in one grid.
     for kind_of in _KINDS if blamed else _KINDS[:-1]:
         kinds = {kind_of(result) for result in report.jobs if result.job.id in struck}
         jobs = [result for result in report.jobs if kind_of(result) in kinds]
@@ -94,11 +94,11 @@ def _jobs_to_compare(report: Report, failure: Failure) -> Iterator[list[JobResul
 
 
 def _sets_apart(grid: Grid, struck: Collection[int]) -> bool:
-    """Some jobs passed, and the cause is not lost among the passing jobs of its own cells."""
-    everywhere = [job for cell in grid.cells for job in cell]
-    beside = [job for cell in grid.cells if any(job.job.id in struck for job in cell) for job in cell]
-    shown = sum(job.job.id in struck for job in beside)
-    return shown > 0 and _passes(beside) < _passes(everywhere) and _passes(beside) <= _DROWNED * shown
+    """Jobs passed in other cells, and the cause is not lost among the passing jobs of its own."""
+    failures = [sum(job.job.id in struck for job in cell) for cell in grid.cells]
+    passes = list(map(_passes, grid.cells))
+    beside = sum(compress(passes, failures))
+    return any(failures) and beside < sum(passes) and beside <= _MOST_PASSES_BESIDE_A_FAILURE * sum(failures)
 
 
 def _has_enough_results(grid: Grid, failure: Failure) -> bool:

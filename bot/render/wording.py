@@ -182,7 +182,7 @@ def short_duration(seconds: float) -> str:
     """For a cell of the grid: `48s`, `21m`, `1.5h`."""
     if seconds < 59.5:
         return f"{seconds:.0f}s"
-    return f"{seconds / 60:.0f}m" if seconds < 5970 else f"{seconds / 3600:.1f}h"
+    return f"{seconds / 60:.0f}m" if seconds / 60 < 99.5 else f"{seconds / 3600:.1f}h"
 
 
 def job_counts(counts: dict[Status, int]) -> str:

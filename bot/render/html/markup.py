@@ -76,7 +76,7 @@ def _block(block: Block) -> Markup:
 
 
 def _folded(block: Block) -> Block:
-    """So that the next card is in sight."""
+    """A card folds even short tables, so that the next card is in sight."""
     is_long = isinstance(block, Table) and len(block.rows) > _LONGEST_OPEN_TABLE_OF_A_CARD
     return replace(block, folded=True) if is_long else block
 

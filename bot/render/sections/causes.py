@@ -29,7 +29,7 @@ from bot.text import count
 
 _JOBS_NAMED = 2
 _TESTS_NAMED = 3
-_LONGEST_PASSING_TEXT = 80  # The grid tells a longer one better.
+_LONGEST_PASSING_TEXT = 80  # A longer one does not parse at first reading.
 _CAUSES_WITHOUT_INDEX = 5
 _NO_LOG = {LogState.UNREAD: "Its log was not read.", LogState.UNAVAILABLE: "Its log is not available."}
 
@@ -64,7 +64,7 @@ def in_short(view: View) -> list[Block]:
 
 
 def _quoted(view: View, number: int, failure: Failure) -> list[Block]:
-    wanted = failure if failure.blocking else replace(failure, rerun=None)  # Nobody waits for a re-run.
+    wanted = failure if failure.blocking else replace(failure, rerun=None)  # It blocks nothing.
     commands: list[Line] = [
         [f"{verb}: ", Code(command)] for verb, command in _commands(view, wanted) if "\n" not in command
     ]

@@ -73,9 +73,9 @@ def in_full(view: View) -> list[Block]:
         by_name = {view.job(job).job.name: job for job in gaps.never_started_jobs}
         blocks += view.job_table(["Never started"], list(by_name.values()), noun="job name")
     # Passing jobs' logs are often left unread on purpose, so only the others are named.
-    missed = [job for job in gaps.unread_jobs if _was_wanted(view.job(job))]
+    missed = [job for job in gaps.unread_jobs if _is_worth_naming(view.job(job))]
     return blocks + view.job_table(["Not read whole", "Log"], missed, lambda result: [result.log.state])
 
 
-def _was_wanted(result: JobResult) -> bool:
+def _is_worth_naming(result: JobResult) -> bool:
     return result.log.state is not LogState.UNREAD or result.job.status is Status.FAILED

@@ -22,7 +22,7 @@ function duration(seconds) {
 function shortDuration(seconds) {
   if (seconds == null) return duration(null);
   if (seconds < 59.5) return duration(Number(seconds.toPrecision(2)));
-  return seconds < 5970 ? `${Number((seconds / 60).toPrecision(2))} min` : `${(seconds / 3600).toFixed(1)} h`;
+  return seconds / 60 < 99.5 ? `${Number((seconds / 60).toPrecision(2))} min` : `${(seconds / 3600).toFixed(1)} h`;
 }
 
 /** The style sheet gives each status a sign as well as a colour. */
