@@ -11,11 +11,7 @@ from bot.model.run import Status
 from bot.text import count, shorten
 
 _NOT_COMPARED = "not compared"
-STATUS_WORDS = {status: str(status) for status in Status} | {
-    Status.RUNNING: "unfinished",
-    Status.UNKNOWN: "unknown outcome",
-}
-_WORDS_AFTER_A_NUMBER = STATUS_WORDS | {Status.UNKNOWN: "of unknown outcome"}
+STATUS_WORDS = {status: str(status) for status in Status} | {Status.RUNNING: "unfinished"}
 # For a job's status or a run's verdict. Each is two cells wide in any terminal, and has its own shape.
 ICONS = {"passed": "✅", "failed": "❌", "cancelled": "🚫", "skipped": "⏩", "running": "⏳", "unknown": "❔"}
 
@@ -64,7 +60,7 @@ def _passed(report: Report) -> str:
     counts, passed = report.job_counts, report.job_counts[Status.PASSED]
     if passed == len(report.jobs):
         return {1: "The job passed", 2: "2 jobs passed"}.get(passed, f"All {passed:,} jobs passed")
-    words = _WORDS_AFTER_A_NUMBER | {Status.FAILED: "allowed to fail"}
+    words = STATUS_WORDS | {Status.FAILED: "allowed to fail"}
     others = [f"{n:,} {words[s]}" for s, n in counts.items() if n and s is not Status.PASSED]
     return ", ".join([f"{count(passed, 'job')} passed", *others])
 
@@ -187,7 +183,7 @@ def short_duration(seconds: float) -> str:
 
 def job_counts(counts: dict[Status, int]) -> str:
     """`400 passed, 2 failed`: only the statuses that occur."""
-    return ", ".join(f"{counts[s]:,} {_WORDS_AFTER_A_NUMBER[s]}" for s in Status if counts.get(s))
+    return ", ".join(f"{counts[s]:,} {STATUS_WORDS[s]}" for s in Status if counts.get(s))
 
 
 def test_counts(tests: Counts) -> str:

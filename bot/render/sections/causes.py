@@ -186,7 +186,7 @@ def _where(view: View, failure: Failure) -> Line:
     else:
         evidence.insert(0, f"{condition.failing:,} of {count(condition.matching, 'job')}")
     line.append(f" ({'; '.join(evidence)})." if evidence else ".")
-    opening = " Passes on " if condition.others_pass else " Not seen on "
+    opening = " Passes on " if condition.others_pass else " Absent on "
     passing = condition.passing_text
     return [*line, opening, passing, "."] if passing and len(passing) <= _LONGEST_PASSING_TEXT else line
 
