@@ -22,9 +22,10 @@ from bot.app.scope import has_failure, in_scope, jobs_with_errors, logs_to_read
 from bot.app.settings import Options
 from bot.github.errors import GitHubError
 from bot.github.payloads import RunPayload
-from bot.logs.guess import rerank_with, usual_lines
+from bot.logs.guess import rerank_with
 from bot.logs.progress import with_built_objects
 from bot.logs.scanner import scan
+from bot.logs.usual_lines import usual_lines
 from bot.model.log import Ending, Log, LogState
 from bot.model.result import File, ParsedRun, Role, RunResult
 from bot.model.run import Job, PullRequest, Run, Status

@@ -19,7 +19,7 @@ from bot.model.log import MAX_FINDINGS, Category, Ending, Finding, Log, LogState
 _FINDINGS_WITH_EXCERPTS = 50
 _NEAR_EXIT_BYTES = 3_000
 # Scripts try out the compiler on such a file.
-_SCRATCH_SOURCE = r"(?m)(?:^|: )(?:<stdin>|/tmp/(?:tmp\w++/)?[\w-]++\.c(?:c|pp)?):"
+_SCRATCH_SOURCE = r"(?m)(?:^|: )(?:<stdin>|conftest\.c\w*+|/tmp/(?:tmp\w++/)?[\w-]++\.c(?:c|pp)?):"
 _CRASH_CODES = tuple(f" code {128 + signal}." for signal in (4, 6, 8, 11))
 _CHORE_BYTES, _WORK_BYTES = 1_000, 10_000  # Of output.
 
@@ -171,7 +171,7 @@ def _is_certain(error: LoggedError, step: StepState) -> bool:
         return False
     # Make does not say which output is a target's, so an earlier command's error may pass for its own.
     named = finding.builder and (finding.builder != "make" or (finding.target or "").endswith((".o", ".obj")))
-    return bool(named or finding.files) or not step.exit_message
+    return bool(named or (finding.files and error.rank is not Rank.HINT)) or not step.exit_message
 
 
 def _exit_status(step: StepState) -> list[Finding]:

@@ -1,65 +1,39 @@
 """Explains a failed step by the best of its lines, where no reader did so beyond doubt."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import inf
 from textwrap import dedent
 
 from msgspec.structs import replace
 
-from bot.logs.cues import Cue, CueFinder
+from bot.logs import phrases
 from bot.logs.line_kinds import (
     LABELLED,
-    OF_FAILURE,
+    SPECIFIC,
     VAGUE,
     Kind,
-    bare_text,
     place_and_message,
     shape_of,
     wording_of,
 )
-from bot.logs.line_scores import FAIR_SCORE, LEAST_SCORE, ScoredLine, best_of, score_lines
-from bot.logs.lines import Line
+from bot.logs.line_scores import (
+    FAIR_SCORE,
+    NEXT_COMMAND,
+    SUCCEEDED,
+    ScoredLine,
+    best_of,
+    score_lines,
+    whole_message,
+)
 from bot.logs.paths import repository_path
-from bot.logs.phrases import VARIABLE
 from bot.logs.state import ANNOTATION, one_line, quote
-from bot.logs.windows import Windows
 from bot.model.log import Category, Finding, Log, Unexplained
 
 _MARGIN = 2  # By this much a later line must outscore a recognised error to replace it.
+_NEAR_LINES = 3
 _CLOSE = 3  # A line that scores this close to the best is shown too.
-_MESSAGE_LINES = 3
 _EXCERPT_LINES, _LINES_ABOVE, _RUNNER_UP_LINES = 20, 4, 4
-_LAST_LINES = 50  # All of these are sought in a passing log, whatever their wording.
-_MOST_COMPARISONS = 2_000  # For one line, in a passing log.
-
-
-def rerank(log: Log, passing: Iterable[bytes]) -> Log:
-    """The log, explained again in the light of a passing log of the same job."""
-    return rerank_with(log, usual_lines([log], passing))
-
-
-def usual_lines(logs: Iterable[Log], passing: Iterable[bytes]) -> frozenset[str]:
-    """The shapes of those lines of the unexplained steps that the passing log prints too."""
-    sought: dict[bytes, set[str]] = defaultdict(set)
-    for step in (log.unexplained for log in logs if log.unexplained):
-        for from_end, line in enumerate(reversed(score_lines(step.lines, ()))):
-            constant = max(re.split(VARIABLE, line.wording.text), key=len).strip()[:40]
-            may_count = line.wording.kind in OF_FAILURE or line.score >= LEAST_SCORE or from_end < _LAST_LINES
-            if may_count and shape_of(constant):
-                sought[constant.encode()].add(shape_of(line.wording.text))
-    if not sought:
-        return frozenset()
-    finder = CueFinder([Cue(constant, constant) for constant in sought])
-    comparisons = dict.fromkeys(sought, 0)
-    usual: set[str] = set()
-    for window in Windows(passing):
-        for position, constant in finder.find(window.data, window.start, window.end):
-            if comparisons[constant] < _MOST_COMPARISONS and not sought[constant] <= usual:
-                comparisons[constant] += 1
-                usual |= sought[constant] & {shape_of(bare_text(Line(window, position).text))}
-    return frozenset(usual)
 
 
 def rerank_with(log: Log, usual: Collection[str] | None) -> Log:
@@ -77,6 +51,8 @@ def rerank_with(log: Log, usual: Collection[str] | None) -> Log:
     if standing := [line for finding, line in known.items() if finding not in passed_over]:
         findings = [finding for finding in step.findings if finding not in passed_over]
         doubtful = _has_rival(standing, lines)
+        if doubtful and all(line and line.went_on >= NEXT_COMMAND for line in standing):
+            findings = [_in_doubt(f, known[f], lines) if f in known else f for f in findings]
     else:
         statuses = [finding for finding in step.findings if finding.generic] or [*filter(None, [step.status])]
         findings, doubtful = _guess(step, lines, best) if best else statuses, bool(lines)
@@ -116,15 +92,31 @@ def _has_rival(recognised: Sequence[ScoredLine | None], lines: Sequence[ScoredLi
     return any(line.number > last and line.score >= FAIR_SCORE for line in lines)
 
 
+def _in_doubt(finding: Finding, line: ScoredLine | None, lines: Sequence[ScoredLine]) -> Finding:
+    """The script went on after this error, and then something else complained. Either may be the reason."""
+    later = best_of(lines[lines.index(line) + 1 :]) if line else None
+    shown = finding.excerpt.split("\n")[: _EXCERPT_LINES - 2] + (["…", later.raw] if later else [])
+    return replace(finding, excerpt=quote(shown), generic=True, guess=True)
+
+
 def _is_outranked(finding: Finding, line: ScoredLine | None, best: ScoredLine | None) -> bool:
     """Whether a recognised error only wraps the reason, or is one that the step got over."""
     if best is None or line is best:
         return False
     if only_wraps(finding):
-        return best.strength >= VAGUE and best.wording.kind is not Kind.WRAPPER
+        just_above = line is not None and 0 < line.number - best.number <= _NEAR_LINES
+        return best.strength >= (VAGUE if just_above else SPECIFIC) and best.kind is not Kind.WRAPPER
     if line is None or best.number < line.number:
         return False
-    return best.score >= LABELLED - line.penalty + _MARGIN or (line.survived and best.strength >= FAIR_SCORE)
+    if finding.files:  # A linter's warning.
+        return bool(line.went_on) or best.score >= LABELLED
+    if finding.category is Category.OTHER:  # Scripts often go on after a package manager's error.
+        return best.score >= LABELLED - line.penalty + (0 if line.went_on else _MARGIN)
+    if line.went_on >= SUCCEEDED:
+        return best.score >= FAIR_SCORE
+    # They seldom get over a broken build or a crash, and whatever they then lack is no news.
+    is_news = best.score >= SPECIFIC and not re.search(phrases.LACKING, best.text)
+    return line.went_on >= NEXT_COMMAND and is_news
 
 
 def _guess(step: Unexplained, lines: Sequence[ScoredLine], best: ScoredLine) -> list[Finding]:
@@ -133,7 +125,7 @@ def _guess(step: Unexplained, lines: Sequence[ScoredLine], best: ScoredLine) -> 
     frame, *others = frames or [Finding(Category.OTHER, "")]
     if frame.tool not in ("", ANNOTATION) and frame.message in best.raw:
         return frames
-    file, number, message = place_and_message(_message(lines, best))
+    file, number, message = place_and_message(whole_message(lines, best))
     if path := file and repository_path(file, step.checkouts):
         frame = replace(frame, file=path, line=max(number or 0, 1))
     elif frame.category is Category.OTHER:  # Or else the place is that of the call that failed.
@@ -142,28 +134,14 @@ def _guess(step: Unexplained, lines: Sequence[ScoredLine], best: ScoredLine) -> 
     return [guess, *(other for other in others if other.target and other.target != frame.target)]
 
 
-def _message(lines: Sequence[ScoredLine], best: ScoredLine) -> str:
-    """The line, with those that complete it."""
-    parts = [best.wording.text]
-    index = lines.index(best)
-    for above, line in zip(lines[index:], lines[index + 1 : index + _MESSAGE_LINES], strict=False):
-        if line.wording.kind not in (Kind.PLAIN, Kind.TROUBLE) or line.number > above.number + 2:
-            break
-        wrapped = above.wording.text[0] == line.wording.text[0] == "|" != line.wording.text[-1]
-        if not (wrapped or above.wording.text.endswith((":", ","))):
-            break
-        parts.append(line.wording.text.removeprefix("| "))
-    return " ".join(parts)
-
-
 def _excerpt(lines: Sequence[ScoredLine], best: ScoredLine) -> str:
     """The line among its neighbours, and the runner-up if that stands elsewhere and came close."""
     lines = [line for line in lines if line is best or not re.match(r"##\[(?:end)?group", line.raw)]
     shown = _around(lines, best, _LINES_ABOVE, _EXCERPT_LINES)
-    said = {shape_of(line.wording.text) for line in shown}
+    said = {shape_of(line.text) for line in shown}
     close = (line for line in lines if line.score >= best.score - _CLOSE and line.wording.strength >= VAGUE)
     parts = [shown]
-    if second := best_of([line for line in close if shape_of(line.wording.text) not in said]):
+    if second := best_of([line for line in close if shape_of(line.text) not in said]):
         shown = _around(lines, best, _LINES_ABOVE - 1, _EXCERPT_LINES - _RUNNER_UP_LINES - 1)
         other = [line for line in _around(lines, second, 0, _RUNNER_UP_LINES) if line not in shown]
         parts = sorted(filter(None, [shown, other]), key=lambda part: part[0].number)
@@ -176,6 +154,6 @@ def _around(lines: Sequence[ScoredLine], line: ScoredLine, above: int, most: int
     near = [other for other in lines if abs(other.number - line.number) <= 2 * most]
     start = max(min(near.index(line) - above, len(near) - most), 0)
     shown = near[start : start + most]
-    while shown[-1] is not line and shown[-1].wording.kind is Kind.PROGRESS:
+    while shown[-1] is not line and shown[-1].kind is Kind.PROGRESS:
         shown.pop()
     return shown

@@ -12,6 +12,8 @@ from bot.logs import phrases
 LABELLED = 6  # It calls itself an error.
 SPECIFIC = 4  # It says what went wrong, or where.
 VAGUE = 3  # It has a word of trouble.
+INDIRECT = 2.5  # A grave warning, a request, or the name of what failed.
+FAINT = 2.2  # It denies or demands something.
 LAST_WORDS = 1.25  # It counts only at the very end.
 
 ERROR_MARK, WARNING_MARK = "##[error]", "##[warning]"
@@ -23,6 +25,7 @@ _COMMAND_OPTIONS = 4  # With this many, a line that has no label is a command.
 class Kind(Enum):
     PLAIN = auto()
     PROGRESS = auto()  # Work going on.
+    COMMAND = auto()  # A script starts its next command.
     TOLERATED = auto()  # The program says that it carries on.
     DETAIL = auto()  # A stack frame, quoted source, an echoed command or advice.
     SUCCESS = auto()  # A test or a stage ended well.
@@ -69,7 +72,7 @@ def place_and_message(text: str) -> tuple[str | None, int | None, str]:
 def wording_of(line: str) -> Wording:
     text = bare_text(line)
     marked = line.startswith(ERROR_MARK)
-    labelled = marked or bool(re.search(phrases.LABEL, text))
+    labelled = marked or _has_error_label(text)
     placed = bool(re.match(phrases.PLACE, text))
     if kind := _aside(text, labelled, placed):
         return Wording(kind, text)
@@ -78,12 +81,20 @@ def wording_of(line: str) -> Wording:
     if (not placed or re.search(phrases.EXIT_STATUS, said)) and (status := _status(text, said, labelled)):
         return status
     strength = _strength(said, labelled, placed) + marked
-    if not labelled and (line.startswith(WARNING_MARK) or re.search(phrases.WARNING, text)):
+    if not labelled and (line.startswith(WARNING_MARK) or re.search(phrases.MINOR, clip(line))):
         grave = line.startswith(WARNING_MARK) or placed or re.search(phrases.FAILS, said)
-        strength = min(strength, VAGUE - 0.5 if grave else LAST_WORDS)
-    if re.match(phrases.HOUSEKEEPING, text):
+        strength = min(strength, INDIRECT if grave else LAST_WORDS)
+    if re.match(phrases.REQUEST, _unlabelled(text)):
+        strength = min(strength, INDIRECT)
+    if re.match(phrases.HARMLESS, text):
         strength = min(strength, LAST_WORDS)
     return Wording(Kind.TROUBLE if strength else Kind.PLAIN, text, strength)
+
+
+def _has_error_label(text: str) -> bool:
+    """A warning may quote an error."""
+    label = re.search(phrases.LABEL, text)
+    return label is not None and not re.search(r"(?i)\bwarning: ", text[: label.start()])
 
 
 def _unlabelled(text: str) -> str:
@@ -97,6 +108,10 @@ def _aside(text: str, labelled: bool, placed: bool) -> Kind | None:
         return None
     if re.search(phrases.CLEAN_UP, text):
         return Kind.CLEAN_UP
+    if re.match(phrases.GIVES_UP, text):
+        return Kind.WRAPPER
+    if re.match(phrases.COMMAND, text):
+        return Kind.COMMAND
     if re.match(phrases.DETAIL, text) or re.match(phrases.DETAIL, message):
         return Kind.DETAIL
     if re.search(phrases.SUCCESS, text) and not re.search(r"[1-9]\d*+ fail", text):
@@ -130,12 +145,14 @@ def _status(text: str, said: str, labelled: bool) -> Wording | None:
     if item and len(telling) > 2:
         return Wording(Kind.FAILED_ITEM, text, SPECIFIC)
     if item:
-        return Wording(Kind.FAILED_ITEM, text, VAGUE - 0.5 if telling or " " in said.expandtabs() else 0)
-    least = 1 if labelled and "fail" not in said.lower() else 2
-    if len(telling) >= least:
+        return Wording(Kind.FAILED_ITEM, text, INDIRECT if telling or " " in said.expandtabs() else 0)
+    if len(telling) > 1 and re.search(phrases.ONLY_FAILED, said):
+        return Wording(Kind.FAILED_ITEM, text, INDIRECT)
+    least = 1 if labelled and not re.search(r"(?i)fail|during", said) else 2
+    if len(telling) >= least or re.search(phrases.COMPARISON, said):
         return None
-    if heading or re.search(r"(?i)fail|occurred", said):
-        return Wording(Kind.WRAPPER, text, heading=heading or labelled)
+    if heading or re.search(r"(?i)fail|occurred|during", said):
+        return Wording(Kind.WRAPPER, text, LAST_WORDS if telling else 0, heading or labelled)
     return Wording(Kind.TROUBLE, text, LAST_WORDS, heading=labelled)  # `Error: oops` proves no failure.
 
 
@@ -153,7 +170,7 @@ def _strength(text: str, labelled: bool, placed: bool) -> float:
     if re.search(phrases.VAGUE, text):
         return VAGUE + 1.5 * from_program + placed / 2
     if re.search(phrases.FAINT, text):
-        return VAGUE - 1 + 1.5 * from_program + placed
+        return FAINT + 1.5 * from_program + placed
     if placed or not from_program:
         return SPECIFIC * placed
     return VAGUE if len(text.split()) > 3 else LAST_WORDS  # A program gives its name when it complains.

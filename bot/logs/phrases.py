@@ -35,6 +35,7 @@ PLACE = (
     r"(?P<file>(?:[A-Za-z]:[^:'\"]{0,300}?|[^\s:()'\"]{0,300}?)\w\.[A-Za-z][\w+]{0,9})"
     r"(?::(?P<line>\d{1,9})(?>:\d++|)(?::| -|(?= ))|\((?P<row>\d{1,9})(?:,\d++)?\) ?:) *+(?=\S)"
 )
+# A program gives its name when it complains.
 PROGRAM = r"[a-z./][\w./+-]*+(?:\[\d++\])?: (?!warning|note|info)\S"
 _CROSS = "[✘✖✗×❌⨯●]"
 # What a message is quoted without.
@@ -56,17 +57,19 @@ CRASH = _any_case(
     r"segmentation fault|bus error|illegal instruction|double free|stack smashing|^killed$",
     r"floating point exception|assertion\b.*\bfailed|error while loading shared",
 )
+# From those that say what went wrong, to those that only hint at it.
 SPECIFIC = r"\b" + _any_case(
     r"not (?:be )?(?:found|exist|set|recogni[sz]ed|permitted|allowed|supported|installed|possible)",
     r"not (?:available|compatible|defined|match|find|a valid|satisfied|formatted|up.to.date)",
     r"no (?:such|space|match|module|rule|member|package|available|valid|suitable)",
     r"no \w++ (?:was |were )?found",
-    r"(?:can ?no|can'|could ?no|couldn')t \w|(?:does|did|is|was)n't \w|unable to|failed to \w",
+    r"(?:can ?no|can'|could ?no|couldn')t \w|(?:do|does|did|is|was)n't \w",
+    r"unable to|failed to (?!build|compile)\w",
     r"denied|refused|unauthori[sz]ed|forbidden|timed out|out of memory|broken pipe|core dumped",
     r"undefined (?:ref|sym)|unresolved|multiple definition|unbound variable|syntax error",
-    r"already exists|nothing provides|unmet dep|too (?:many|large|long)|overflowed by",
+    r"already exists|nothing provides|unmet dep|too (?:many|large|long)",
     r"error (?:while|occurred while|loading|reading|writing|opening)",
-    r"(?-i:E(?:NOENT|ACCES|CONN[A-Z]++|TIMEDOUT|NOSPC)\b|^CONFLICT\b)",
+    r"(?-i:E(?:NOENT|ACCES|CONN[A-Z]++|TIMEDOUT|NOSPC)\b|^CONFLICT\b|[A-Z]++_ERROR_[A-Z]{2})",
 )
 FAILS = _words(r"fail(?:s|ed|ing|ures?)?|errors?|went wrong|not ok|(?:issues|problems) found")
 VAGUE = _words(
@@ -74,34 +77,53 @@ VAGUE = _words(
     r"missing|invalid|illegal|incompatible|incorrect|mismatch(?:ed)?|wrong|bad|corrupt(?:ed)?|disallowed",
     r"un(?:known|expected|supported|recogni[sz]ed|defined|available|reachable)|conflict(?:s|ing)?",
     r"expect(?:ed|ing)|nothing to|unterminated|would|differs?|exceed(?:s|ed)|violations?",
-    r"outdated|out of date|stale",
+    r"outdated|out of date|stale|rejected|lacks?|lost|leak(?:s|ed)?|slower|regress(?:ed|ions?)|broken|bugs",
 )
-FAINT = _words(r"not?|please|must|should|needs?|require[sd]|below|(?:less|greater|more) than")
+FAINT = _words(r"not?|please|must|should|needs?|require[sd]|(?:below|above|over) the|\w+(?:er|ss|re) than")
+REQUEST = r"(?i)please |make sure "  # It follows the reason, if one is given.
 USAGE = r"[Uu]sage: "  # Printed in place of an error, or above one.
+# The line calls itself an error.
 LABEL = _any(
     r"(?<![\w/.=-])(?i:error|fatal|panic|exception|critical)(?: ?[\[(][\w -]++[\])]| [A-Z]*+\d++)? ?:(?!:)",
-    r"(?<![\w/-])(?:ERROR|FATAL|CRITICAL|ERR!|ERR_[A-Z_]++)(?![\w/=.'-])|(?i:\[(?:error|fatal)\])",
-    rf"^(?:npm |\d++:\d++ ++|CMake )?[Ee]rror[ ,](?!=)|^[Ee]: |^{_CROSS}.*(?:{SPECIFIC}|{VAGUE}|\b[Nn]o \w)",
+    r"(?<![\w/-])(?:ERROR|FATAL|CRITICAL|ERR!|ERR_[A-Z_]++)(?![\w/=.'-])",
+    r"(?i:\[(?:err|error|fatal|critical)\])",
+    r"^[EF]\d{4,8} \d",  # glog
+    r"^(?:npm |\d++:\d++ ++|CMake )?[Ee]rror[ ,](?!=)|^[Ee]: ",
+    rf"^{_CROSS}.*(?:{SPECIFIC}|(?!(?i:failed)){VAGUE}|\b[Nn]o \w)",
     r"\w(?:Error|Exception)(?: \[\w++\])?: |^[a-z_.]+\.[A-Z]\w++: |\bpanicked at |\wSanitizer: |:FAIL: ",
     r"(?:level|severity)\W{1,3}(?i:error|fatal)|treated as error:",
 )
-WARNING = r"(?i:(?<![\w/.=-])(?:warn(?:ing)?\b|deprecat))|^[Ww]: "
+# A warning, or what a logger takes for mere information.
+MINOR = _any(
+    r"(?i:(?<![\w/.-])(?:warn(?:ing)?\b|deprecat))|^[Ww]: ",
+    r"(?i:[\[(=](?:info|debug)\b|^(?:\w++ ){0,3}info\b)|\bINFO\b|^[IW]\d{4,8} ",
+)
 NONE_FAILED = _any_case(
     r"\b(?:0|no|without|zero) (?:\w++ )?(?:errors?|fail\w++|issues|problems)",
     r"(?:errors?|fail\w*+) ?[:=] ?0\b",
 )
 
-# The complaint of a command that tidies up, keeps a log, or tries out the compiler.
-HOUSEKEEPING = _any(
-    r"(?:\S+: line \d++: )?(?:rm|rmdir|p?kill|killall|umount|(?:cat|tail|head|ls|cp|mv)(?=: .*\blog)): ",
-    r"(?:<stdin>|conftest\.\w++):",
+# Complaints that seldom fail a step: of a command that tidies up or shows a log, or of a bare container.
+HARMLESS = _any(
+    r"(?:\S+: line \d++: )?(?:rm|rmdir|p?kill|killall|umount|(?:cat|tail|ls|tar|cp|mv)(?=: .*\blogs?\b)): ",
+    r"(?:debconf|invoke-rc\.d|dpkg-preconfigure|tput|mesg): |ALSA lib |Unable to find image .* locally",
+    r"\[ *+\d++\.\d{6}\] (?!Kernel panic)",  # A kernel boots.
+    r"(?:<stdin>|conftest\.\w++):",  # A script tries out the compiler.
+    r".*(?:terminal process group|no job control|cannot change locale|dependency resolver does not)",
+)
+COMPARISON = r"[=!<>]=[^=]| [<>] "  # With one, `Check failed` gives a reason.
+# What a failed build leaves the next command to complain of.
+LACKING = (
+    r"(?i)no such file|not found|(?:not|n't) (?:be )?(?:f[io]u?nd|exist|open|load|recogni[sz]ed)|\bno \w"
 )
 
 # Signs of failure that give no reason.
 
 EXIT_STATUS = _any_case(
-    r"\bexit(?:ed)?[ _-]?(?:with )?(?:error |exit )?(?:code|status|value|with)\b:? ?\(?-?(?!0\b)\w",
-    r"\bexited \(|\d exit status|(?:return|error) ?code:? ?\(?-?[1-9]|non-?zero (?:exit|code|status|return)",
+    r"\bexit(?:ed)?[ _-]?(?:with )?(?:error |exit )?(?:code|status|value)\b:? ?\(?-?(?!0\b)\w",
+    r"\bexit(?:ed)? with (?!0\b|(?:exit )?(?:code|status))\w",
+    r"\bexited \(|\d exit status|(?:return|error) ?\(?code:? ?\(?-?[1-9]",
+    r"non-?zero (?:exit|code|status|return)",
     r"\bfailed(?: with|:)? \(?(?:code|status|exit|returned)|\bError \d++(?: while executing)?$",
     r"\berror MSB3073:",  # MSBuild echoes the script that failed, a line at a time.
 )
@@ -110,9 +132,11 @@ WRAPPER = _any_case(
     # A pointer to other errors, or their number.
     r"\b(?:previous|above|earlier|one or more|some) (?:\w++ )?(?:errors?|problems?)|too many errors",
     r"\b(?:errors?|output) above|see above|encountered (?:an |'?\d++'? )?error|something went wrong",
-    r"errors? (?:occurred|generated|found)\W*+$|^issues found$|treated as errors|in strict mode",
+    r"errors? (?:occurred|generated|found)\W*+$|^issues found$",
+    r"treated as errors|abort\w*+ (?:due to|with) (?:\w++ )?warnings",
     r"(?<![\w.:-])[1-9]\d*+ (?:failed|failing|errors?|problems?)(?:[,.;:(]|$| [(|]| in | and )",
     # A driver whose child failed.
+    r"^error (?:in script \S++ )?(?:on|at) line \d++(?!.*: )|\d Abort(?:ed| trap)",
     r"^\S+: \*\*\* (?:\[|Wait)|build stopped|not remade because|compilation terminated|exiting now",
     r"\b(?:command|lto-wrapper|subprocess) failed|could not compile|linking with .* failed",
     r"^failed:? (?:\[code=\d++\] )?\S+\.(?:o|obj|so|a|exe)\b|execution failed for|failure running",
@@ -121,11 +145,14 @@ WRAPPER = _any_case(
     r"(?:failed (?:to build|building)|could not build) (?:installable )?wheel",
     r"^\W*+(?:npm )?err\S* (?:code|path|command|location|workspace|errno)\b",
 )
+GIVES_UP = r"\++ exit [1-9]"  # As `set -x` echoes it.
 FAILED_ITEM = _any(
     rf"^\W*+(?:FAIL(?:ED)?\b|not ok \d|\d++\) )|^(?!● ++\W){_CROSS}",
     r"(?:\.\.\. ?|\s)(?:FAILED|FAIL|ERROR)$|\.\.\.Failed$",
 )
-TEST_FAILED = r"\bFAIL(?:ED)?\b|\bFailed test\b"
+# Names what failed, and stops there.
+ONLY_FAILED = r"^[^:]*+(?::[^:]*+)?(?<= failed)$|^[^:]* failed[.!]$"
+TEST_FAILED = r"\bFAIL(?:ED)?\b|(?i:\bfailed test|\btest failed)\b"
 # A line that has no other words than these is a wrapper's too.
 STATUS_WORD = _any(
     r"an?|and|the|of|for|in|on|at|to|with|by|is|are|was|were|has|have|there|this|that|its?|during|while",
@@ -134,7 +161,7 @@ STATUS_WORD = _any(
     r"commands?|process|script|lifecycle|steps?|jobs?|tasks?|targets?|run(?:ning)?|execut(?:ion|ing)",
     r"tests?|suites?|checks?|results?|summary|total|short|info|report|details|logs?|output|following",
     r"completed|finished|stopped|aborting|exiting|found|returned|occurred|detected|multiple",
-    r"passed|skipped|warnings?",
+    r"passed|skipped|warnings?|all|some",
 )
 
 # Lines that are no reason, whatever words they hold.
@@ -144,27 +171,33 @@ DETAIL = _any(
     # A stack frame.
     r"at [^\s(]++ ?(?:\(.*|\[.*)?$|at (?:async|new) |File \".*\", line \d|#\d++ ++0x|\.\.\. \d++ more",
     r"from \S+:\d|\S+:\d++(?::in [`'].*| \+0x\w++|:\d++:?)?$|Traceback \(|In file included from",
+    r"Call Stack |\S+:\d++ \(\w++\)$",
     # Quoted source.
     r"raise |throw |(?:>+ *+)?\d++ *+(?:\d++ *+)?[|│]|[|│╵] *+[~^]|Line \|$",
     # An echoed command, or the help on an option.
     r"\++ |\[command\]|\$ |echo |-{1,2}[A-Za-z][\w-]*+(?:[ =,]|$)",
-    r"(?:\S++ )?(?:= )?(?i:note|hint|help|notice|debug)[:\]]|npm notice",
+    r"(?:\S++ )?(?:= )?(?i:note|hint|help|notice|debug)[:\]]",
 )
-CODE_OR_DATA = r"[;{]$|^[\w\"']++: \S+,$|^\w++: (?:true|false|null|undefined|'\w++')$|^\[\{|\(.*\)[})]$"
+CODE_OR_DATA = _any(
+    r"[;{]$|\(.*\)[})]$",
+    r"^[\w\"']++: \S+,$|^\w++: (?:true|false|null|undefined|'\w++')$|^\[\{",
+    r"^[A-Z][\w ]++:?  ++[\d /().%]++$",  # A row of statistics.
+)
 ADVICE = _any_case(
     r"for (?:more|further|full|additional) (?:info|detail|log|on)|more (?:info|details?) (?:at|can|is)",
-    r"\b(?:re-?)?run (?:\w++ )?(?:with|using) |complete log of|--help\b|after correcting",
+    r"\b(?:re-?)?run (?:\w++ )?(?:with|using) |complete log of|--help\b",
     r"^\W*+(?:see|visit|try|use(?! of)|if you|you can|to (?:see|fix|get))\b",
     r"^\W*+please (?:see|refer|read|report|submit)|please (?:open|file) an? (?:issue|bug)",
 )
 # Whatever failed before this was a probe.
 CONFIGURED = r"^-- (?:Configuring done|Build files have been written)|^config\.status: creating"
 SUCCESS = _any(
-    r"^(?:[✓✔√✅]|ok\b|PASS(?:ED)?\b|--- PASS|\[ *+(?:OK|PASS(?:ED)?) *+\]|Successfully |BUILD SUCCESS)",
+    r"^(?:[✓✔√✅]|ok\b|PASS(?:ED)?\b|--- PASS|BUILD SUCCESS|Done in \d)|\bSuccessfully ",
+    r"^(?i:\[ *+(?:ok|pass(?:ed)?) *+\])",
     r"(?:\.\.\. ?|[ .]{3})(?:ok|OK|Passed|PASSED|PASS)\b|\bPASSED(?: ++\[.*)?$|:PASS$",
     r"100% tests passed|test result: ok|^=* ?\d++ passed(?!.*fail)",
     CONFIGURED,
-    r"(?i:\b(?:succeeded|(?<!not complete )(?<!not )successful(?:ly)?)\W*+$)",
+    r"(?i:\b(?:succeeded|(?<!not complete )(?<!not )success(?:ful(?:ly)?)?)\W*+$)",
     r"(?i:\b(?:all (?:\d++ )?tests passed|^done)\W*+$)",
 )
 # Trouble that the program says it will get over.
@@ -172,19 +205,21 @@ TOLERATED = _any_case(
     r"\b(?:retrying|will retry|trying again|ignor(?:ed|ing)|continuing|falling back|non-fatal|skipping)\b",
     r"\b(?:as expected|expected (?:error|failure)|xfail)|\(optional\)",
 )
-_WORK = _any_case(
-    "compil|build|link|generat|test|check|runn|start|process|scann|search|look|resolv|creat|us|add|updat",
-    "download|fetch|clon|pull|collect|install|unpack|extract|sett|select|prepar|copy|load|read|writ",
-)
+# A command that a script echoes as it starts it, unless the script only reports or gives up.
+_REPORTS = "echo|printf|exit|return|false|set|local|test|cat|tail|grep|find|ls|rm|d[fu]|free|dmesg|s?ccache"
+COMMAND = rf"(?:\++ |\[command\])(?!(?:{_REPORTS})\b|\w++=)[a-z./]"
+# The first word of `Unpacking gears`.
+_DOING = r"(?i:(?!miss|warn|expect|conflict|\w*thing|str|dur|fail|abort|exit)[a-z]{2,}ing)\b"
 PROGRESS = _any(
     r"\[ *+\d++(?:%|,?\d*+ ?/ ?[\d,]++)\] |\d++(?:\.\d++)?%|-- |(?:Get|Hit|Ign):\d|=== RUN|\[ RUN",
-    rf"checking |(?:\w++: |\W++)?{_WORK}ing\b(?!.*(?i:\bfail|\berror\b|\bnot\b))",
+    rf"checking |(?:\w++: |\W++)?{_DOING}(?!.*(?i:\bfail|\berror\b|\bnot\b))",
     r"\S*make\S*: (?:Enter|Leav)ing |Requirement already|index \w++\.\.",
 )
 CLEAN_UP = _any_case(
     r"^(?:##\[group\]|\W*+)(?:\w++: )?"
     r"(?:clean(?:ing|ed)? ?-?up|tear(?:ing)? ?down|shutting down|stopping|terminat(?:e|ing)|killing)\b"
     r"(?! called| due)",
-    r"^\W*+(?:collect|gather|sav|dump|upload)ing (?:\w++ )?(?:logs?|diagnostics|core ?dumps)\W*+$",
-    r"no such (?:process|container)|^\++ (?:trap|cleanup|p?kill)",
+    r"no such (?:process|container)",
+    r"^\++ (?:trap|\w*clean_?up|\w*tear_?down|on_?e|p?kill|docker (?:rm|stop|logs))",
+    r"\b(?:collect|gather|sav|dump|print|show|upload)ing (?:\w++ ){0,2}(?:logs?|diagnostics|core ?dumps)\b",
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import dropwhile, takewhile
+from textwrap import dedent
 from typing import NamedTuple
 
 from bot.logs.lines import Line
@@ -45,6 +46,9 @@ def last_exception(report: Sequence[str], checkouts: Sequence[str]) -> Raised | 
     at, lines = _exception_lines(report)
     if not (said := list(filter(None, map(str.strip, lines)))):
         return None
+    if HEADER in said[:4]:  # A worker's exception, which its parent raises again with the whole traceback.
+        below, raised = _exception_lines(dedent("\n".join(lines)).split("\n"))
+        at, said = at + below, list(filter(None, map(str.strip, raised))) or said
     # Some libraries begin their message on the next line.
     message = " ".join(said[:4]) if said[0].endswith(":") else said[0]
     place = own_place(reversed(frames_in(report)), checkouts)

@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from bot.logs.guess import rerank
+from bot.logs.guess import rerank_with
 from bot.logs.scanner import scan
+from bot.logs.tracebacks import last_exception
+from bot.logs.usual_lines import usual_lines
 from tests.fake_github import runner_log
 from tests.logs.reading import read
 from tests.logs.test_blame import action, job, script
@@ -46,6 +48,10 @@ RECORDED = {
 }
 
 
+def rerank(log, passing):
+    return rerank_with(log, usual_lines([log], passing))
+
+
 def log_of(*lines, failed=True):
     return runner_log("job", "\n".join(lines), failed)
 
@@ -72,6 +78,14 @@ def test_the_reason_is_found_among_a_real_steps_noise(name):
         ["Cleaning up", "Error response from daemon: cannot stop db"],
         ["rm: cannot remove 'server.pid': No such file or directory"],
         ["For more information about the errors, please read the manual"],
+        ["Error on line 14 of ci/package.sh"],
+        ["##[error]The nightly gearbox build failed"],
+        ["error: Please make sure that your tools are up to date"],
+        ["rsync error: unexplained error (code 255) at io.c(232)"],
+        ["Collecting the logs", "tar: core.1: Cannot stat: No such file or directory"],
+        ["+ cleanup", "+ umount /mnt", "Error: the mount point is busy"],
+        ["Cacheable calls:   120 / 124 (96.77%)", "Errors:              4 / 124 ( 3.23%)"],
+        ["[10:00:03] [info] could not save the window's state"],
     ],
     ids=lambda after: after[0][:24],
 )
@@ -88,6 +102,14 @@ def test_wrappers_advice_and_clean_ups_are_passed_over(after):
         ["ERROR: the mirror is not available", "Attempt 1 failed, retrying"],
         ["fatal: no names found, cannot describe anything", "Compiling gears", "Running the generator"],
         [*LINK_PROBE, "-- Configuring done"],
+        ["ci.sh: line 4: nvidia-smi: command not found", "+ ./gen"],
+        ["E: Unable to locate package gears", "Reading package lists...", "Setting up cogs (1.0) ..."],
+        ["gear.h:2: warning: Member turn() of file gear.h is not documented.", "[3/3] Linking gen"],
+        ["conftest.c:1:10: fatal error: zstd.h: No such file or directory"],
+        ["Unable to find image 'gears:1' locally"],
+        ["libEGL warning: DRI3 error: Could not get a device"],
+        ["[ok]: a wrong type returns an error"],
+        ["Error: no cache", "tsc exited with code 0", "Done in 3.1s."],
         ["a.c:1:10: fatal error: zstd.h: No such file or directory", "All tests passed"],
     ],
     ids=lambda before: before[0][:24],
@@ -95,6 +117,61 @@ def test_wrappers_advice_and_clean_ups_are_passed_over(after):
 def test_an_error_that_the_step_got_past_is_not_blamed(before):
     result = job(script(*before, f"gen: {REASON}"))
     assert [(found.message, found.guess) for found in result.findings] == [(f"gen: {REASON}", True)]
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        ["+ ./gears", "ci.sh: line 9: ./gears: No such file or directory"],
+        ["Uploading the results", "curl: (22) The requested URL returned error: 401"],
+        ["Packaging", "ERROR: could not create the archive"],
+    ],
+    ids=lambda after: after[0],
+)
+def test_a_broken_build_is_not_replaced_by_what_follows_from_it(after):
+    found = job(script("g.cpp:3:1: error: no gears", *after)).findings[0]
+    assert (found.file, found.message) == ("g.cpp", "no gears")
+
+
+def test_an_error_that_the_script_went_on_from_is_a_guess_shown_beside_the_later_one():
+    later = "ci.sh: line 9: cogs: command not found"
+    [found] = job(
+        script("g++: error: unrecognized command-line option '-std=c++29'", "+ cogs", later)
+    ).findings
+    assert "-std=c++29" in found.message and found.guess and found.excerpt.endswith(later)
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (["WARN cannot cache", "+ echo 'KEY is empty'", "KEY is empty", "+ exit 1"], "KEY is empty"),
+        (["Comparing with the baseline", "Parse is 34% slower"], "Parse is 34% slower"),
+        (
+            ["E0102 10:00:00.1 7 a.cc:2] no config", "F0102 10:00:00.2 7 b.cc:5] Check failed: n > 0"],
+            "Check failed: n > 0",
+        ),
+        (
+            ["corrupted size vs. prev_size", "a.sh: line 2:  22 Aborted (core dumped) ./a"],
+            "corrupted size vs. prev_size",
+        ),
+        (["linux: success", "windows: failure"], "windows: failure"),
+    ],
+    ids=lambda value: value[:24] if isinstance(value, str) else "",
+)
+def test_a_reason_needs_no_label(lines, message):
+    assert job(script(*lines)).findings[0].message == message
+
+
+def test_a_workers_exception_is_told_and_not_its_parents():
+    report = [
+        "E   torch.multiprocessing.spawn.ProcessRaisedException: ",
+        "E   -- Process 0 terminated with the following error:",
+        "E   Traceback (most recent call last):",
+        'E     File "tests/test_gears.py", line 19, in turn',
+        "E   RuntimeError: CUDA error: out of memory",
+    ]
+    raised = last_exception(report, [])
+    assert (raised.message, raised.place.line) == ("RuntimeError: CUDA error: out of memory", 19)
 
 
 def test_passing_over_a_recognised_error_leaves_the_log_unable_to_vouch():
