@@ -96,7 +96,7 @@ LABEL = _any(
 # A warning, or what a logger takes for mere information.
 MINOR = _any(
     r"(?i:(?<![\w/.-])(?:warn(?:ing)?\b|deprecat))|^[Ww]: ",
-    r"(?i:[\[(=](?:info|debug)\b|^(?:\w++ ){0,3}info\b)|\bINFO\b|^[IW]\d{4,8} ",
+    r"(?i:[\[(=](?:info|debug)\b|^(?:\w++ )?info\b)|\bINFO\b|^[IW]\d{4,8} ",
 )
 NONE_FAILED = _any_case(
     r"\b(?:0|no|without|zero) (?:\w++ )?(?:errors?|fail\w++|issues|problems)",
@@ -197,7 +197,8 @@ SUCCESS = _any(
     r"(?:\.\.\. ?|[ .]{3})(?:ok|OK|Passed|PASSED|PASS)\b|\bPASSED(?: ++\[.*)?$|:PASS$",
     r"100% tests passed|test result: ok|^=* ?\d++ passed(?!.*fail)",
     CONFIGURED,
-    r"(?i:\b(?:succeeded|(?<!not complete )(?<!not )success(?:ful(?:ly)?)?)\W*+$)",
+    r"(?i:\b(?<!not complete )(?<!not )successful(?:ly)?\W*+$|^\S++: success$)",
+    r"(?i:(?<!\b0 )(?<!not )\bsucceeded(?:\W*+$| at | in ))",
     r"(?i:\b(?:all (?:\d++ )?tests passed|^done)\W*+$)",
 )
 # Trouble that the program says it will get over.
@@ -210,9 +211,10 @@ _REPORTS = "echo|printf|exit|return|false|set|local|test|cat|tail|grep|find|ls|r
 COMMAND = rf"(?:\++ |\[command\])(?!(?:{_REPORTS})\b|\w++=)[a-z./]"
 # The first word of `Unpacking gears`.
 _DOING = r"(?i:(?!miss|warn|expect|conflict|\w*thing|str|dur|fail|abort|exit)[a-z]{2,}ing)\b"
+_COMPLAINS = _words(r"fail\w*+|error|not|is|are|needs|requires|must|differs|mismatch|issues")
 PROGRESS = _any(
     r"\[ *+\d++(?:%|,?\d*+ ?/ ?[\d,]++)\] |\d++(?:\.\d++)?%|-- |(?:Get|Hit|Ign):\d|=== RUN|\[ RUN",
-    rf"checking |(?:\w++: |\W++)?{_DOING}(?!.*(?i:\bfail|\berror\b|\bnot\b))",
+    rf"checking |(?:\w++: |\W++)?{_DOING}(?!.*{_COMPLAINS})",
     r"\S*make\S*: (?:Enter|Leav)ing |Requirement already|index \w++\.\.",
 )
 CLEAN_UP = _any_case(
@@ -220,6 +222,6 @@ CLEAN_UP = _any_case(
     r"(?:clean(?:ing|ed)? ?-?up|tear(?:ing)? ?down|shutting down|stopping|terminat(?:e|ing)|killing)\b"
     r"(?! called| due)",
     r"no such (?:process|container)",
-    r"^\++ (?:trap|\w*clean_?up|\w*tear_?down|on_?e|p?kill|docker (?:rm|stop|logs))",
+    r"^\++ (?:trap|\w*clean_?up|\w*tear_?down|on_?exit|p?kill|docker (?:rm|stop|logs))",
     r"\b(?:collect|gather|sav|dump|print|show|upload)ing (?:\w++ ){0,2}(?:logs?|diagnostics|core ?dumps)\b",
 )

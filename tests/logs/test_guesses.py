@@ -154,6 +154,8 @@ def test_an_error_that_the_script_went_on_from_is_a_guess_shown_beside_the_later
             ["corrupted size vs. prev_size", "a.sh: line 2:  22 Aborted (core dumped) ./a"],
             "corrupted size vs. prev_size",
         ),
+        (["Signing key is missing"], "Signing key is missing"),
+        (["error: open() should return success"], "open() should return success"),
         (["linux: success", "windows: failure"], "windows: failure"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "",
