@@ -197,7 +197,7 @@ SUCCESS = _any(
     r"(?:\.\.\. ?|[ .]{3})(?:ok|OK|Passed|PASSED|PASS)\b|\bPASSED(?: ++\[.*)?$|:PASS$",
     r"100% tests passed|test result: ok|^=* ?\d++ passed(?!.*fail)",
     CONFIGURED,
-    r"(?i:\b(?<!not complete )(?<!not )successful(?:ly)?\W*+$|^\S++: success$)",
+    r"(?i:\b(?<!not complete )(?<!not )successful(?:ly)?\W*+$|^\S+: success$)",
     r"(?i:(?<!\b0 )(?<!not )\bsucceeded(?:\W*+$| at | in ))",
     r"(?i:\b(?:all (?:\d++ )?tests passed|^done)\W*+$)",
 )
