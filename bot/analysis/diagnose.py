@@ -16,7 +16,6 @@ from bot.analysis.novelty import Judge, Occurrence
 from bot.analysis.peers import Peers
 from bot.analysis.resolve.pairing import Comparison, namesakes
 from bot.model.diagnosis import Diagnosis, Failure, History, Novelty, Pattern
-from bot.model.log import Category
 from bot.model.result import JobResult
 from bot.model.run import PullRequest, Status
 
@@ -26,7 +25,7 @@ def diagnose(comparisons: Sequence[Comparison], pull: PullRequest | None) -> Dia
     judges = [Judge(comparison, evidence) for comparison in comparisons]
     judged = {occurrence: judge for judge in judges for occurrence in judge.occurrences()}
     occurrences = list(judged)
-    jobs = [job for each in comparisons for job in (*each.head.jobs, *each.head.files)]
+    jobs = [job for each in comparisons for job in each.head.jobs_and_files]
     failures = _failures(judged, Peers(jobs, evidence), pull) if occurrences else ()
     fixed = (describe(cause) for judge in judges for cause in find_fixed(judge, occurrences, evidence, pull))
     current = [each for each in comparisons if not each.has_outdated_base]
@@ -54,17 +53,15 @@ def _failures(
     causes = fold(part for error in merge(list(judged)) for part in _split(error))
     suspects = peers.suspect_machines(causes)
     for cause in causes:
-        failure, judge = describe(cause, pull), judged[cause.occurrences[0]]
-        history = _history(cause, judge)
-        known_flake = history is not None and history.kind is Pattern.FLAKY
+        judge = judged[cause.occurrences[0]]
+        failure = replace(describe(cause, pull), history=_history(cause, judge))
         rerun = None
-        if known_flake or cause.novelty is Novelty.FLAKY or cause.finding.category is Category.INFRA:
+        if failure.may_be_chance or failure.novelty is Novelty.FLAKY:
             latest = namesakes(cause.results[0], judge.head)[-1]
             rerun = rerun_command(judge.head.run, None if cause.blocking else latest.job.id)
         yield replace(
             failure,
-            history=history,
-            condition=peers.condition(cause, failure.tests, history),
+            condition=peers.condition(cause, failure.tests, failure.history),
             machine=cause.machine if cause.machine in suspects else None,
             rerun=rerun,
         )
@@ -91,11 +88,10 @@ def _split(error: Sequence[Occurrence]) -> Iterator[ErrorGroup]:
 
 def _rank(failure: Failure) -> tuple[object, ...]:
     """First what blocks, is the author's to fix and says how. Among those, what fails the most jobs."""
-    known_flake = failure.history is not None and failure.history.kind is Pattern.FLAKY
     return (
         not failure.blocking,
         gravity(failure.novelty) > gravity(Novelty.UNKNOWN),
-        known_flake or failure.finding.category is Category.INFRA,
+        failure.may_be_chance,
         gravity(failure.novelty),
         failure.finding.generic and not failure.tests,
         not failure.touched,

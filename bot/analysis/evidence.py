@@ -30,7 +30,7 @@ class Evidence:
     """Answers for the errors of the runs that it is given."""
 
     def __init__(self, runs: Iterable[RunResult]) -> None:
-        jobs = [job for run in runs for job in (*run.jobs, *run.files, *run.earlier_jobs)]
+        jobs = [job for run in runs for job in (*run.jobs_and_files, *run.earlier_jobs)]
         self._targets = {error.target for job in jobs for error in _all_errors(job)}
         tests = {e.test for job in jobs for e in (*job.errors, *job.retried) if e.test}
         self._tests = frozenset(map(stable_name, tests))
@@ -51,7 +51,7 @@ class Evidence:
         return progress.to_error(error, source)
 
     def marks(self, job: JobResult) -> set[Hashable]:
-        """Of errors with none of these marks, the job's reach depends only on their `outline`."""
+        """The errors, files and targets in its log. Other errors with equal `outline` get one answer."""
         own = {mark for error in _all_errors(job) for mark in marks_of(error)}
         return own | (self._targets & job.log.built)
 
@@ -134,16 +134,17 @@ class _Progress:
         return found
 
     @cached_property
-    def _causes(self) -> frozenset[Category]:
+    def _categories(self) -> frozenset[Category]:
         return frozenset(error.category for error in self.result.errors)
 
     @cached_property
     def _built_everything(self) -> bool:
-        tested = bool(self.result.log.test_runs) or Category.TEST in self._causes
-        return tested and self.result.has_whole_log and self._causes.isdisjoint(BUILD_PHASES)
+        """Whether it went on to its tests."""
+        tested = bool(self.result.log.test_runs) or Category.TEST in self._categories
+        return tested and self.result.has_whole_log and self._categories.isdisjoint(BUILD_PHASES)
 
     @cached_property
-    def _stopped(self) -> Reach:
+    def _short_or_unknown(self) -> Reach:
         """For an error that the job neither shows nor got past. An unexplained failure may be that error."""
         if self.result.job.status in (Status.CANCELLED, Status.SKIPPED):
             return Reach.SHORT
@@ -151,7 +152,7 @@ class _Progress:
             error for error in self.result.errors if error.generic and error.category is Category.OTHER
         )
         explained = all(map(is_environmental, unexplained))
-        whole = self.result.log.state is LogState.READ or Category.INFRA in self._causes
+        whole = self.result.log.state is LogState.READ or Category.INFRA in self._categories
         return (
             Reach.SHORT if self.result.job.status is Status.FAILED and whole and explained else Reach.UNKNOWN
         )
@@ -169,7 +170,7 @@ class _Progress:
             return Reach.SHORT
         if self._completed(source.result) or self._ran_as_many_tests(source.result):
             return Reach.PAST if may_hide_tests(self.result) else Reach.ABSENT
-        return self._stopped
+        return self._short_or_unknown
 
     def to_error(self, error: Finding, source: JobResult) -> Reach:
         if self._completed(source) or (
@@ -177,22 +178,22 @@ class _Progress:
         ):
             return Reach.PAST
         if not self.result.has_whole_log or not is_specific(error) or self._never_began(source):
-            return self._stopped
+            return self._short_or_unknown
         if error.category in BUILD_PHASES and self._built_everything:
             return Reach.PAST
         if (
             error.category is Category.CONFIGURE
             and self.result.log.built
-            and error.category not in self._causes
+            and error.category not in self._categories
         ):
             return Reach.PAST
-        phase = next((phase for phase in BUILD_PHASES if phase in self._causes), None)
+        phase = next((phase for phase in BUILD_PHASES if phase in self._categories), None)
         if phase and error.category in BUILD_PHASES[: BUILD_PHASES.index(phase)]:
             return Reach.PAST
         units = filter(None, (error.file, error.target))
         if beside := [other for unit in units for other in self._by_unit.get((error.category, unit), ())]:
             return Reach.SHORT if any(_hides(other, error) for other in beside) else Reach.PAST
-        return self._stopped
+        return self._short_or_unknown
 
     def _completed(self, source: JobResult) -> bool:
         """Whether it passed, or passed the steps in which the source stopped."""
@@ -230,6 +231,7 @@ def outline(error: Finding, source: JobResult) -> Hashable:
 
 
 def _hides(earlier: Finding, error: Finding) -> bool:
+    """Whether the tool would stop at `earlier`, and so never report `error` of the same file or target."""
     above = earlier.file == error.file and (error.line or 0) < (earlier.line or 0)
     return not above and (
         earlier.category in (Category.OTHER, Category.CONFIGURE) or stops_the_compiler(earlier.message)

@@ -95,6 +95,7 @@ def details(error: Finding) -> list[str]:
 
 
 def without_addresses(name: str) -> str:
+    """Looser than `stable_name`. That suits "gone", where a wrong match only withholds a claim."""
     return _PRINTED_ADDRESS.sub("#", name)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence, Set
 
 from bot.analysis.causes.folding import ErrorGroup, fold
 from bot.analysis.causes.merging import merge
-from bot.analysis.conditions.formulas import dimensions_of, hull, union
+from bot.analysis.conditions.formulas import dimensions_of, hull, mask_of
 from bot.analysis.evidence import Evidence, Reach
 from bot.analysis.fingerprints import fingerprint, is_environmental, is_specific
 from bot.analysis.history import can_flake, is_steady
@@ -74,8 +74,8 @@ def _was_a_real_fault(
 
 def _follows_the_matrix(run: RunResult, failing: Set[JobResult], reaches: Sequence[Reach]) -> bool:
     """Whether several jobs fail, and not as chance would scatter them among the passing ones."""
-    having = union(1 << index for index, job in enumerate(run.jobs) if job in failing)
-    passing = union(1 << index for index, reach in enumerate(reaches) if reach is Reach.PAST) & ~having
+    having = mask_of(job in failing for job in run.jobs)
+    passing = mask_of(reach is Reach.PAST for reach in reaches) & ~having
     return having.bit_count() > 1 and (
         having.bit_count() >= passing.bit_count()
         or not hull(dimensions_of([job.axes for job in run.jobs]), having) & passing

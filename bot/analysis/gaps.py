@@ -19,11 +19,16 @@ _Pair = tuple[JobResult, JobResult]
 
 
 def find_gaps(comparisons: Sequence[Comparison]) -> Gaps:
-    jobs = [job for each in comparisons for job in (*each.head.jobs, *each.head.files)]
+    jobs = [job for each in comparisons for job in each.head.jobs_and_files]
     base_jobs = [job for each in comparisons if each.base for job in each.base.jobs]
     suites = _skipped_suites(jobs)
     base_suites = _skipped_suites(base_jobs) if suites else {}
-    pairs = [pair for each in comparisons for pair in each.pairs(each.base) if all(map(_is_settled, pair))]
+    pairs = [
+        pair
+        for each in comparisons
+        for pair in each.pairs(each.base)
+        if all(map(_is_finished_and_read, pair))
+    ]
     changed = list(_distinct(pair for pair in pairs if _columns(pair[0]) != _columns(pair[1])))
     return Gaps(
         skipped_suites=tuple(
@@ -96,7 +101,7 @@ def _names_by_runner(runs: Iterable[TestRun], *outcomes: Outcome) -> dict[Framew
     return names
 
 
-def _is_settled(result: JobResult) -> bool:
+def _is_finished_and_read(result: JobResult) -> bool:
     return result.job.status in (Status.PASSED, Status.FAILED) and result.log.state is LogState.READ
 
 

@@ -37,7 +37,10 @@ class PastError(Struct, frozen=True, eq=False):
 
 
 class Episode(Struct, frozen=True, order=True):
-    """From an error to the next pass in its configuration. One on the same commit is half a run later."""
+    """From an error to the next pass in its configuration, as run numbers.
+
+    A pass on the same commit, in a retry or a re-run, counts as half a run later.
+    """
 
     passed: float
     failed: int
@@ -55,7 +58,7 @@ class Timeline:
         self.runs = newest_first[::-1]
         self._evidence = evidence
         self._next_passes: dict[Hashable, dict[int, int | None]] = defaultdict(dict)
-        self._erratic: dict[Finding, bool] = {}
+        self._comes_and_goes: dict[Finding, bool] = {}
 
     @cached_property
     def _by_error(self) -> dict[Hashable, list[PastError]]:
@@ -79,20 +82,20 @@ class Timeline:
 
     def comes_and_goes(self, error: Finding) -> bool:
         """Whether a pass proves nothing about it. A breakage that main had once and fixed does not count."""
-        if error not in self._erratic:
+        if error not in self._comes_and_goes:
             similar = self._similar(error)
             if len({each.run for each in similar}) > 1:  # Enough to tell whether its values vary.
                 similar = self.past_errors(error)
             episodes = self._count_episodes(similar)
             isolated = can_flake(error) and not is_steady(similar)
-            self._erratic[error] = episodes > 1 or (episodes == 1 and isolated)
-        return self._erratic[error]
+            self._comes_and_goes[error] = episodes > 1 or (episodes == 1 and isolated)
+        return self._comes_and_goes[error]
 
     def breakages(self, past_errors: Sequence[PastError]) -> list[Breakage]:
         """Each time that the error came. Those that no pass has followed are the last.
 
-        Episodes that overlap are one breakage in several jobs, unless the error hops: it never stays in a
-        job, and strikes one that had passed when the breakage began.
+        Episodes that overlap are one breakage in several jobs. The exception is an error that never fails
+        a job twice in a row: when it strikes a job that had passed as the breakage began, it has come again.
         """
         ended = [(episode, each) for each in past_errors if (episode := self._episode(each))]
         never_stays = not _twice_running(past_errors)
@@ -151,7 +154,10 @@ class Timeline:
         by_line = defaultdict(set)
         for each in candidates if error.test else ():
             by_line[each.error.line].add(tuple(values_of(each.error)))
-        lines = {error.line, *(line for line, seen in by_line.items() if _fits(values_of(error), seen))}
+        lines = {
+            error.line,
+            *(line for line, seen in by_line.items() if _within_variation(values_of(error), seen)),
+        }
         return [each for each in candidates if each.error.line in lines or is_same_error(error, each.error)]
 
     def _episode(self, past: PastError) -> Episode | None:
@@ -209,7 +215,7 @@ def is_steady(past_errors: Sequence[PastError]) -> bool:
     return len(jobs) > len(runs) or bool(_twice_running(standing))
 
 
-def _fits(values: Sequence[str], seen: set[tuple[str, ...]]) -> bool:
+def _within_variation(values: Sequence[str], seen: set[tuple[str, ...]]) -> bool:
     """Whether they differ from those seen only where those differ among themselves."""
     columns = zip(values, *seen, strict=False)
     return len(seen) > 1 and all(ours in theirs or len(set(theirs)) > 1 for ours, *theirs in columns)

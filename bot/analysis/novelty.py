@@ -17,7 +17,7 @@ from bot.model.log import Finding
 from bot.model.result import JobResult, Role, RunResult
 from bot.model.run import Run, Status
 
-_CLEAR = (Reach.PAST, Reach.ABSENT)
+_CLEAR = (Reach.PAST, Reach.ABSENT)  # The job came that far, and does not have the error.
 
 
 class Occurrence(Struct, frozen=True, eq=False):
@@ -40,14 +40,14 @@ class Judge:
         self.timeline = Timeline(comparison.earlier, evidence)
         self._evidence = evidence
         self._recovered = [*self._retried(), *self._replaced()]
-        self._flaky_here = {
+        self._proved_flaky = {
             loose_fingerprint(o.finding) for o in self._recovered if o.novelty is Novelty.FLAKY
         }
         self._moved: dict[Finding, bool] = {}
 
     def occurrences(self) -> Iterator[Occurrence]:
         """Every error of the run, earlier attempts included. A gate has none of its own."""
-        for result in (*self.head.jobs, *self.head.files):
+        for result in self.head.jobs_and_files:
             if result.role is Role.GATE and result.is_consequence:
                 continue
             blocking = (
@@ -59,7 +59,7 @@ class Judge:
         yield from self._recovered
 
     def _retried(self) -> Iterator[Occurrence]:
-        for result in (*self.head.jobs, *self.head.files):
+        for result in self.head.jobs_and_files:
             for position, error in enumerate(result.retried):
                 yield Occurrence(self.head.run, result, error, position, novelty=Novelty.FLAKY)
 
@@ -99,7 +99,7 @@ class Judge:
         if is_environmental(error) or self.timeline.comes_and_goes(error):
             return True
         return can_flake(error) and (
-            loose_fingerprint(error) in self._flaky_here or self._has_moved(base, error)
+            loose_fingerprint(error) in self._proved_flaky or self._has_moved(base, error)
         )
 
     def _has_moved(self, base: RunResult, error: Finding) -> bool:

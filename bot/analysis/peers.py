@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from bot.analysis.causes.folding import ErrorGroup
 from bot.analysis.conditions import EVERYWHERE, Matrix, Nature
-from bot.analysis.conditions.formulas import members, union
+from bot.analysis.conditions.formulas import mask_of, members, union
 from bot.analysis.evidence import BUILD_PHASES, Evidence, Reach, marks_of, may_hide_tests, outline
 from bot.analysis.fingerprints import is_environmental, stable_name
 from bot.analysis.history import can_flake
@@ -29,13 +29,15 @@ _STOPPED = (Status.FAILED, Status.CANCELLED)
 
 
 class _Kind(Struct, frozen=True):
+    """The work that a job seems to do, for when no workflow file says which jobs are comparable."""
+
     role: str | None
     axes: frozenset[str]
     os: str | None
-    bare: bool  # It has its axes only because other jobs state them.
+    all_unset: bool  # It has its axes only because other jobs state them.
 
     def is_evidence_for(self, failing: "_Kind") -> bool:
-        axes = frozenset() if self.bare and not failing.axes <= self.axes else self.axes
+        axes = frozenset() if self.all_unset and not failing.axes <= self.axes else self.axes
         if self.role != failing.role:
             roles = {self.role, failing.role}
             return None in roles and not roles & {Role.GATE, Role.CHORE} and bool(axes & failing.axes)
@@ -77,13 +79,15 @@ class Peers:
         self._kinds: dict[_Kind, int] = defaultdict(int)
         self._machines: dict[str | None, int] = defaultdict(int)
         self._passed_tests: dict[frozenset[str], int] = defaultdict(int)
-        self._stating: dict[str, int] = defaultdict(int)
-        self._logged: dict[str, int] = defaultdict(int)
+        self._stating: dict[str, int] = defaultdict(int)  # By axis: the jobs that have it.
+        self._logged: dict[str, int] = defaultdict(int)  # Those of them in which only the log tells it.
         self._evidence = evidence
         self._marked: dict[Hashable, int] = defaultdict(int)
         # By an error's outline: the jobs that have been asked about one, and those that got past it.
         self._answers: dict[Hashable, tuple[int, int]] = {}
-        self._green = self._cancelled = self._stopped = 0
+        self._green = mask_of(result.job.status is Status.PASSED for result in jobs)
+        self._cancelled = mask_of(result.job.status is Status.CANCELLED for result in jobs)
+        self._stopped = 0  # Jobs that started, and then failed or were cancelled.
         self._quiet = 0  # Finished jobs that may pass a test without naming it.
         for index, result in enumerate(jobs):
             bit = 1 << index
@@ -93,21 +97,19 @@ class Peers:
             for axis in logged:
                 self._logged[axis] |= bit
             axes = frozenset(result.axes) - _COMMON_AXES - logged
-            bare = all(result.axes[axis] in (UNSET, NO_SANITIZER) for axis in axes)
+            all_unset = all(result.axes[axis] in (UNSET, NO_SANITIZER) for axis in axes)
             role = result.axes.get("stage") if result.role is Role.WORK else result.role
-            kind = _Kind(role, axes, result.axes.get("os"), bare)
+            kind = _Kind(role, axes, result.axes.get("os"), all_unset)
             self._kinds[kind] |= bit
             self._families[(result.workflow, result.family) if result.spec else None] |= bit
             self._machines[result.job.runner_name] |= bit
             if result.job.status in (Status.PASSED, Status.FAILED):
                 self._passed_tests[evidence.passed_tests(result)] |= bit
                 self._quiet |= bit if may_hide_tests(result) else 0
-            self._green |= bit if result.job.status is Status.PASSED else 0
             if result.job.status in _STOPPED and result.job.started:
                 self._stopped |= bit
                 for mark in evidence.marks(result):
                     self._marked[mark] |= bit
-            self._cancelled |= bit if result.job.status is Status.CANCELLED else 0
 
     def condition(self, cause: ErrorGroup, tests: Sequence[str], history: History | None) -> Condition | None:
         """Jobs that have the error elsewhere, such as green ones that retried it, are no evidence."""
@@ -136,29 +138,29 @@ class Peers:
             lacking = passing or lacking  # Where no log shows the test pass, green jobs are all there is.
         lacking &= ~having & ~self._mask(cause.elsewhere)
         # Failed jobs' logs are read first, so a compiler known only from them would seem to be at fault.
-        unfair = {
+        biased = {
             axis for axis, jobs in self._logged.items() if jobs & having and lacking & ~self._stating[axis]
         }
-        untold = alike & ~having & ~lacking
-        exempt = untold & (self._green | self._mask(cause.elsewhere))
+        undecided = alike & ~having & ~lacking
+        exempt = undecided & (self._green | self._mask(cause.elsewhere))
         condition = self._matrix.condition(
-            having, lacking, untold & ~exempt, exempt, frozenset(unfair), _nature(cause, history)
+            having, lacking, undecided & ~exempt, exempt, frozenset(biased), _nature(cause, history)
         )
         if not condition:
             return None
         return replace(
             condition,
-            text=f"{EVERYWHERE} that got this far" if not lacking and untold else condition.text,
+            text=f"{EVERYWHERE} that got this far" if not lacking and undecided else condition.text,
             others_pass=not lacking & ~passing,
-            cancelled=(untold & self._cancelled).bit_count(),
+            cancelled=(undecided & self._cancelled).bit_count(),
         )
 
     def _confined(self, condition: Condition, having: int, outsiders: int) -> Condition:
         """Names the jobs of the file that it was found in, if it also fits passing jobs outside them."""
-        others = (self._jobs[job.bit_length() - 1].axes for job in members(outsiders))
+        others = (self._result(job).axes for job in members(outsiders))
         if not any(all(axes.get(a) in term[a] for a in term) for axes in others for term in condition.any_of):
             return condition
-        specs = (self._jobs[job.bit_length() - 1].spec for job in members(having))
+        specs = (self._result(job).spec for job in members(having))
         keys = tuple(dict.fromkeys(spec.key for spec in specs if spec))
         return replace(
             condition,
@@ -184,7 +186,7 @@ class Peers:
 
         def past(jobs: int) -> int:
             reach = partial(self._evidence.reach, error=error, source=source)
-            return union(j for j in members(jobs) if reach(self._jobs[j.bit_length() - 1]) is Reach.PAST)
+            return union(job for job in members(jobs) if reach(self._result(job)) is Reach.PAST)
 
         # Asking every job about every cause would take quadratic time. Most give the same answer to all.
         concerned = -1 if error.test else union(self._marked.get(mark, 0) for mark in marks_of(error))
@@ -199,12 +201,15 @@ class Peers:
         here = passed & self._machines[machine]
         return passed != here and failed.bit_count() > max(here.bit_count(), 1)
 
+    def _result(self, job: int) -> JobResult:
+        return self._jobs[job.bit_length() - 1]
+
     def _mask(self, results: Iterable[JobResult]) -> int:
         """An earlier attempt of a job stands where the job does."""
         return union(1 << self._by_id.get(r.job.id, self._by_configuration[r.configuration]) for r in results)
 
     def _family(self, having: int) -> int:
-        """All that the same jobs of the workflow file made. None if that is unknown for any of these."""
+        """All that the same jobs of the workflow file made. Empty if that is unknown for any of these."""
         if having & self._families[None]:
             return 0
         return union(jobs for jobs in self._families.values() if jobs & having)

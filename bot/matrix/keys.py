@@ -13,7 +13,7 @@ from msgspec import Struct
 from bot.matrix.names import Draft
 from bot.matrix.tokens import read_field
 from bot.matrix.vocabulary import PLAIN_KEYS, WORDS, compiler_version, is_release, version_of
-from bot.model.axes import MAIN_AXES, UNSET, Topic, is_unnamed, topic_of
+from bot.model.axes import MAIN_AXES, UNSET, AxisTopic, is_unnamed, topic_of
 
 Values = Mapping[str, str]
 Cells = list[str | None]  # One key's value in each job. None where it is unknown.
@@ -63,7 +63,7 @@ def stated_values(values: Values) -> list[str]:
 
 def chore_values(values: Values) -> set[str]:
     """Such as packages to install. `gcc-multilib` there does not make gcc the compiler."""
-    return {text for key, text in values.items() if topic_of(key, [text]) is Topic.CHORES}
+    return {text for key, text in values.items() if topic_of(key, [text]) is AxisTopic.CHORES}
 
 
 def add_versions(members: Sequence[Member]) -> None:
@@ -147,7 +147,7 @@ def _versions(subject: str, cells: list[tuple[Draft, str]]) -> list[tuple[Draft,
     ]
 
 
-def _dullness(key: str, cells: Cells) -> tuple[Topic, bool]:
+def _dullness(key: str, cells: Cells) -> tuple[AxisTopic, bool]:
     """A sort key that puts the most telling of several keys first. Ties keep the file's order."""
     return topic_of(key, [value for value in cells if value]), max(
         len(value or "") for value in cells

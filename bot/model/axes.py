@@ -23,7 +23,7 @@ _MOST_QUOTED = 3
 _LONGEST_VALUE = 80
 
 
-class Topic(IntEnum):
+class AxisTopic(IntEnum):
     """What an axis is about. Of axes that select the same jobs, the lowest is the most telling."""
 
     BUILD = 0
@@ -33,21 +33,21 @@ class Topic(IntEnum):
 
 
 _TOPICS = {
-    Topic.CHORES: re.compile(
+    AxisTopic.CHORES: re.compile(
         r"install|p(?:ac)?ka?ge?s?$|deps|apt(?![a-z])|brew|artifact|cache|url|hash|suffix|timeout|^id$"
     ),
-    Topic.LABEL: re.compile(r"^(?:(?:job|display)[-_]?)?(?:name|title|label|description)$"),
-    Topic.PLATFORM: re.compile(r"image|container|runner|runs.on|^os_version$|^python$"),
+    AxisTopic.LABEL: re.compile(r"^(?:(?:job|display)[-_]?)?(?:name|title|label|description)$"),
+    AxisTopic.PLATFORM: re.compile(r"image|container|runner|runs.on|^os_version$|^python$"),
 }
 
 
-def topic_of(axis: str, values: Collection[str]) -> Topic:
+def topic_of(axis: str, values: Collection[str]) -> AxisTopic:
     if is_unnamed(axis) or any(value.lower() in SWITCHES for value in values):
-        return Topic.BUILD  # `install: ON` is an option, and no list of packages.
+        return AxisTopic.BUILD  # `install: ON` is an option, and no list of packages.
     if {"1", "2", "3", "4", "5"} <= set(values):
-        return Topic.LABEL  # It numbers the jobs.
+        return AxisTopic.LABEL  # It numbers the jobs.
     key = axis.lower().rpartition(".")[2]
-    return next((topic for topic, words in _TOPICS.items() if words.search(key)), Topic.BUILD)
+    return next((topic for topic, words in _TOPICS.items() if words.search(key)), AxisTopic.BUILD)
 
 
 def value_order(axis: str, value: str) -> tuple[tuple[int, str], ...]:

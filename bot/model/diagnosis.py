@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from bot.model.log import Finding
+from bot.model.log import Category, Finding
 
 
 class Novelty(StrEnum):
@@ -90,6 +90,17 @@ class Failure(Struct, frozen=True):
     fix: str | None = None  # The command that fixes a linter's errors.
     # For an error in a template: its `file:line`, and that of a line that instantiated it.
     template: tuple[str, str] | None = None
+
+    @property
+    def is_known_flake(self) -> bool:
+        """By the base branch's history. One that has passed on a retry here is plainly flaky instead."""
+        comes_and_goes = self.history is not None and self.history.kind is Pattern.FLAKY
+        return comes_and_goes and self.novelty is Novelty.UNKNOWN
+
+    @property
+    def may_be_chance(self) -> bool:
+        """Whether a re-run may well pass, though none has yet."""
+        return self.is_known_flake or self.finding.category is Category.INFRA
 
 
 class SkippedSuite(Struct, frozen=True):

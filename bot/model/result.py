@@ -97,9 +97,13 @@ class RunResult(Struct, frozen=True, eq=False, dict=True):
     # Files that belong to no one job. They are no part of the job counts.
     files: tuple[JobResult, ...] = ()
 
+    @property
+    def jobs_and_files(self) -> tuple[JobResult, ...]:
+        return *self.jobs, *self.files
+
     @cached_property
     def by_configuration(self) -> Mapping[str, list[JobResult]]:
         found = defaultdict(list)
-        for result in (*self.jobs, *self.files):
+        for result in self.jobs_and_files:
             found[result.configuration].append(result)
         return dict(found)

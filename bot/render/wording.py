@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from math import isfinite
 
-from bot.model.diagnosis import Condition, Failure, Novelty, Pattern
-from bot.model.log import CacheUse, Category, Counts, Finding
+from bot.model.diagnosis import Condition, Failure, Novelty
+from bot.model.log import CacheUse, Counts, Finding
 from bot.model.report import Report, Verdict
 from bot.model.run import Status
 from bot.text import count, shorten
@@ -82,19 +82,13 @@ def _kind(report: Report, failure: Failure) -> str:
     if is_unexplained(failure):
         return _NOT_COMPARED
     if failure.novelty is Novelty.UNKNOWN:
-        return "known to flake" if is_known_flake(failure) else "infrastructure"
+        return "known to flake" if failure.is_known_flake else "infrastructure"
     return f"already on {base_name(report)}" if failure.novelty is Novelty.ON_BASE else failure.novelty
-
-
-def is_known_flake(failure: Failure) -> bool:
-    """A failure that passed on a retry is plainly flaky, whatever its history."""
-    known = failure.history is not None and failure.history.kind is Pattern.FLAKY
-    return known and failure.novelty is Novelty.UNKNOWN
 
 
 def is_unexplained(failure: Failure) -> bool:
     """Nothing tells whether this change, the base, chance or the machine is at fault."""
-    is_outside = is_known_flake(failure) or failure.finding.category is Category.INFRA
+    is_outside = failure.may_be_chance
     return failure.novelty is Novelty.UNKNOWN and not is_outside
 
 
@@ -124,7 +118,7 @@ def novelty_label(report: Report, failure: Failure) -> str:
             f"Not comparable with {base}, so it may not be new" if report.base else "No base to compare with"
         )
     if failure.novelty is Novelty.UNKNOWN:
-        return "Known flake" if is_known_flake(failure) else "Infrastructure failure"
+        return "Known flake" if failure.is_known_flake else "Infrastructure failure"
     return f"Already on {base}" if failure.novelty is Novelty.ON_BASE else failure.novelty.capitalize()
 
 

@@ -29,6 +29,11 @@ def union(masks: Iterable[int]) -> int:
     return reduce(or_, masks, 0)
 
 
+def mask_of(chosen: Iterable[bool]) -> int:
+    """From one answer for each job."""
+    return union(1 << index for index, is_chosen in enumerate(chosen) if is_chosen)
+
+
 def lowest(mask: int) -> int:
     return mask & -mask
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from bot.analysis.conditions.formulas import COMPILER, VERSION, Clause, Dimension, Term, selected
-from bot.model.axes import MAIN_AXES, SWITCHES, UNSET, Topic, topic_of, value_label
+from bot.model.axes import MAIN_AXES, SWITCHES, UNSET, AxisTopic, topic_of, value_label
 from bot.text import count
 
 _MOST_LISTED = 6
@@ -40,7 +40,7 @@ def _may_replace(twin: Clause, clause: Clause) -> bool:
     return is_as_narrow or len(_clause_text(clause)) > _LONG_CLAUSE
 
 
-def _topic(clause: Clause) -> Topic:
+def _topic(clause: Clause) -> AxisTopic:
     return topic_of(clause.dimension.axis, clause.dimension.values)
 
 
@@ -50,7 +50,7 @@ def _dullness(clause: Clause, jobs: int) -> tuple[int, ...]:
     is_lone = len(dimension.positions(jobs)) == 1 and not dimension.compiler
     is_long = len(_clause_text(clause)) > _LONG_CLAUSE
     is_weak = is_lone or UNSET in clause.values
-    return topic >= Topic.LABEL, is_long, is_weak, topic, dimension.axis not in MAIN_AXES
+    return topic >= AxisTopic.LABEL, is_long, is_weak, topic, dimension.axis not in MAIN_AXES
 
 
 def passing_values(
@@ -107,7 +107,7 @@ def _term_text(term: Term, dimensions: Sequence[Dimension], jobs: int) -> str:
 
 def _alternatives(clause: Clause, twins: list[Clause]) -> list[str]:
     """The twins that name another possible reason, each once."""
-    kept, reasons = [clause], [twin for twin in twins if _topic(twin) < Topic.LABEL]
+    kept, reasons = [clause], [twin for twin in twins if _topic(twin) < AxisTopic.LABEL]
     for twin in [twin for twin in reasons if twin.dimension.axis not in _PLACES_OF_JOB] or reasons:
         if not any(_repeats(twin, other) for other in kept):
             kept.append(twin)

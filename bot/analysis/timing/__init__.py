@@ -22,7 +22,7 @@ def measure(comparisons: Sequence[Comparison], prices: Mapping[str, float]) -> T
     latest = [result.job for result in results]
     earlier = [result.job for run in runs for result in run.earlier_jobs]
     executions = latest + earlier
-    tested = [*results, *(file for run in runs for file in run.files)]
+    tested = [result for run in runs for result in run.jobs_and_files]
     slowest_tests, slowest_suites = slowest_tests_and_suites(tested)
     return Timing(
         timeline=tuple(clock.timeline(executions)),

@@ -32,7 +32,8 @@ _OWN_NOISE_WEIGHT = 10  # With this many runs, a job's own noise counts as much 
 # For a bell curve: its deviation over its median distance from the centre, and over the first quartile of
 # the distances between two samples.
 _MEDIAN_TO_DEVIATION, _QUARTILE_TO_DEVIATION = 1.4826, 2.2191
-_AGREEMENT, _NEGLIGIBLE = 0.9, 0.001  # Shares of the odds of all groups that overlap the best one.
+_AGREEMENT = 0.9  # A job is named if this share, by odds, of the groups that overlap the best one hold it.
+_NEGLIGIBLE = 0.001  # A group whose odds are below this share of the best one's is ignored.
 _MOST_SAMPLES = 64
 _MOST_CLAUSES = 60  # Bounds the time for a matrix of very many values.
 _STEP = 0.25  # Log odds are rounded to this, so that a group's sum takes a few bit counts.
@@ -81,7 +82,10 @@ def slower_groups(
 
 
 def _sure_jobs(best: int, scores: Mapping[int, float], ruled_out: int) -> tuple[int, bool]:
-    """Noise blurs a group's edge. Gives the jobs that its close rivals share, and whether it has no rival."""
+    """Noise can make overlapping groups almost as likely as the best one.
+
+    Gives the jobs on which they agree, and whether the best one is clear enough to get a condition.
+    """
     rivals: dict[int, float] = defaultdict(float)
     for jobs, score in scores.items():
         if jobs & best and (weight := exp(score - scores[best])) > _NEGLIGIBLE:
@@ -115,9 +119,8 @@ def _measure_noise(changes: Mapping[int, Change], usual_deviation: float) -> tup
         measured = _MEDIAN_TO_DEVIATION * median(map(abs, own)) if own else 0
         return _blend(measured, len(own), shared, _OWN_NOISE_WEIGHT)
 
-    return {job: deviation(change.on_main) for job, change in changes.items()}, max(
-        cold_share, _LEAST_COLD_SHARE
-    )
+    deviations = {job: deviation(change.on_main) for job, change in changes.items()}
+    return deviations, max(cold_share, _LEAST_COLD_SHARE)
 
 
 def _blend(deviation: float, weight: int, other: float, other_weight: int) -> float:
@@ -127,7 +130,8 @@ def _blend(deviation: float, weight: int, other: float, other_weight: int) -> fl
 def _log_odds(change: Change, size: float, deviation: float, cold_share: float) -> float:
     """How much likelier this change is if the job became slower by `size` than if it stayed the same."""
     ratio = exp(min(size * (change.size - size / 2) / deviation**2, 50))
-    hidden = _SPARED if change.on_main else max(cold_share / 2, _SPARED)  # A lone base may have been cold.
+    # A lone base may have had a cold cache, which would hide the slowdown.
+    hidden = _SPARED if change.on_main else max(cold_share / 2, _SPARED)
     return log(((1 - hidden) * ratio + hidden) / (cold_share * ratio + 1 - cold_share))
 
 

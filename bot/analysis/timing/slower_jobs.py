@@ -6,7 +6,7 @@ from statistics import median
 from typing import NamedTuple
 
 from bot.analysis.conditions import Matrix
-from bot.analysis.conditions.formulas import members, union
+from bot.analysis.conditions.formulas import mask_of, members
 from bot.analysis.resolve.pairing import Comparison
 from bot.analysis.timing.jobs import cache_use
 from bot.analysis.timing.noise import SURE, Change, Group, slower_groups
@@ -50,7 +50,7 @@ def is_slowdown_suspected(comparison: Comparison) -> bool:
 
 
 def _groups(head: RunResult, times: Mapping[int, _Times], needed: float) -> Iterator[Group]:
-    unfinished = union(1 << index for index, result in enumerate(head.jobs) if result.cut_short)
+    unfinished = mask_of(result.cut_short for result in head.jobs)
     changes = {job: each.change() for job, each in times.items()}
     return slower_groups(changes, Matrix([result.axes for result in head.jobs]), unfinished, needed)
 

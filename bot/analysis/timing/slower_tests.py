@@ -11,7 +11,7 @@ from statistics import fmean, median
 from typing import NamedTuple
 
 from bot.analysis.conditions import Matrix
-from bot.analysis.conditions.formulas import members, union
+from bot.analysis.conditions.formulas import mask_of, members, union
 from bot.analysis.resolve.pairing import Comparison, counterpart
 from bot.analysis.timing.noise import (
     FEWEST_JOBS,
@@ -64,7 +64,7 @@ class _Timed(NamedTuple):
 def find_slower_tests(comparison: Comparison) -> list[SlowerTest]:
     """Those that add most time come first. Times are means over the jobs in which the test is slower."""
     head, base = comparison.head, comparison.base
-    results = [*head.jobs, *head.files]
+    results = head.jobs_and_files
     pairs = {
         1 << index: _pair(result, same)
         for index, result in enumerate(results)
@@ -82,7 +82,7 @@ def find_slower_tests(comparison: Comparison) -> list[SlowerTest]:
     # The more tests there are, the more chances one has to look slower.
     needed = SURE + math.log(max(len(pair.head.names) for pair in pairs.values()))
     matrix = Matrix([result.axes for result in results])
-    unfinished = union(1 << index for index, result in enumerate(results) if result.cut_short) & ~union(pairs)
+    unfinished = mask_of(result.cut_short for result in results) & ~union(pairs)
     found = []
     for name, times in _times_of({name for name, _ in grown.most_common(_EXAMINED)}, pairs, paces).items():
         changes = {job: Change(timed.change) for job, timed in times.items()}

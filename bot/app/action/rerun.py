@@ -6,8 +6,6 @@ from bot.github.errors import GitHubError
 from bot.github.pulls import get_pull
 from bot.github.runs import GitHubRun, is_newest
 from bot.github.writer import Writer
-from bot.model.diagnosis import Failure, Pattern
-from bot.model.log import Category
 from bot.model.report import Report, Verdict
 from bot.model.run import Job, PullRequest, Status
 from bot.text import count
@@ -39,13 +37,8 @@ def _only_chance_failed(report: Report) -> bool:
         report.verdict is Verdict.FAILED
         and not any(outcome.run.unlisted_jobs for outcome in report.runs)
         and all(job.id in explained for job in failed)
-        and all(map(_is_chance, blocking))
+        and all(failure.may_be_chance for failure in blocking)
     )
-
-
-def _is_chance(failure: Failure) -> bool:
-    known_flake = failure.history is not None and failure.history.kind is Pattern.FLAKY
-    return known_flake or failure.finding.category is Category.INFRA
 
 
 def _unsuccessful(live: GitHubRun) -> list[Job]:

@@ -159,7 +159,7 @@ def _error(view: View, number: int, failure: Failure) -> list[Block]:
 
 
 def _novelty(view: View, failure: Failure) -> Line:
-    known = failure.novelty is not Novelty.UNKNOWN or wording.is_known_flake(failure)
+    known = failure.novelty is not Novelty.UNKNOWN or failure.is_known_flake
     return [f"{wording.novelty_label(view.report, failure)}: "] if known else []
 
 
