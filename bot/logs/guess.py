@@ -113,7 +113,7 @@ def _is_outranked(finding: Finding, line: ScoredLine | None, best: ScoredLine | 
     if finding.category is Category.OTHER:  # Scripts often go on after a package manager's error.
         return best.score >= LABELLED - line.penalty + (0 if line.went_on else _MARGIN)
     if line.went_on >= SUCCEEDED:
-        return best.score >= FAIR_SCORE
+        return best.strength >= FAIR_SCORE
     # They seldom get over a broken build or a crash, and whatever they then lack is no news.
     is_news = best.score >= SPECIFIC and not re.search(phrases.LACKING, best.text)
     return line.went_on >= NEXT_COMMAND and is_news

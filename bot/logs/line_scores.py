@@ -129,7 +129,7 @@ def _continues(above: ScoredLine, line: ScoredLine) -> bool:
         return False
     in_margin = above.text[0] == line.text[0] == "|" != line.text[-1]  # As PowerShell prints its errors.
     wrapped = (
-        len(above.text) >= _WRAPPED_CHARS and above.text[-1].isalnum() and re.match(r"[a-z]++ ", line.raw)
+        len(above.text) >= _WRAPPED_CHARS and above.text[-1].isalnum() and re.match(r"[a-z]++ \D", line.raw)
     )
     return in_margin or bool(wrapped and line.kind is Kind.PLAIN) or above.text.endswith((":", ","))
 

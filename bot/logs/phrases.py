@@ -151,7 +151,7 @@ FAILED_ITEM = _any(
     r"(?:\.\.\. ?|\s)(?:FAILED|FAIL|ERROR)$|\.\.\.Failed$",
 )
 # Names what failed, and stops there.
-ONLY_FAILED = r"^[^:]*+(?::[^:]*+)?(?<= failed)$|^[^:]* failed[.!]$"
+ONLY_FAILED = r"^[^:]*+(?::[^:]*+)?(?<= failed)$|^[^:]* failed[.!]$|^Failed to (?:build|compile)[^:]*+$"
 TEST_FAILED = r"\bFAIL(?:ED)?\b|(?i:\bfailed test|\btest failed)\b"
 # A line that has no other words than these is a wrapper's too.
 STATUS_WORD = _any(

@@ -20,6 +20,8 @@ _EXIT = re.compile(r"(?:The process '.*'|[^:]{1,60}) (?:(?:completed|failed) wit
 _ACTION = re.compile(r"##\[group\]Run (?:[\w.-]++/[\w./-]++@|docker://|\./\.github/actions/)\S++$")
 _CANCELLED = re.compile(r"(?:The operation|A task) was canceled")
 _PLACE_ALONE = r"(\S{1,500}\.(?:c|cc|cpp|cxx|cu|cuh|h|hpp)):(\d{1,9})"
+_TIDIES_UP = r"(?i)##\[group\](?:restor|remov|clean|stop|terminat)"
+_NOT_STARTED = "An error occurred trying to start process "
 _MESSAGE_LINES = 5
 _TAIL_LINES = 15
 _AFTERMATH_LINES = 20
@@ -104,7 +106,8 @@ def _note_annotation(line: Line, state: ScanState, step: StepState) -> None:
 
 def _carries_on(error: Line) -> bool:
     rest = takewhile(lambda later: not ends_step(later), error.following(_AFTERMATH_LINES))
-    return any(later.text.startswith(("[command]", "##[group]")) for later in rest)
+    work = next((later.text for later in rest if later.text.startswith(("[command]", "##[group]"))), None)
+    return work is not None and not re.match(_TIDIES_UP, work)
 
 
 def _read_error(line: Line, state: ScanState, step: StepState) -> None:
@@ -118,5 +121,7 @@ def _read_error(line: Line, state: ScanState, step: StepState) -> None:
         step.exit_message = one_line(line.text)
         step.exit_offset = line.offset
         step.tail = quote(tail_before(line))
-    if step.is_action and not state.full:
+    if line.text.startswith(_NOT_STARTED):  # So it has no exit code either.
+        step.action_failed = True
+    elif step.is_action and not state.full:
         step.action_failed = not _carries_on(line)

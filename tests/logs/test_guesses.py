@@ -11,6 +11,7 @@ from bot.logs.guess import rerank_with
 from bot.logs.scanner import scan
 from bot.logs.tracebacks import last_exception
 from bot.logs.usual_lines import usual_lines
+from bot.model.log import Ending
 from tests.fake_github import runner_log
 from tests.logs.reading import read
 from tests.logs.test_blame import action, job, script
@@ -181,6 +182,16 @@ def test_passing_over_a_recognised_error_leaves_the_log_unable_to_vouch():
     assert ([found.message for found in log.findings], log.findings_cut) == (["no gears"], True)
 
 
+def test_an_error_that_a_passing_test_printed_gives_way_to_the_name_of_a_failed_one():
+    printed = [
+        "a.o: undefined reference to `nope'",
+        "ok linker",
+        "gears,Python,FAIL,1",
+        *["cogs,C,PASS,0"] * 50,
+    ]
+    assert job(script(*printed)).findings[0].message == "gears,Python,FAIL,1"
+
+
 def test_a_compiler_that_goes_on_from_error_to_error_keeps_them_all():
     log = job(script("a.c:1:1: error: no cogs", "ok b.c", "c.c:1:1: error: no gears")).log
     assert [found.message for found in log.findings] == ["no cogs", "no gears"]
@@ -202,6 +213,20 @@ def test_a_compiler_that_goes_on_from_error_to_error_keeps_them_all():
 )
 def test_an_actions_annotations_are_read(lines, message):
     assert job(action(*lines)).findings[0].message.endswith(message)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        action("##[error]The token may not open pull requests", "##[group]Restore git configuration"),
+        script(
+            "##[error]An error occurred trying to start process 'pwsh'. The directory is invalid.", code=0
+        ),
+    ],
+    ids=["tidies up", "never started"],
+)
+def test_a_step_can_fail_without_an_exit_code(step):
+    assert job(step).log.ending is Ending.FAILED
 
 
 def test_the_first_failed_step_leads_unless_real_work_went_on():
