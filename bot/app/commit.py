@@ -26,7 +26,7 @@ class WorkflowRuns(Struct, frozen=True):
     """One workflow's runs on a commit."""
 
     run: Run  # The one that counts.
-    others: tuple[Run, ...] = ()  # Of the same event. Their results stand for jobs that `run` skipped.
+    others: tuple[Run, ...] = ()  # Their results stand for jobs that `run` skipped.
 
     @property
     def outcome(self) -> Run:
@@ -58,9 +58,14 @@ def _choose(runs: Sequence[Run]) -> WorkflowRuns:
         return run.status is not Status.SKIPPED, not replaced, run.event in GATING_EVENTS, run.id or 0
 
     chosen = max(runs, key=rank)
-    others = (
-        r for r in runs if r is not chosen and r.event == chosen.event and r.status is not Status.SKIPPED
-    )
+
+    def may_stand(run: Run) -> bool:
+        """A pull request's run may skip its builds because the push's run does them."""
+        if run.event == chosen.event:
+            return run.status is not Status.SKIPPED
+        return run.event == "push" and run.status is Status.FAILED
+
+    others = (run for run in runs if run is not chosen and may_stand(run))
     return WorkflowRuns(chosen, tuple(sorted(others, key=lambda run: -(run.id or 0))))
 
 

@@ -17,11 +17,16 @@ _FINISHED = (Status.PASSED, Status.FAILED)
 
 def with_standing_jobs(run: Run, others: Sequence[Run]) -> Run:
     """`run` with the jobs of the `others` that have not run again since."""
+
+    def precedence(each: Run) -> tuple[bool, datetime, int]:
+        """A run of another event tests other code, so it never replaces a result of this event."""
+        return each.event == run.event, each.started_at or datetime.min.replace(tzinfo=UTC), each.id or 0
+
     ran = finished_names(run)
-    later = [other for other in others if _began(other) > _began(run)]
+    later = [other for other in others if precedence(other) > precedence(run)]
     if not ran or any(ran <= finished_names(other) for other in later):
         return run  # It has nothing to say, or a later run's report replaces it.
-    standing = _standing_jobs(sorted([run, *others], key=_began, reverse=True))
+    standing = _standing_jobs(sorted([run, *others], key=precedence, reverse=True))
     own = {job.id for job in run.jobs}
     taken = [job for job in standing if job.id not in own]
     newest = max((each.id or 0, each.attempt) for each in (run, *others))
@@ -81,7 +86,3 @@ def speaks_of_failures(unfinished: Run, run: Run) -> bool:
 
 def finished_names(run: Run) -> set[str]:
     return {job.name for job in run.jobs if job.status in _FINISHED}
-
-
-def _began(run: Run) -> tuple[datetime, int]:
-    return run.started_at or datetime.min.replace(tzinfo=UTC), run.id or 0

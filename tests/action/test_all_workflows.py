@@ -357,3 +357,34 @@ def test_an_error_that_a_rerun_got_past_elsewhere_is_annotated_once(github, push
     flaky.add_job("build", "in_progress")
     assert len(pushed.report(pushed.end_all()).report["failures"]) == 2
     assert [note["annotation_level"] for note in pushed.checks[-1]["annotations"]] == ["failure"]
+
+
+@pytest.mark.parametrize("push_first", [True, False])
+@pytest.mark.parametrize(
+    ("on_pull", "on_push", "conclusion"),
+    [("skipped", "failure", "failure"), ("success", "failure", "success"), ("failure", "success", "failure")],
+)
+def test_a_pushs_failure_stands_only_where_the_pull_requests_run_skips_the_job(
+    github, push, push_first, on_pull, on_push, conclusion
+):
+    pushed = push(pull := github.add_pull(), names=["Docs"])
+    runs = [("pull_request", on_pull, "check title"), ("push", on_push, "filter")]
+    for event, state, other_job in reversed(runs) if push_first else runs:
+        run = github.add_run(pull, workflow="Linux", event=event)
+        run.add_job(other_job)
+        run.add_job("build", state, output=compile_error() if state == "failure" else "")
+    report = pushed.report(pushed.end_all()).report
+    assert [check["conclusion"] for check in pushed.checks] == [conclusion]
+    assert len(report["failures"]) == (conclusion == "failure")
+
+
+def test_the_first_failure_after_an_approval_is_told_at_once(github, push):
+    pushed = push(github.add_pull(fork=True))
+    for run in pushed.runs:
+        run.status, run.conclusion = "completed", "action_required"
+    pushed.report(run)
+    assert pushed.conclusion == "action_required"
+    for run in pushed.runs:
+        run.status = run.conclusion = None
+    pushed.report(pushed.end("Linux", "failure"))
+    assert pushed.conclusion == "failure" and "❌" in heading(github)

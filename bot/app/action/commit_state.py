@@ -65,7 +65,9 @@ class Commit(Struct, frozen=True, dict=True):
 
     def stamp(self, check_name: str | None) -> Stamp:
         # It grows whenever a run ends or is re-run, which orders the reports on this commit.
-        progress = 2 * sum(run.run_attempt for run in self.payloads.values()) + len(self.ended)
+        # A run that waits for approval is listed as ended, but may yet start.
+        ended = sum(run.conclusion != "action_required" for run in self.ended)
+        progress = 2 * sum(run.run_attempt for run in self.payloads.values()) + ended
         return Stamp(
             digest("workflows", check_name), max(self.payloads), progress, self.sha, state=self.state
         )
