@@ -141,8 +141,9 @@ WRAPPER = _any_case(
     r"\b(?:command|lto-wrapper|subprocess) failed|could not compile|linking with .* failed",
     r"^failed:? (?:\[code=\d++\] )?\S+\.(?:o|obj|so|a|exe)\b|execution failed for|failure running",
     r"failed to run custom build|didn't exit succ|\bprocess .* returned an error",
-    r"subprocess-exited|did not (?:run|complete) succ|-(?:generation|install|build)-fail",
-    r"(?:failed (?:to build|building)|could not build) (?:installable )?wheel",
+    r"subprocess-exited|did not (?:run|complete) succ|-(?:generation|install|build)-fail|no available output",
+    r"(?:failed (?:to build|building)|could not build) (?:installable |one or more )?wheel",
+    r"package was not generated|^CPack Error: (?:Error wh|Problem compressing)",
     r"^\W*+(?:npm )?err\S* (?:code|path|command|location|workspace|errno)\b",
 )
 GIVES_UP = r"\++ exit [1-9]"  # As `set -x` echoes it.
@@ -197,7 +198,7 @@ SUCCESS = _any(
     r"(?:\.\.\. ?|[ .]{3})(?:ok|OK|Passed|PASSED|PASS)\b|\bPASSED(?: ++\[.*)?$|:PASS$",
     r"100% tests passed|test result: ok|^=* ?\d++ passed(?!.*fail)",
     CONFIGURED,
-    r"(?i:\b(?<!not complete )(?<!not )successful(?:ly)?\W*+$|^\S+: success$)",
+    r"(?i:\b(?<!not complete )(?<!not run )(?<!not )successful(?:ly)?\W*+$|^\S+: success$)",
     r"(?i:(?<!\b0 )(?<!not )\bsucceeded(?:\W*+$| at | in ))",
     r"(?i:\b(?:all (?:\d++ )?tests passed|^done)\W*+$)",
 )
@@ -223,5 +224,6 @@ CLEAN_UP = _any_case(
     r"(?! called| due)",
     r"no such (?:process|container)",
     r"^\++ (?:trap|\w*clean_?up|\w*tear_?down|on_?exit|p?kill|docker (?:rm|stop|logs))",
-    r"\b(?:collect|gather|sav|dump|print|show|upload)ing (?:\w++ ){0,2}(?:logs?|diagnostics|core ?dumps)\b",
+    r"\b(?:collect|gather|sav|dump|print|show|upload)ing (?:\w++ ){0,2}"
+    r"(?:logs?|results|diagnostics|core ?dumps)\b",
 )

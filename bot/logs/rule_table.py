@@ -251,7 +251,7 @@ _TABLE = (
         lint=True,
     ),
     Rule(
-        "codespell", Category.OTHER, rf"{_PLACE}: (?P<message>\S++<< ==> >>.+)",
+        "codespell", Category.OTHER, rf"{_FILE}(?::{_LINE})?: (?P<message>\S++<< ==> >>.+)",
         "./README.md:1: recieve ==> receive",
         lint=True,
     ),
@@ -335,6 +335,11 @@ _TABLE = (
         lines_below=2, lint=True,
     ),
     Rule(
+        "shellcheck", Category.OTHER, rf"{_PLACE}: \w++: (?P<message>.*<< [SC1| [SC2| [SC3>>\d{{3}}\])$",
+        "ci/build.sh:2:4: note: Double quote to prevent globbing. [SC2086]",
+        lint=True,
+    ),
+    Rule(
         "doxygen", Category.OTHER, rf"{_PLACE}: error: (?P<message>{_DOXYGEN}.*)",
         "src/gear.h:2: error: Member turn() (function) of file gear.h is not documented.",
         lint=True,
@@ -398,7 +403,8 @@ _TABLE = (
         'api/gear.proto:2:13: "Gear" is not defined.',
     ),
     Rule(
-        "protoc", Category.COMPILE, r"\S+<<.proto: File not found.>>", "api/types.proto: File not found.",
+        "protoc", Category.COMPILE, r"\S+<<.proto: File not found.|.proto: File does not reside>>",
+        "api/types.proto: File not found.",
         Rank.HINT,
     ),
     Rule(
@@ -477,6 +483,12 @@ _TABLE = (
         "PackagesNotFoundError: The following packages are not available from current channels:"
         "\n\n  - axle=9",
         Rank.HINT, lines_below=3,
+    ),
+    Rule(
+        "conan", Category.OTHER,
+        r"ERROR: (?P<message><<Error loading conanfile>>).*(?:\n .*)+\n(?P<detail>\w++: .*)",
+        "ERROR: Error loading conanfile at 'conanfile.py'\n  import conans\nImportError: no 'conans'",
+        Rank.HINT, lines_below=12,
     ),
     Rule(
         "conan", Category.OTHER,

@@ -246,7 +246,7 @@ def _tried_flags(errors: list[LoggedError]) -> list[LoggedError]:
         error.offset
         for error in (errors if refusals else ())
         if not (error.finding.generic or error.finding.message.startswith(_UNKNOWN_OPTION))
-        and error.finding.category in (Category.COMPILE, Category.TEST, Category.OTHER)
+        and error.finding.category not in (Category.LINK, Category.INFRA)
         and wording_of(error.finding.message).kind is not Kind.WRAPPER
     )
     last = max(telling, default=0)
