@@ -62,7 +62,7 @@ def shape_of(text: str) -> str:
 
 def place_and_message(text: str) -> tuple[str | None, int | None, str]:
     """The file and line that open a message, if any, and the message without them or an `error:` label."""
-    text = _unlabelled(text).rstrip(" |") or text
+    text = _unlabelled(re.sub(phrases.STEP_SCRIPT, "", text)).rstrip(" |") or text
     if place := re.match(phrases.PLACE, text):
         return place["file"], int(place["line"] or place["row"]), _unlabelled(text[place.end() :])
     return None, None, text

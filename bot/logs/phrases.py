@@ -44,6 +44,8 @@ _LEADING_LABEL = _any(
     r"(?:npm )?(?:\[?(?:ERROR|FATAL|ERR!)\]?:?|(?<=npm )error|E:|e:)\s(?!\d++:)",
     r"(?i:(?:fatal |write-)?error|fatal|caused by): |\[(?i:error|warn)\] ",
 )
+# The runner saves a step's script under a random name, which the shell puts before its errors.
+STEP_SCRIPT = r"^\S*[/\\][0-9a-f-]{36}(?:\.sh)?: (?:(?:line )?\d++: ++)?(?=\S)"
 LEADING_LABELS = f"{_LEADING_LABEL}*"
 # A path, or a quoted name or command. A quoted sentence is none.
 NAME = r"(['\"`])(?![A-Za-z]++(?: [A-Za-z]++)+\W?\1).*?\1|(?<!\S)[^\s/\\:]*+[/\\:]\S++"
@@ -60,10 +62,10 @@ CRASH = _any_case(
 # From those that say what went wrong, to those that only hint at it.
 SPECIFIC = r"\b" + _any_case(
     r"not (?:be )?(?:found|exist|set|recogni[sz]ed|permitted|allowed|supported|installed|possible)",
-    r"not (?:available|compatible|defined|match|find|a valid|satisfied|formatted|up.to.date)",
+    r"not (?:understood|available|compatible|defined|match|find|a valid|satisfied|formatted|up.to.date)",
     r"no (?:such|space|match|module|rule|member|package|available|valid|suitable)",
     r"no \w++ (?:was |were )?found",
-    r"(?:can ?no|can'|could ?no|couldn')t \w|(?:do|does|did|is|was)n't \w",
+    r"(?:can ?no|can'|could ?no|couldn')t \w|(?:do|does|did|is|was)n't \w|does not \w",
     r"unable to|failed to (?!build|compile)\w",
     r"denied|refused|unauthori[sz]ed|forbidden|timed out|out of memory|broken pipe|core dumped",
     r"undefined (?:ref|sym)|unresolved|multiple definition|unbound variable|syntax error",

@@ -4,6 +4,7 @@ import json
 import lzma
 import random
 from pathlib import Path
+from uuid import UUID
 
 import pytest
 
@@ -303,6 +304,16 @@ def test_one_guess_in_many_jobs_is_one_cause_named_by_its_reason(tmp_path):
     [failure] = json_report(*sorted(tmp_path.iterdir()))["failures"]
     assert (failure["title"], len(failure["jobs"])) == ("Error: port 8000 is taken", 3)
     assert failure["error"]["guess"]
+
+
+def test_a_shells_error_is_one_cause_whatever_name_each_runner_gave_the_script(tmp_path):
+    for number, folder in enumerate(["/home/runner/work", "/__w", "D:\\a"]):
+        name = UUID(int=random.Random(number).getrandbits(128))
+        (tmp_path / f"{number}.log").write_bytes(
+            log_of(f"{folder}/_temp/{name}.sh: line 1: gen: command not found")
+        )
+    [failure] = json_report(*sorted(tmp_path.iterdir()))["failures"]
+    assert (failure["title"], len(failure["jobs"])) == ("Error: gen: command not found", 3)
 
 
 def test_no_mixture_of_lines_breaks_the_ranking():
