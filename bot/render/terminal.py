@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterable
+from textwrap import indent
 
 from rich import box
 from rich.console import Console
@@ -81,7 +82,7 @@ def _print(console: Console, block: SimpleBlock) -> None:
             console.print(bullets)
         case CodeBlock(text, is_command=True):
             # The terminal wraps it, so that it can be copied in one piece.
-            console.print(Text(f"    {text}", "cyan"), soft_wrap=True)
+            console.print(Text(indent(text, "    "), "cyan"), soft_wrap=True)
         case CodeBlock(text):
             console.print(Padding.indent(Text(defuse(text), "yellow"), 4))
         case Table():

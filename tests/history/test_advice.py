@@ -47,9 +47,10 @@ def test_a_large_matrix_keeps_every_pair_and_every_red_run(github, tmp_path):
     assert advice["saved_share"] > 0.7
 
 
-def test_the_include_list_is_the_kept_jobs(month):
-    text = ci_verdict("history", month[2], "-f", "markdown").stdout
-    entries = yaml.safe_load(re.search(r"```\w*\n(include:.*?)```", text, re.S)[1])["include"]
+@pytest.mark.parametrize("form", ["terminal", "markdown"])
+def test_the_include_list_is_the_kept_jobs(month, form):
+    text = ci_verdict("history", month[2], "-f", form).stdout
+    entries = yaml.safe_load(re.search(r" *include:\n(?: +- .*\n)+", text)[0])["include"]
     names = [f"build ({entry['cxx']}, {entry['std']}, {entry['type']})" for entry in entries]
     assert history(month[2])["advice"]["keep"] == ["lint", *names]
     assert (len(names), pairs(names)) == (9, pairs(NAMES))
