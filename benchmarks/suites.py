@@ -91,6 +91,7 @@ def growth(bench):
         log.write_text("a.cpp:1:1: error: " + "std::vector<int> " * (mebibytes * 61_680))
         return bench.time(lambda command: report(command, log, causes=1))[0]
 
+    start_up = action(matrix(1, 1)).cpu
     for name, size, run in (
         ("jobs of 500 tests", JOBS, lambda size: action(matrix(size, 500))),
         ("tests in each of 60 jobs", TESTS, lambda size: action(matrix(60, size))),
@@ -100,7 +101,10 @@ def growth(bench):
         ("MiB in one line", 1, line),
     ):
         small, large = run(size), run(10 * size)
-        row(f"{10 * size:,} {name}", large, f"{large.cpu / small.cpu:.1f} times the CPU of {size:,}")
+        remark = f"{large.cpu / small.cpu:.1f} times the CPU of {size:,}"
+        if small.cpu > 1.3 * start_up:  # A smaller difference is mostly noise.
+            remark += f", {(large.cpu - start_up) / (small.cpu - start_up):.1f} without start-up"
+        row(f"{10 * size:,} {name}", large, remark)
 
 
 def build_logs(bench):
