@@ -138,10 +138,19 @@ class _Progress:
         return frozenset(error.category for error in self.result.errors)
 
     @cached_property
-    def _built_everything(self) -> bool:
-        """Whether it went on to its tests."""
-        tested = bool(self.result.log.test_runs) or Category.TEST in self._categories
-        return tested and self.result.has_whole_log and self._categories.isdisjoint(BUILD_PHASES)
+    def _shows_every_error(self) -> bool:
+        """A step that was cancelled needs no error to explain it."""
+        cancelled = self.result.job.status is Status.CANCELLED
+        return self.result.log.state is LogState.READ if cancelled else self.result.has_whole_log
+
+    @cached_property
+    def _finished_phases(self) -> tuple[Category, ...]:
+        """Those before its first build error or, without one, those that its log shows it left behind."""
+        if failed := next((phase for phase in BUILD_PHASES if phase in self._categories), None):
+            return BUILD_PHASES[: BUILD_PHASES.index(failed)]
+        if self.result.log.test_runs or Category.TEST in self._categories:
+            return BUILD_PHASES
+        return (Category.CONFIGURE,) if self.result.log.configured else ()
 
     @cached_property
     def _short_or_unknown(self) -> Reach:
@@ -177,18 +186,9 @@ class _Progress:
             error.category is Category.COMPILE and error.target in self.result.log.built
         ):
             return Reach.PAST
-        if not self.result.has_whole_log or not is_specific(error) or self._never_began(source):
+        if not self._shows_every_error or not is_specific(error) or self._never_began(source):
             return self._short_or_unknown
-        if error.category in BUILD_PHASES and self._built_everything:
-            return Reach.PAST
-        if (
-            error.category is Category.CONFIGURE
-            and self.result.log.built
-            and error.category not in self._categories
-        ):
-            return Reach.PAST
-        phase = next((phase for phase in BUILD_PHASES if phase in self._categories), None)
-        if phase and error.category in BUILD_PHASES[: BUILD_PHASES.index(phase)]:
+        if error.category in self._finished_phases:
             return Reach.PAST
         units = filter(None, (error.file, error.target))
         if beside := [other for unit in units for other in self._by_unit.get((error.category, unit), ())]:

@@ -1,6 +1,7 @@
 """An error's identity: what stays the same from job to job and from run to run."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 
 from bot.model.log import Category, Finding
@@ -28,9 +29,9 @@ _FAILED_DOWNLOAD = re.compile(
 )
 _LONGEST = 2_000
 _DEEPEST = 12
-# Where test frameworks print the values, and compilers the source line, below the message.
+# Where test frameworks print the values or the assertion, and compilers the source line, below the message.
 _VALUES = re.compile(
-    r"^[ \t]*+(?:(?:Which is|Actual|Expected|values):|E {3}|with expansion:\n)(.*)", re.MULTILINE
+    r"^[ \t]*+(?:(?:Which is|Actual|Expected|values):|[E>] {3}|with expansion:\n)(.*)", re.MULTILINE
 )
 _SOURCE_LINE = re.compile(r"^ *+(\d{1,9}) \| (.*)", re.MULTILINE)
 # A test with no framework gives only a status and a line of its output, which may still be an assertion.
@@ -78,9 +79,9 @@ def is_environmental(error: Finding) -> bool:
     return error.category is Category.INFRA or bool(downloading)
 
 
-def same_details(one: Finding, other: Finding) -> bool:
+def same_details(one: Finding, other: Finding, blur: Callable[[str], str] = str) -> bool:
     """Whether the excerpts agree on what they add to the message. Only a log's first errors have one."""
-    return not (one.excerpt and other.excerpt) or details(one) == details(other)
+    return not (one.excerpt and other.excerpt) or [*map(blur, details(one))] == [*map(blur, details(other))]
 
 
 @lru_cache(maxsize=1024)

@@ -44,7 +44,10 @@ def _failures_of(base: RunResult) -> Iterator[Occurrence]:
         ):
             for position, error in enumerate(result.errors):
                 of_the_code = error.category is not Category.TIMEOUT and not is_environmental(error)
-                if of_the_code and (error.test or is_specific(error)):
+                # A cancelled job may name a failed test, and be stopped before it says why.
+                if of_the_code and (
+                    is_specific(error) or (error.test and result.job.status is Status.FAILED)
+                ):
                     yield Occurrence(base.run, result, error, position)
 
 

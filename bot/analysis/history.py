@@ -154,11 +154,14 @@ class Timeline:
         by_line = defaultdict(set)
         for each in candidates if error.test else ():
             by_line[each.error.line].add(tuple(values_of(each.error)))
-        lines = {
-            error.line,
-            *(line for line, seen in by_line.items() if _within_variation(values_of(error), seen)),
-        }
-        return [each for each in candidates if each.error.line in lines or is_same_error(error, each.error)]
+        lines = {line for line, seen in by_line.items() if _within_variation(values_of(error), seen)}
+        return [
+            each
+            for each in candidates
+            if each.error.line == error.line
+            or (each.error.line in lines and same_details(error, each.error, without_values))
+            or is_same_error(error, each.error)
+        ]
 
     def _episode(self, past: PastError) -> Episode | None:
         """None while no pass has followed."""

@@ -1,4 +1,4 @@
-"""Which objects a build finished before it stopped.
+"""Whether a build was configured before it stopped, and which objects it finished.
 
 Ninja names each when it ends. Make names each when it begins, so there an object counts once its target is
 built or has failed: Make waits for its running jobs before it gives up.
@@ -22,22 +22,26 @@ _BEGUN = re.compile(
 _MAKE_FAILED = re.compile(rb"\*\*\* \[(?:\S{1,300}:\d{1,9}: )?(\S{1,500})\] ")
 _TARGET_BUILT = re.compile(rb"Built target (\S{1,200})\s")
 _TARGET_FAILED = re.compile(rb"CMakeFiles/([^\s/]{1,200})\.dir/all\] Error ")
+_CONFIGURED = b"-- Build files have been written to: "
 _MOST_OBJECTS = 20_000
 _LONGEST_LINE = 600
 
 
 def with_built_objects(scan: Callable[[Iterable[bytes]], Log], chunks: Iterable[bytes]) -> Log:
-    """Scans a log, and fills in `Log.built`. A job that passed needs none of it."""
+    """Scans a log, and fills in `Log.configured` and `Log.built`. A job that passed needs neither."""
     ended: set[bytes] = set()
     begun: dict[bytes, bytes] = {}  # Each object's target.
     ended_targets: set[bytes] = set()
     failed: set[bytes] = set()
+    configured = False
 
     def watched() -> Iterator[bytes]:
+        nonlocal configured
         rest = b""
         for chunk in chunks:
             text = rest + chunk
             rest = text[-_LONGEST_LINE:]
+            configured = configured or _CONFIGURED in text
             if len(ended) + len(begun) < _MOST_OBJECTS:
                 ended.update(_FINISHED.findall(text))
                 begun.update(_BEGUN.findall(text, 0, text.rfind(b"\n")))
@@ -52,4 +56,5 @@ def with_built_objects(scan: Callable[[Iterable[bytes]], Log], chunks: Iterable[
     log = scan(watched())
     ended.update(name for name, target in begun.items() if target in ended_targets)
     # Jobs and runs repeat the same names, so one copy of each is kept.
-    return replace(log, built=frozenset(sys.intern(name.decode(errors="replace")) for name in ended - failed))
+    built = frozenset(sys.intern(name.decode(errors="replace")) for name in ended - failed)
+    return replace(log, configured=configured, built=built)

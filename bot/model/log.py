@@ -211,6 +211,7 @@ class Log(Struct, frozen=True):
     toolchain: dict[str, str] = field(default_factory=dict)
     # In a job that did not pass: the objects that Ninja or Make finished, named as in `Finding.target`.
     built: frozenset[str] = frozenset()
+    configured: bool = False  # In such a job: CMake wrote its build files.
     # The inputs of the reusable workflow that the job is in.
     inputs: dict[str, str] = field(default_factory=dict)
     # The commands that last configured the build before the job failed, with their variables.

@@ -7,6 +7,7 @@ from tests.support import ci_verdict, json_report
 
 NAMES = ("test (gcc)", "test (clang)")
 FLAKE = ctest(["a"], {"b": assertion()})
+CONFIGURED = "-- Build files have been written to: /build\n"
 LOST = "The self-hosted runner: gpu-3 lost communication with the server."
 
 
@@ -109,6 +110,23 @@ def test_what_the_runner_prints_on_cancelling_is_no_part_of_a_tests_output(githu
     head = github.add_run(github.add_pull())
     head.add_job("test (gcc)", "failure", output=output)
     assert act(head).report["failures"][0]["novelty"] == "on-base"
+
+
+@pytest.mark.parametrize(
+    ("printed", "error", "novelty"),
+    [
+        (ctest(["a", "b"]).partition("    Start 2")[0], compile_error(), "new"),
+        (CONFIGURED, compile_error(), "unknown"),
+        (CONFIGURED, "CMake Error at CMakeLists.txt:4 (foo):\n  Unknown CMake command.\n", "new"),
+    ],
+)
+def test_a_cancelled_job_got_past_the_phases_that_it_left_behind(github, act, printed, error, novelty):
+    base = github.add_run()
+    base.add_job("test (gcc)", "cancelled", output=f"{printed}##[error]The operation was canceled.")
+    base.add_job("test (clang)", "failure", output=FLAKE)
+    head = github.add_run(github.add_pull())
+    head.add_job("test (gcc)", "failure", output=error)
+    assert act(head).report["failures"][0]["novelty"] == novelty
 
 
 def test_without_push_runs_scheduled_runs_serve(github, act):

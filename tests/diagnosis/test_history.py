@@ -162,6 +162,24 @@ def test_a_flake_whose_values_vary_is_known_after_its_line_moved(message, kind):
     assert diagnose([Comparison(now, earlier)], None).failures[0].history.kind == kind
 
 
+@pytest.mark.parametrize(
+    ("checked", "novelty", "kind"), [("took", "unknown", "flaky"), ("size", "new", None)]
+)
+def test_another_assertion_with_the_same_message_is_not_the_flake(checked, novelty, kind):
+    def error(name, value, line):
+        excerpt = f">       assert {name} == 7\nE       assert {value} == 7"
+        return failed_test(message=f"assert {value} == 7", line=line, excerpt=excerpt)
+
+    earlier = (
+        run("..", FLAKE),
+        run("F.", error("took", 8, 30)),
+        run("-", FLAKE),
+        run(".F", error("took", 9, 30)),
+    )
+    (failure,) = diagnose([Comparison(run("F.", error(checked, 12, 34)), earlier)], None).failures
+    assert (failure.novelty, failure.history.kind) == (novelty, kind)
+
+
 def test_another_compilers_wording_on_main_is_the_same_error():
     gcc = compile_error("‘grow’ was not declared in this scope")
     (failure,) = judge(".. Fc Fc", "cF", compile_error("use of undeclared identifier 'grow'"), gcc).failures
@@ -217,9 +235,8 @@ def test_a_stopped_build_got_past_the_objects_that_it_finished(printed, novelty)
     assert diagnose([Comparison(head, (base,))], None).failures[0].novelty == novelty
 
 
-@pytest.mark.parametrize(
-    ("printed", "novelty"), [("[1/9] Building CXX object a.o\n", "new"), ("", "unknown")]
-)
-def test_a_job_that_built_an_object_got_past_configuring(printed, novelty):
-    head = run("F", Finding(Category.CONFIGURE, "Unknown CMake command", "CMakeLists.txt", 4))
-    assert diagnose([Comparison(head, (stopped_base(printed),))], None).failures[0].novelty == novelty
+def test_a_test_that_a_cancelled_job_failed_without_saying_why_is_fixed_once():
+    stopped = job("job 2", "F", bare_failure("Sort.Stable"))
+    stopped = replace(stopped, job=replace(stopped.job, status=Status.CANCELLED))
+    base = make_run([*run("FF", FLAKE).jobs, stopped])
+    assert [fix.finding for fix in diagnose([Comparison(run("...", FLAKE), (base,))], None).fixed] == [FLAKE]
