@@ -518,6 +518,11 @@ _TABLE = (
         downloads=True,
     ),
     Rule(
+        "vcpkg", Category.CONFIGURE, rf"(?=error: while loading {_FILE}).*<<vcpkg.json:>>\n{_MESSAGE}",
+        "error: while loading ports/axle/vcpkg.json:\n$ (a manifest): unexpected field 'nmae'",
+        lines_below=1,
+    ),
+    Rule(
         "cargo", Category.OTHER,
         r"error: (?P<message><<failed to |no matching package>>.*)(?:\n\nCaused by:\n\s++(?P<detail>.+))+",
         "error: failed to parse manifest at `Cargo.toml`\n\nCaused by:\n  no targets specified",

@@ -172,3 +172,10 @@ def test_quiet_pytest_without_capture_is_known_by_its_totals_alone():
 )
 def test_an_excerpt_names_the_section_that_failed(log, heading):
     assert read((Path(__file__).parents[1] / log).read_text()).findings[0].excerpt.startswith(heading)
+
+
+def test_unittests_closing_rule_is_no_part_of_a_message():
+    lines = ["=" * 70, "FAIL: test_a (t.K.test_a)", "-" * 70, "Traceback (most recent call last):"]
+    lines += ['  File "t.py", line 5, in test_a', "AssertionError: Counts differ:", "1 and 2", "", "-" * 70]
+    log = read("\n".join([*lines, "Ran 1 test in 0.001s", "", "FAILED (failures=1)"]))
+    assert log.findings[0].message == "AssertionError: Counts differ: 1 and 2"

@@ -109,6 +109,8 @@ class Unittest(TotalsRunner):
             if heading := re.match(_HEADING, line.text):
                 self.fail(test_name(heading[2]), self.span(line, report[-1]), heading[1].capitalize())
         traceback = texts(until("Stdout:$|Stderr:$", iter(report)))
+        if traceback[-2:] == ["", _UNDERLINE]:  # The rule above the totals.
+            traceback.pop()
         if not self.state.overflows() and (raised := last_exception(traceback, self.state.checkouts)):
             self.error(report[0], *raised)
         elif _UNDERLINE in traceback[:-1]:  # An exception with no frames, as from a name that cannot load.
