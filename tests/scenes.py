@@ -129,7 +129,7 @@ class Push:
     def env(self, run):
         return step_env(self.github, run, self.folder, event="workflow_run", **self.inputs)
 
-    def report(self, run, status=0, patience=0.01):
+    def report(self, run, status=0, patience=0.05):
         env, before = self.env(run) | {"CI_VERDICT_PATIENCE": str(patience)}, len(self.github.api_requests)
         step = run_step(env, status, forked=True)
         self.github.runs[int(env["GITHUB_RUN_ID"])].jobs[0].state = "success"

@@ -46,7 +46,7 @@ def test_many_workflows_give_one_comment_and_one_check(github, push, ending, rec
         for run in runs:
             pushed.end(run, state)
             if ending == "one by one":
-                costs.append(pushed.report(run).requests)
+                costs.append(pushed.report(run, patience=1).requests)
                 assert run is runs[-1] or (pushed.conclusion not in PASSING)
                 assert heading(github).startswith("### ❌") == (state == "failure")
         if ending != "one by one":
@@ -104,6 +104,16 @@ def test_the_claim_of_a_reporter_that_died_is_taken_over(github, push):
     assert "claim=" in github.check_runs[-1]["external_id"] and not github.comments
     pushed.report(pushed.runs[0])
     assert "All 3 jobs passed" in github.check_runs[-1]["output"]["title"] and "passed" in heading(github)
+
+
+def test_a_claim_that_lands_on_a_whole_report_repeats_no_annotation(github, push):
+    pushed = push(github.add_pull())
+    first = pushed.end("Linux", "failure")
+    last = pushed.end_all()
+    github.meanwhile("POST .*/check-runs", lambda: pushed.report(first))
+    pushed.report(last, patience=5)
+    assert [len(check["annotations"]) for check in pushed.checks] == [1, 0]
+    assert "1 of 3 jobs failed" in pushed.checks[-1]["output"]["title"]
 
 
 def test_a_list_that_lags_does_not_lose_the_last_report(github, push):

@@ -113,11 +113,12 @@ class _Update:
         report = self._read() if can_read else self.outcomes(_LOW_QUOTA)
         if conclusion := self._conclusion(report):
             check = render_check(report, conclusion)
-            # Annotations cannot be withdrawn, so they wait for the last report.
-            check = replace(check, annotations=()) if commit.unfinished else check
-            newest = self._checks()[:1]
-            is_told = self._own.run_attempt == 1 and any(map(self._is_told_by, newest))
-            self.posted.check_url = newest[0].html_url if is_told else None
+            checks = self._checks()
+            told = [each for each in checks if self._is_told_by(each) and self._own.run_attempt == 1]
+            # Annotations cannot be withdrawn, so only the last report has them, and only once.
+            check = replace(check, annotations=()) if commit.unfinished or told else check
+            is_told = bool(told) and told[0] is checks[0]
+            self.posted.check_url = told[0].html_url if is_told else None
             self._post_verdict(check, with_check=self._inputs.check and not is_told)
         else:
             self.posted.notices.append(NOTHING_RAN)
