@@ -1,7 +1,7 @@
 """Reads a log in one pass: cues pick the lines that matter, and the readers that get them."""
 
 import logging
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum, auto
 from typing import TypeVar
@@ -36,7 +36,6 @@ _OWN_NAME = "main"  # For a fault outside any one format.
 
 
 class _Purpose(Enum):
-    STEP = auto()
     LINE = auto()
     BULK = auto()
     SPLIT_LINES = auto()
@@ -68,17 +67,26 @@ def read_annotations(messages: Sequence[str], error_patterns: ErrorPatterns = ()
     return scan(lines, error_patterns).findings if messages else ()
 
 
-def _all_cues() -> list[Cue[tuple[_Purpose, Owner]]]:
-    cues: list[Cue[tuple[_Purpose, Owner]]] = [
-        Cue(literal, (_Purpose.STEP, Reader)) for literal in steps.CUES
-    ]
-    cues += [Cue(literal, (_Purpose.OUTPUT, Reader), once=True) for literal in output.CUES]
-    cues += [Cue(text.encode(), (_Purpose.LINE, rule)) for rule in RULES for text in rule.literals]
+def _all_cues() -> list[Cue[tuple[_Purpose, list[Owner]]]]:
+    """Many rules share a literal such as `error: `, which is then found once for all of them."""
+    owners: dict[tuple[bytes, _Purpose], list[Owner]] = defaultdict(list)
+
+    def add(literals: Iterable[bytes], purpose: _Purpose, owner: Owner) -> None:
+        for literal in literals:
+            owners[literal, purpose].append(owner)
+
+    add(steps.CUES, _Purpose.LINE, Reader)
+    add(output.CUES, _Purpose.OUTPUT, Reader)
+    for rule in RULES:
+        add(map(str.encode, rule.literals), _Purpose.LINE, rule)
     for form in (*RUNNERS, *TOOLS):
-        cues += [Cue(literal, (_Purpose.LINE, form)) for literal in form.cues]
-        cues += [Cue(literal, (_Purpose.BULK, form), once=True) for literal in form.bulk_cues]
-        cues += [Cue(literal, (_Purpose.SPLIT_LINES, form), once=True) for literal in form.joined_line_cues]
-    return cues
+        add(form.cues, _Purpose.LINE, form)
+        add(form.bulk_cues, _Purpose.BULK, form)
+        add(form.joined_line_cues, _Purpose.SPLIT_LINES, form)
+    return [
+        Cue(literal, (purpose, each), once=purpose is not _Purpose.LINE)
+        for (literal, purpose), each in owners.items()
+    ]
 
 
 _FINDER = CueFinder(_all_cues())
@@ -97,7 +105,7 @@ class _Scan:
         self._recorder = output.Recorder()
         self._echo_end = 0
         self._searched_to = 0
-        self._hits: deque[tuple[int, Owner]] = deque()
+        self._hits: deque[tuple[int, Sequence[Owner]]] = deque()
         self._near_until: dict[tuple[_Purpose, Format], int] = {}
 
     def read(self, window: Window) -> None:
@@ -109,13 +117,13 @@ class _Scan:
         self._bulk_read_to = {form: window.start for _, form in near}
 
         while self._hits and self._hits[0][0] < window.base + window.end:
-            offset, owner = self._hits.popleft()
-            if offset < self._echo_end or owner in self._flooded:
+            offset, first = self._hits.popleft()
+            if offset < self._echo_end or self._flooded.issuperset(first):
                 continue
-            line, owners = Line(window, offset - window.base), {owner: None}
+            line, owners = Line(window, offset - window.base), list(first)
             while self._hits and self._hits[0][0] < line.end:
-                owners[self._hits.popleft()[1]] = None
-            self._read_line(window, line, list(owners))
+                owners += self._hits.popleft()[1]
+            self._read_line(window, line, list(dict.fromkeys(owners)))
         for form in self._bulk_read_to:
             self._read_bulk(window, form, window.end)
 
@@ -140,15 +148,16 @@ class _Scan:
     def _search(self, window: Window) -> None:
         """Find the cues in what is new, context included: a bulk cue there counts as near."""
         start, self._searched_to = self._searched_to - window.base, window.base + len(window.data)
-        for position, (purpose, form) in _FINDER.find(window.data, start, len(window.data)):
-            if purpose in (_Purpose.BULK, _Purpose.SPLIT_LINES) and isinstance(form, type):
-                self._near_until[purpose, form] = self._searched_to
+        for position, (purpose, owners) in _FINDER.find(window.data, start, len(window.data)):
+            if purpose is _Purpose.LINE:
+                self._hits.append((window.base + position, owners))
             elif purpose is _Purpose.OUTPUT:
                 self._recorder.note_cue(window.base + position)
             else:
-                self._hits.append((window.base + position, form))
+                forms = (owner for owner in owners if isinstance(owner, type))
+                self._near_until |= {(purpose, form): self._searched_to for form in forms}
         if hits := [
-            (window.base + at, self._patterns) for at in self._patterns.positions(window.data, start)
+            (window.base + at, [self._patterns]) for at in self._patterns.positions(window.data, start)
         ]:
             self._hits = deque(sorted([*self._hits, *hits], key=lambda hit: hit[0]))
 
