@@ -158,18 +158,15 @@ class Document:
         elif not self._case_depth:
             if tag in _FAILURES:
                 self._fail_suite(attributes)
-        elif self._case is self._expected_to_fail:
-            return
-        elif tag == "skipped" and self.outcomes[-1] != _FAILED and self._skip_means(attributes) == _PASSED:
-            self._expected_to_fail = self._case
-        elif tag in _FAILURES or (tag == "skipped" and self._skip_means(attributes) == _FAILED):
-            self._fail()
-            self._keep_failure(attributes)
-        elif self.outcomes[-1] in (_PASSED, _FLAKY):
-            self.outcomes[-1] = _SKIPPED if tag == "skipped" else _FLAKY
-
-    def _skip_means(self, skipped: Attributes) -> int:
-        return self.writer.dialect.skipped_means(skipped)
+        elif self._case is not self._expected_to_fail:
+            means = self.writer.dialect.skipped_means(attributes) if tag == "skipped" else _FLAKY
+            if means == _PASSED and self.outcomes[-1] != _FAILED:
+                self._expected_to_fail = self._case
+            elif means == _FAILED or tag in _FAILURES:
+                self._fail()
+                self._keep_failure(attributes)
+            elif self.outcomes[-1] in (_PASSED, _FLAKY):
+                self.outcomes[-1] = _SKIPPED if tag == "skipped" else _FLAKY
 
     def _fail_suite(self, attributes: Attributes) -> None:
         """A failure outside any case, as when a suite cannot load, counts as a test of the suite's name."""
