@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bot.analysis.fingerprints import loose_fingerprint
 from bot.analysis.history import can_flake
 from bot.analysis.resolve import resolve
 from bot.analysis.resolve.pairing import Comparison
@@ -26,8 +27,8 @@ from bot.logs.guess import rerank_with
 from bot.logs.progress import with_built_objects
 from bot.logs.scanner import scan
 from bot.logs.usual_lines import usual_lines
-from bot.model.log import Ending, Log, LogState
-from bot.model.result import File, ParsedRun, Role, RunResult
+from bot.model.log import Ending, Finding, Log, LogState
+from bot.model.result import File, ParsedRun, Role
 from bot.model.run import Job, PullRequest, Run, Status
 from bot.model.source import Consume, Fetched, Source
 from bot.text import count
@@ -181,7 +182,10 @@ def _fetch_history(
     """Only as far as the head's failures or a suspected slowdown call for."""
     ours, theirs = (resolve(ParsedRun(each.run, each.logs), options.name_patterns) for each in (head, base))
     timed = listed[:_RUNS_FOR_TIMES] if is_slowdown_suspected(Comparison(ours, (theirs,))) else ()
-    searched, most_logs = _search_for_errors(ours, theirs, listed) if options.logs != "none" else ((), 0)
+    errors = [e for job in (*ours.jobs, *theirs.jobs) if job.role is not Role.GATE for e in job.errors]
+    for_errors = has_failure(head.run) and options.logs != "none"
+    searched = _runs_to_search(errors, base.run, listed) if for_errors else ()
+    sought = {loose_fingerprint(error) for error in errors}
     here, on_base = ({j.name for j in each.run.jobs if j.status is Status.FAILED} for each in (head, base))
 
     def read(payload: RunPayload) -> FetchedRun:
@@ -190,23 +194,24 @@ def _fetch_history(
         # A flake strikes any configuration, so other jobs' logs count too.
         failed = [job for job in jobs_with_errors(run) if payload in searched and job.status is Status.FAILED]
         failed.sort(key=lambda job: (job.name not in here, job.name not in on_base))
-        return _download([FetchedRun(source, run, _parser(options))], failed[:most_logs], plan)[0]
+        older = FetchedRun(source, run, _parser(options))
+        for job in failed[:_LOGS_OF_AN_OLDER_RUN]:
+            [older] = _download([older], [job], plan)
+            if sought <= {loose_fingerprint(error) for log in older.logs.values() for error in log.findings}:
+                break
+        return older
 
-    return plan.each_older(read, max(searched, timed, key=len), base.run, most_logs)
+    return plan.each_older(read, max(searched, timed, key=len), base.run, _LOGS_OF_AN_OLDER_RUN)
 
 
-def _search_for_errors(
-    head: RunResult, base: RunResult, listed: Sequence[RunPayload]
-) -> tuple[Sequence[RunPayload], int]:
-    """The runs whose logs are worth reading, and how many logs of each."""
-    if not has_failure(head.run):
-        return (), 0
-    errors = [error for job in (*head.jobs, *base.jobs) if job.role is not Role.GATE for error in job.errors]
+def _runs_to_search(
+    errors: Sequence[Finding], base: Run, listed: Sequence[RunPayload]
+) -> Sequence[RunPayload]:
+    """A build error cannot flake, so it is followed back only to the last run that passed."""
     if any(map(can_flake, errors)):
-        return listed, _LOGS_OF_AN_OLDER_RUN
-    # All that is left to learn is since when the build fails, and that was after the last run that passed.
-    passed = [base.run.status is Status.PASSED, *(run.conclusion == "success" for run in listed), True]
-    return listed[: passed.index(True)], min(len({error.file for error in errors}), _LOGS_OF_AN_OLDER_RUN)
+        return listed
+    passed = [base.status is Status.PASSED, *(run.conclusion == "success" for run in listed), True]
+    return listed[: passed.index(True)]
 
 
 def _may_newly_allow_failures(run: Run, pull: PullRequest | None) -> bool:

@@ -129,6 +129,19 @@ def test_a_cancelled_job_got_past_the_phases_that_it_left_behind(github, act, pr
     assert act(head).report["failures"][0]["novelty"] == novelty
 
 
+@pytest.mark.parametrize(("first", "logs"), [(compile_error(), 1), (compile_error("other", "b.h"), 2)])
+def test_an_older_runs_logs_are_read_until_they_show_the_errors(github, act, first, logs):
+    green_run(github)
+    runs = [github.add_run(), github.add_run(), github.add_run(github.add_pull())]
+    for run in runs:
+        for number in range(4):
+            run.add_job(
+                f"job {number}", "failure", output=first if (run, number) == (runs[0], 0) else compile_error()
+            )
+    assert act(runs[-1]).report["failures"][0]["history"]["failures"] == 2
+    assert len(requests_about(github, runs[:1])) == 1 + logs
+
+
 def test_without_push_runs_scheduled_runs_serve(github, act):
     red_run(github, event="schedule")
     assert act(red_run(github, github.add_pull())).report["failures"][0]["novelty"] == "on-base"
