@@ -33,8 +33,8 @@ def suite(*cases):
         ("ctest", Counts(1, 3, 2), "rect.grow", "40+1 Which is: 41 42", ("g.cpp", 3)),
         ("gtest", Counts(3, 2, 2), "Rect.Grow", "40+1 Which is: 41 42", ("g.cpp", 3)),
         ("boost", Counts(2, 1), "matrix/inverse", "check 1+1 == 3 has failed [2 != 3]", ("b.cpp", 6)),
-        ("catch2", Counts(1, 1), "clamp limits", "with expansion: 11 == 10", ("c.cpp", 4)),
-        ("doctest", Counts(1, 1), "span slices", "values: CHECK( 3 == 2 )", ("d.cpp", 4)),
+        ("catch2", Counts(3, 1), "clamp limits/just above", "with expansion: 11 == 10", ("c.cpp", 4)),
+        ("doctest", Counts(2, 1), "span slices/front", "values: CHECK( 3 == 2 )", ("d.cpp", 4)),
         ("pytest", Counts(2, 2), "tests/test_a.py::TestBox::test_area", "== 7", ("tests/test_a.py", 4)),
     ],
 )
@@ -173,14 +173,6 @@ def test_a_file_cut_anywhere_is_partial():
 def test_bad_xml_is_refused_by_name(xml, words):
     with pytest.raises(UserError, match=f"report.xml .*{words}"):
         read(xml)
-
-
-def test_sections_count_as_their_test_and_stay_in_its_errors():
-    log = report("doctest-subcases")
-    assert log.test_runs[0].names[:3] == ("spur gears", "in/out shafts", "backlash")
-    first = log.findings[0]
-    sections = [error.excerpt.split("\n")[0] for error in (first, *first.others)]
-    assert sections == ["spur gears/odd teeth/prime", "spur gears/odd teeth/square"]
 
 
 def test_an_endless_tag_is_refused():

@@ -23,7 +23,6 @@ def read_junit(chunks: Iterable[bytes], label: str, error_patterns: ErrorPattern
     del document.parser  # Its handlers point back at the document, and would keep its buffers alive.
     if document.writer.dialect.lists_attempts:
         document.merge_attempts()
-    document.merge_sections()
     notices = []
     if not whole:
         notices.append(f"{label} is cut short after {count(len(document.names), 'test')}.")

@@ -2,7 +2,6 @@
 
 from array import array
 from collections import defaultdict
-from itertools import groupby
 from math import nan
 from xml.parsers import expat
 
@@ -12,9 +11,7 @@ from bot.errors import UserError
 from bot.logs.junit.failures import FailedCase, explain
 from bot.logs.junit.writers import UNKNOWN_WRITER, writer_of
 from bot.logs.runners.dialect import Attributes, FirstCase
-from bot.logs.state import quote
 from bot.logs.user_patterns import ErrorPatterns
-from bot.model.framework import same_name
 from bot.model.log import MAX_FINDINGS, Finding, Outcome
 from bot.text import clean_line, shorten
 
@@ -26,7 +23,6 @@ _PASSED, _FAILED, _SKIPPED, _FLAKY = map(int, Outcome)
 _STATUSES = dict.fromkeys(("disabled", "notrun", "skipped"), _SKIPPED) | dict.fromkeys(
     ("fail", "failed", "errored"), _FAILED
 )
-_GRAVEST_FIRST = (_FAILED, _FLAKY, _SKIPPED, _PASSED)
 _FAILURES = ("failure", "error")
 _OUTPUTS = ("system-out", "system-err")
 _NOTABLE = frozenset({"testsuite", "failure", "error", "skipped", "flakyFailure", "flakyError"})
@@ -80,33 +76,13 @@ class Document:
             if name in merged and merged[name][0] == _FAILED:
                 continue
             merged[name] = _FLAKY if name in merged and outcome == _PASSED else outcome, seconds
-        self._keep([(name, *result) for name, result in merged.items()])
-
-    def merge_sections(self) -> None:
-        """Neighbouring entries of one test become that test. A lone `a/b` may be a test's whole name."""
-        test_of = self.writer.framework.test_of_entry
-        if test_of is same_name:
-            return
-        tests: list[tuple[str, int, float]] = []
-        owners: dict[str | None, str] = {}
-        entries = zip(self.names, self.outcomes, self.seconds, strict=True)
-        for test, group in groupby(entries, key=lambda entry: test_of(entry[0]) or entry[0]):
-            names, outcomes, seconds = zip(*group, strict=True)
-            name = test if names[1:] else names[0]
-            owners |= dict.fromkeys(names, name)
-            tests.append((name, min(outcomes, key=_GRAVEST_FIRST.index), max(seconds)))
-        self.findings = [_in_test(owners[finding.test], finding) for finding in self.findings]
-        self._keep(tests)
-
-    def _keep(self, tests: list[tuple[str, int, float]]) -> None:
-        """These names, outcomes and times replace the entries. Each test keeps one finding."""
         by_test: dict[str | None, list[Finding]] = defaultdict(list)
         for finding in self.findings:
             by_test[finding.test].append(finding)
         self.findings = [replace(first, others=(*first.others, *rest)) for first, *rest in by_test.values()]
-        self.names, self.parameters = [name for name, _, _ in tests], {}
-        self.outcomes = bytearray(outcome for _, outcome, _ in tests)
-        self.seconds = array("f", (seconds for _, _, seconds in tests))
+        self.names, self.parameters = list(merged), {}
+        self.outcomes = bytearray(outcome for outcome, _ in merged.values())
+        self.seconds = array("f", (seconds for _, seconds in merged.values()))
 
     def _start_root(self, tag: str, attributes: Attributes) -> None:
         if tag not in ("testsuites", "testsuite"):
@@ -214,10 +190,3 @@ class Document:
             self._text.append("\n")
             self._text_depth = 0
             self.parser.CharacterDataHandler = None
-
-
-def _in_test(test: str, finding: Finding) -> Finding:
-    """A section's error, whose excerpt then names the section."""
-    if finding.test == test:
-        return finding
-    return replace(finding, test=test, excerpt=quote([finding.test or "", finding.excerpt]))
