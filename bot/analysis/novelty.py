@@ -88,7 +88,7 @@ class Judge:
             return occurrence
         if reaches == [Reach.HAS]:
             occurrence = self._against_its_match(occurrence, same)
-        elif reaches == [Reach.SHORT] and (other := self._elsewhere_on_base(error)):
+        elif reaches == [Reach.SHORT] and (other := self._elsewhere_on(base, error)):
             occurrence = replace(occurrence, novelty=Novelty.ON_BASE, base=other)
         if occurrence.novelty is Novelty.ON_BASE and can_flake(error) and self.timeline.comes_and_goes(error):
             return replace(occurrence, novelty=Novelty.UNKNOWN, base=None)
@@ -112,7 +112,10 @@ class Judge:
             )
         return self._moved[error]
 
-    def _elsewhere_on_base(self, error: Finding) -> JobResult | None:
+    def _elsewhere_on(self, base: RunResult, error: Finding) -> JobResult | None:
+        """Another job of the base that has it, unless that may have been chance."""
+        if can_flake(error) and self._has_moved(base, error):
+            return None
         standing = (past for past in self.timeline.on_newest_run(error) if not past.replaced)
         return next((past.job for past in standing if is_same_error(error, past.error)), None)
 

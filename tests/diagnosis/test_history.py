@@ -53,6 +53,8 @@ def judge(main, now, error=FLAKE, on_main=None):
         ("F. cF ..", "F.", "unknown", "flaky", 2, None),
         ("- FF FF FF", "FF", "on-base", "broken", 3, "c1"),
         (".. Fc cF Fc", "cF", "on-base", "broken", 3, "c1"),
+        ("Fc", "cF", "on-base", None, 1, None),
+        ("Fc", ".F", "unknown", None, 1, None),
         (".. cc FF", "FF", "on-base", None, 1, None),
         ("FF FF", "FF", "on-base", None, 2, None),
         (".. F. F.", "FF", "new", None, 2, None),
