@@ -33,7 +33,7 @@ IO = ("httpx", "github", "requests", "socket", "subprocess", "os", "shutil", "te
 
 SOURCES = sorted(ROOT.glob("bot/**/*.py"))
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def imports():
