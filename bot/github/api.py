@@ -4,6 +4,7 @@ import logging
 import re
 import ssl
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -25,6 +26,7 @@ from bot.text import clean_line, keep_secret
 T = TypeVar("T")
 Item = TypeVar("Item")
 Params = Mapping[str, str | int]
+_Origin = tuple[str, str, int | None]
 
 API_VERSION = "2022-11-28"
 USER_AGENT = f"ci-verdict/{__version__}"
@@ -63,7 +65,8 @@ class Api:
         self._api_headers = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": API_VERSION}
         if self.token:
             self._api_headers["Authorization"] = f"Bearer {self.token}"
-        self._clients: dict[tuple[str, str, int | None], httpx.Client] = {}
+        self._clients: list[httpx.Client] = []
+        self._idle: dict[_Origin, list[httpx.Client]] = defaultdict(list)
         self._lock = threading.Lock()
         self._workers = ThreadPoolExecutor(_MAX_WORKERS)
 
@@ -73,7 +76,7 @@ class Api:
     def __exit__(self, *error: object) -> None:
         self._retrier.stop()
         self._workers.shutdown(wait=False, cancel_futures=True)
-        for client in list(self._clients.values()):
+        for client in list(self._clients):
             client.close()
 
     def spend(self) -> None:
@@ -137,8 +140,7 @@ class Api:
         for _ in range(_MAX_REDIRECTS):
             if to_api:
                 self.budget.take(essential)
-            response, body = self._send(url, to_api, essential, doing)
-            with closing(response):
+            with self._send(url, to_api, essential, doing) as (response, body):
                 # The target of a redirect may be signed, so only the path that was asked for is logged.
                 host = "API" if to_api else "storage"
                 logger.debug("GET %s %s: %s from the %s", path, params or "", response.status_code, host)
@@ -155,13 +157,11 @@ class Api:
             to_api &= _origin(url) == self._origin and not (download and response.status_code == 302)
         raise GitHubError(f"GitHub kept redirecting while {doing}. Check GITHUB_API_URL.")
 
+    @contextmanager
     def _send(
         self, url: httpx.URL, to_api: bool, essential: bool, doing: str
-    ) -> tuple[httpx.Response, Iterator[bytes]]:
+    ) -> Iterator[tuple[httpx.Response, Iterator[bytes]]]:
         """The reply, and its body in blocks. Most replies are one block, which comes with the headers."""
-        with self._lock:
-            if not (client := self._clients.get(_origin(url))):
-                client = self._clients[_origin(url)] = _new_client(url, self.timeouts.reply)
         headers = self._api_headers if to_api else {"Accept-Encoding": "identity"}
 
         def start() -> tuple[httpx.Response, Iterator[bytes], bytes]:
@@ -176,8 +176,23 @@ class Api:
                 read = partial(_read_block, chunks, _LATER_BLOCKS)
                 block = b"" if response.is_closed else self._receive(read, doing, _LATER_BLOCKS)
 
-        response, chunks, first = self._receive(start, doing)
-        return response, blocks(first)
+        with self._borrow_client(url) as client:
+            response, chunks, first = self._receive(start, doing)
+            with closing(response):
+                yield response, blocks(first)
+
+    @contextmanager
+    def _borrow_client(self, url: httpx.URL) -> Iterator[httpx.Client]:
+        """A shared client would look at every pair of its connections for each request."""
+        with self._lock:
+            if not (idle := self._idle[_origin(url)]):
+                self._clients.append(_new_client(url, self.timeouts.reply))
+                idle.append(self._clients[-1])
+            client = idle.pop()
+        try:
+            yield client
+        finally:
+            idle.append(client)
 
     def _receive(self, call: Callable[[], T], doing: str, scale: int = 1) -> T:
         try:
@@ -270,7 +285,7 @@ def _parse_api_url(text: str) -> httpx.URL:
     return url
 
 
-def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
+def _origin(url: httpx.URL) -> _Origin:
     return url.scheme, url.host, url.port
 
 
