@@ -5,12 +5,13 @@ from bot.app.cpu import cpu_problem
 
 
 def run() -> None:
-    """Exits without waiting for threads, since one may be stuck on a reply that drips."""
-    from bot.app.cli import main  # Worker processes load this module too, and need none of that.
-
+    """Exits without waiting for threads, since one may be stuck on a slow reply."""
     if problem := cpu_problem():
         print(f"ci-verdict: {problem}", file=sys.stderr)
-    status = 2 if problem else main()
+        sys.exit(2)
+    from bot.app.cli import main  # Only now, since it loads Hyperscan.
+
+    status = main()
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(status)

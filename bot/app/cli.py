@@ -1,7 +1,6 @@
 """The command line. It turns errors into messages, and imports a command only to run it."""
 
 import argparse
-import atexit
 import gc
 import io
 import logging
@@ -70,9 +69,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _tune_memory() -> None:
     """Together these save a sixth of a large report's time."""
-    # A report makes millions of objects and next to no cycles, and none needs collecting at the exit.
+    # A report makes millions of objects and next to no cycles.
     gc.set_threshold(200_000, 50)
-    atexit.register(gc.freeze)
     # Once glibc has seen a block of this size freed, it reuses smaller ones instead of mapping each anew.
     bytes(2 * 1024**2)
 

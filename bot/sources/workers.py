@@ -16,15 +16,16 @@ from bot.model.framework import Framework
 Item = TypeVar("Item")
 T = TypeVar("T")
 
-LEAST_BYTES = 32 * 1024**2  # Less is read in the time that a worker takes to start.
+LEAST_BYTES = 32 * 1024**2  # Below this, starting the workers takes longer than reading.
 _WORKERS = min(os.cpu_count() or 1, 4)
 _BATCHES = 8 * _WORKERS  # The files of one batch share their test names in memory.
 
 
 def read_all(read: Callable[[Item], T], items: Sequence[Item], path_of: Callable[[Item], Path]) -> list[T]:
-    """`read` of each item, in order. For those that are XML files, it and its result must pickle."""
+    """`read` of each item, in order. XML files may go to workers, so `read` and its result must pickle."""
     sizes = [_xml_bytes(path_of(item)) for item in items]
     reports = [item for item, size in zip(items, sizes, strict=True) if size]
+    # The largest file takes as long either way.
     if sum(sizes) - max(sizes, default=0) < LEAST_BYTES or _WORKERS == 1:
         return list(map(read, items))
     with _map_in_workers(read, reports) as results:
