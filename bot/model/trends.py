@@ -33,7 +33,7 @@ class JobTrend(Struct, frozen=True):
     cells: tuple[Cell | None, ...]  # For each run. None where the run has no such job.
     runs: int  # That it passed or failed.
     failures: int
-    only_failure: int
+    only_failure: int  # Runs in which no other job failed.
     passed_on_rerun: int
     red_since: int | None  # The first run of its present red streak.
     median_seconds: float | None
@@ -118,6 +118,11 @@ class Trends(Struct, frozen=True):
     slowdowns: tuple[TimeStep, ...]
     advice: Advice
     notices: tuple[str, ...]
+
+    @property
+    def is_one_branch(self) -> bool:
+        """Otherwise a job's newest failure is only that of some branch, and says nothing of the present."""
+        return len(self.branches) < 2
 
     @property
     def branch(self) -> str | None:

@@ -21,6 +21,7 @@ from bot.model.run import Job, Run, Status
 from bot.model.source import Consume, Fetched, ParsedSource
 from bot.sources import unpack
 from bot.sources.pages import read_page
+from bot.sources.saved import RUN_FILES
 from bot.sources.unpack import Chunks, Opener
 from bot.sources.workers import read_all
 from bot.text import clean_line
@@ -94,6 +95,8 @@ def status_of(log: Log) -> Status:
 
 def _read_path(path: str, patterns: ErrorPatterns) -> list[ParsedSource]:
     name = "standard input" if path == STDIN else clean_line(path)
+    if Path(path).name in RUN_FILES:
+        raise UserError(f"{name} is one file of a saved run. Give the folder that holds it.")
     with _file_errors(name):
         if path == STDIN or not (Path(path).is_dir() or unpack.is_zip(Path(path))):
             return [_as_source(name, _parse(_chunks_of(path), name, patterns))]

@@ -41,6 +41,7 @@ from bot.text import clean_line, count
 if TYPE_CHECKING:
     from bot.github.runs import GitHubRun
 
+RUN_FILES = ("jobs.json", "run.json")
 T = TypeVar("T")
 
 MAX_JSON_BYTES = 256 * 1024 * 1024
@@ -98,7 +99,7 @@ class JoinedRuns:
 
 
 def is_saved_run(folder: Path | str) -> bool:
-    return any(Path(folder, part).exists() for part in ("jobs.json", "run.json"))
+    return any(Path(folder, part).exists() for part in RUN_FILES)
 
 
 def saved_runs_in(folder: Path | str) -> list[Path]:

@@ -109,6 +109,15 @@ def test_a_test_that_two_branches_break_is_not_flaky(github, tmp_path):
     assert history(folder, "--branch", "main")["runs"] == 3
 
 
+def test_no_job_is_red_since_a_commit_of_another_branch(github, tmp_path):
+    for branch in ("main", "one", "two"):
+        add_run(github, {} if branch == "main" else {NAMES[0]: gtest("Io.Read")}, NAMES[:2], branch=branch)
+    folder = save(github, tmp_path)
+    text = ci_verdict("history", folder).stdout
+    assert "Failed runs" in text and "Red since" not in text and "red now" not in text
+    assert "Red since" in ci_verdict("history", folder, "--branch", "two").stdout
+
+
 def test_cancelled_runs_neither_count_nor_end_a_red_streak(github, tmp_path):
     runs = [github.add_run() for _ in range(5)]
     for run, state in zip(runs, ("success", "failure", "cancelled", "failure", "cancelled"), strict=True):

@@ -104,7 +104,8 @@ def test_damaged_runs_copies_and_other_workflows_in_a_folder(github, tmp_path):
     assert (report["runs"], report["unread_runs"]) == (3, 2)
     assert "2 runs could not be read" in said(report)
     assert "1 run of other workflows" in said(report)
-    assert history(tmp_path, "--workflows", "Doc*")["workflow"] == "Docs"
+    for glob in ("Doc*", "docs.yml", "!CI"):
+        assert history(tmp_path, "--workflows", glob)["workflow"] == "Docs"
 
 
 @pytest.mark.parametrize(
@@ -113,9 +114,12 @@ def test_damaged_runs_copies_and_other_workflows_in_a_folder(github, tmp_path):
         (["history", "empty"], "holds no saved run"),
         (["history", "missing"], "There is no file"),
         (["history", "a.log"], "lists no jobs"),
-        (["history", "a.log", "empty"], "Give one URL"),
+        (["history", "runs", "missing"], "missing is no folder. Give one URL"),
+        (["history", "jobs.json"], "Give the folder that holds it"),
+        (["report", "jobs.json"], "Give the folder that holds it"),
+        (["report", "runs", "--base", "12"], "needs a URL as the source"),
         (["history", "runs", "--runs", "0"], "--runs is not valid"),
-        (["history", "runs", "--branch", "other"], "fits --branch"),
+        (["history", "runs", "--branch", "other"], "fits --branch."),
         (["history", "https://github.com/acme/widgets/pull/7"], "Give a workflow's URL"),
         (["history", "https://github.com/acme/widgets"], "workflows/ci.yml"),
         (["history", "github.com/acme/widgets/actions/workflows/ci.yml", "--branch", "x"], "no finished run"),
@@ -127,6 +131,7 @@ def test_bad_input_gets_one_clear_message(github, tmp_path, arguments, advice):
     add_run(github, names=NAMES[:2])
     save(github, tmp_path / "runs")
     (tmp_path / "empty").mkdir()
+    (tmp_path / "jobs.json").write_text('{"jobs": []}')
     (tmp_path / "a.log").write_text(compile_error("x"))
     done = ci_verdict(*arguments, env=github.env, cwd=tmp_path)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)

@@ -8,16 +8,17 @@ from pathlib import Path
 from bot.analysis.trends import build_trends
 from bot.app.commands.opening import Connection, is_url
 from bot.app.commands.output import with_progress, write_output
+from bot.app.commit import is_selected
 from bot.app.fetch_history import Opened, fetch_history, open_workflow
 from bot.app.pipeline import resolve_run
-from bot.app.settings import HistoryOptions
+from bot.app.settings import HistoryOptions, flag_of
 from bot.errors import UserError
 from bot.github.urls import parse_url
 from bot.model.run import ALL_BRANCHES, Run
 from bot.render.trends import render_trends
 from bot.sources.files import read_files
 from bot.sources.saved import SavedRun, is_saved_run, saved_runs_in
-from bot.text import clean_line, count, matches_glob
+from bot.text import clean_line, count
 
 
 def run_history(
@@ -35,11 +36,13 @@ def run_history(
 
 
 def _open(github: Connection, sources: Sequence[str], options: HistoryOptions) -> Opened:
-    if all(not is_url(source) and Path(source).is_dir() for source in sources):
+    non_folders = [source for source in sources if is_url(source) or not Path(source).is_dir()]
+    if not non_folders:
         return _open_saved([folder for source in sources for folder in _saved_runs(source)], options)
     source, *others = sources
     if others:
-        raise UserError("Give one URL, one pasted page, or folders of saved runs.")
+        problem = f"{clean_line(non_folders[0])} is no folder."
+        raise UserError(f"{problem} Give one URL, one pasted page, or folders of saved runs.")
     if not is_url(source):
         page = read_files([source], options.error_patterns)
         if len(page.run.jobs) < 2:
@@ -75,7 +78,8 @@ def _open_saved(folders: Sequence[Path], options: HistoryOptions) -> Opened:
         raise unread[0]
     wanted = sorted((each for each in found.values() if _is_wanted(each.run, options)), key=_age)
     if not wanted:
-        raise UserError(f"None of the {count(len(found), 'saved run')} fits --branch and --workflows.")
+        flags = " and ".join(flag_of(name) for name in ("branch", "workflows") if getattr(options, name))
+        raise UserError(f"No saved run fits {flags}.")
     [(workflow, runs)] = Counter(each.run.workflow_key for each in wanted).most_common(1)
     notices = []
     if others := len(wanted) - runs:
@@ -86,12 +90,11 @@ def _open_saved(folders: Sequence[Path], options: HistoryOptions) -> Opened:
 
 
 def _is_wanted(run: Run, options: HistoryOptions) -> bool:
-    is_named = any(matches_glob(run.workflow or "", glob) for glob in options.workflows or ["*"])
-    return is_named and options.branch in (None, ALL_BRANCHES, run.branch)
+    return is_selected(run, options.workflows) and options.branch in (None, ALL_BRANCHES, run.branch)
 
 
 def _age(saved: SavedRun) -> tuple[float, int]:
-    """Without run.json, a run is as old as its first job."""
+    """Sorts the newest first. Without run.json, a run is as old as its first job."""
     run = saved.run
     began = run.created_at or min(filter(None, (job.started_at for job in run.jobs)), default=None)
     return -began.timestamp() if began else 0, -(run.id or 0)

@@ -132,6 +132,8 @@ def _with_named_base(github: Connection, subjects: Sequence[Subject], options: O
             replace(each, base=runs, run=each.run.with_notices(*notices))
             for each, (runs, notices) in zip(subjects, usable, strict=True)
         ]
+    elif base.isdecimal() and not Path(base).exists():
+        raise UserError("A run id in --base needs a URL as the source. Give the base's URL or saved run.")
     else:
         named.append(read_files([base], options.error_patterns))
     if len(subjects) == 1 and len(named) <= 1:

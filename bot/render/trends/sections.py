@@ -61,8 +61,7 @@ def headline(trends: Trends) -> str:
 
 
 def red_now(trends: Trends) -> int:
-    """Across branches, the newest failure is only that of one of them."""
-    return sum(job.red_since is not None for job in trends.jobs) if len(trends.branches) < 2 else 0
+    return sum(job.red_since is not None for job in trends.jobs) if trends.is_one_branch else 0
 
 
 def origin(trends: Trends) -> Line:
@@ -129,7 +128,7 @@ def _flaky_tests(trends: Trends, most: int) -> list[Block]:
 
 def _failing_jobs(trends: Trends, most: int) -> list[Block]:
     def since(job: JobTrend) -> Span:
-        if job.red_since is None:
+        if job.red_since is None or not trends.is_one_branch:
             return ""
         began = job.cells[job.red_since]
         passed_before = any(cell and cell.status is Status.PASSED for cell in job.cells[: job.red_since])
@@ -254,11 +253,10 @@ def _advice(trends: Trends, most: int) -> list[Block]:
 
 def _promise(advice: Advice) -> str:
     pairs = f"all {advice.pairs:,} pairs of" if (advice.pairs or 0) > 1 else "all"
+    failures = count(advice.failures, "real failure")
     parts = [
         f"cover {pairs} matrix values" if advice.pairs is not None else None,
-        f"catch {'all ' * (advice.failures > 1)}{count(advice.failures, 'real failure')} of these runs"
-        if advice.failures
-        else None,
+        f"catch the {failures} of these runs" if advice.failures else None,
     ]
     return " and ".join(filter(None, parts)) or "cover nothing: no run had a real failure"
 
