@@ -27,7 +27,7 @@ Track = Callable[[Sequence[Any], str], Iterable[Any]]  # Shows the progress of a
 _RUNS_AT_ONCE = 8
 # Logs of jobs that did not fail are most of the bytes, and add only retries and a cancelled job's errors.
 _BYTES_OF_OTHER_LOGS = 200_000_000
-_BYTES_FOR_A_LOG = 100_000  # However short it is.
+_BYTES_FOR_A_LOG = 100_000  # Added to each, since even a short log takes time to fetch.
 
 
 class Opened(Struct, frozen=True):
@@ -66,7 +66,7 @@ def fetch_history(
     if options.logs == "auto":
         runs = [reader.with_logs(run, failed=False) for run in track(runs, "Reading other logs")]
     notices = [f"{count(len(opened.unread), 'run')} could not be read. {e}" for e in opened.unread[:1]]
-    return runs, [*notices, *opened.notices, *_gathered(runs), *reader.notices]
+    return runs, [*notices, *opened.notices, *_merged_notices(runs), *reader.notices]
 
 
 def _without_needless_files(fetched: FetchedRun) -> FetchedRun:
@@ -97,7 +97,7 @@ class _Reader:
         return log
 
     def with_logs(self, fetched: FetchedRun, failed: bool) -> FetchedRun:
-        """Those of its failed jobs, or of all others."""
+        """Reads the logs of its failed jobs, or else of all the others."""
         jobs = [
             job
             for job in logs_to_read(fetched.run, "auto")
@@ -116,8 +116,8 @@ class _Reader:
         return replace(fetched, run=fetched.run.with_notices(*new.notices), logs=logs)
 
 
-def _gathered(runs: Sequence[FetchedRun]) -> Iterator[str]:
-    """The runs' own notices. Those that differ only in their numbers are given once."""
+def _merged_notices(runs: Sequence[FetchedRun]) -> Iterator[str]:
+    """The runs' own notices. Those that differ only in numbers and plurals are given once."""
     alike: dict[str, dict[int, str]] = defaultdict(dict)
     for number, fetched in enumerate(runs):
         for notice in (*fetched.run.notices, *(n for log in fetched.logs.values() for n in log.notices)):

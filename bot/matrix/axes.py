@@ -20,9 +20,8 @@ def infer_axes(
     names: Sequence[str], patterns: Sequence[re.Pattern[str]] = (), specs: Sequence[JobSpec | None] = ()
 ) -> list[dict[str, str]]:
     """One dict for each job. Pass all the jobs of a run, since they explain one another."""
-    drafts: dict[
-        tuple[str, tuple[tuple[str, str], ...]], Draft
-    ] = {}  # Jobs that cannot be told apart share one.
+    # By name and values, so jobs that cannot be told apart share one.
+    drafts: dict[tuple[str, tuple[tuple[str, str], ...]], Draft] = {}
     by_job, guessed = [], []
     families: defaultdict[str, list[Member]] = defaultdict(list)
     keys: dict[Draft, str] = {}
@@ -48,7 +47,7 @@ def infer_axes(
                 _override(draft, {axis: text.lower() for axis, text in found.groupdict().items() if text})
     add_leftovers(guessed, named)
     if "os_version" not in named:
-        _drop_only_os_versions(drafts.values())
+        _drop_redundant_os_versions(drafts.values())
     for members in families.values():
         add_keys(members, named)
     for draft, key in keys.items():
@@ -73,7 +72,7 @@ def complete_axes(
 
 
 def _values(spec: JobSpec | None) -> dict[str, str]:
-    """Its matrix values, and then its inputs."""
+    """Its matrix values, and then its inputs. Where both have a key, the matrix wins."""
     return {**spec.matrix, **spec.inputs, **spec.matrix} if spec else {}
 
 
@@ -102,7 +101,7 @@ def _override(draft: Draft, captured: dict[str, str]) -> None:
         draft.axes.pop("compiler_version", None)
 
 
-def _drop_only_os_versions(drafts: Collection[Draft]) -> None:
+def _drop_redundant_os_versions(drafts: Collection[Draft]) -> None:
     """With one version of each system, the version tells no more than `os`."""
     versions = {
         (draft.axes.get("os"), draft.axes["os_version"]) for draft in drafts if "os_version" in draft.axes

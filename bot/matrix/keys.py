@@ -41,6 +41,7 @@ _OUR_GROUPS = (
 )
 _FROM_VALUES = frozenset(axis for group in _OUR_GROUPS for axis in group)
 _LONG_VALUE = 40
+_GROUPING_KEYS = ("config", "cfg", "setup", "env", "build")  # `config.version` is no version of a config.
 
 
 class Member(Struct, frozen=True):
@@ -86,11 +87,11 @@ def add_keys(members: Sequence[Member], named: set[str]) -> None:
             for draft, value in zip(drafts, cells, strict=True):
                 if value and value != UNSET:
                     draft.axes.setdefault(axis, value)
-    columns = {key: cells for key, cells in columns.items() if not _is_serial(cells, members)}
+    columns = {key: cells for key, cells in columns.items() if not _only_names_jobs(cells, members)}
     groups = [*_OUR_GROUPS, *((axis,) for axis in named)]
     ours = {key for key, cells in columns.items() if any(_is_spelt_out(cells, g, drafts) for g in groups)}
     kept: dict[str, Cells] = {}
-    for key in sorted(columns, key=lambda key: (_dullness(key, columns[key]), key not in ours)):
+    for key in sorted(columns, key=lambda key: (_preference(key, columns[key]), key not in ours)):
         cells = columns[key]
         # Our axes have no value for a job that lacks their key, so only another key can name that job.
         rivals = (kept[other] for other in kept if other not in ours or not _fills_in(cells, kept[other]))
@@ -115,11 +116,7 @@ def _columns(members: Sequence[Member]) -> dict[str, Cells]:
 def _subject(key: str) -> str:
     """The last part of a nested key, or its last two for `cuda.version`, without separators."""
     *parents, last = key.lower().split(".")
-    if (
-        last in ("ver", "version")
-        and parents
-        and parents[-1] not in ("config", "cfg", "setup", "env", "build")
-    ):
+    if last in ("ver", "version") and parents and parents[-1] not in _GROUPING_KEYS:
         last = parents[-1] + last
     return _SEPARATORS.sub("", last)
 
@@ -147,14 +144,14 @@ def _versions(subject: str, cells: list[tuple[Draft, str]]) -> list[tuple[Draft,
     ]
 
 
-def _dullness(key: str, cells: Cells) -> tuple[AxisTopic, bool]:
+def _preference(key: str, cells: Cells) -> tuple[AxisTopic, bool]:
     """A sort key that puts the most telling of several keys first. Ties keep the file's order."""
-    return topic_of(key, [value for value in cells if value]), max(
-        len(value or "") for value in cells
-    ) > _LONG_VALUE
+    values = [value for value in cells if value]
+    return topic_of(key, values), any(len(value) > _LONG_VALUE for value in values)
 
 
 def _move_together(pairs: Iterable[tuple[Hashable, Hashable]]) -> bool:
+    """Whether each side's value decides the other's."""
     distinct = set(pairs)
     return len(distinct) == len({left for left, _ in distinct}) == len({right for _, right in distinct})
 
@@ -164,6 +161,7 @@ def _has_twin(cells: Cells, others: Iterable[Cells]) -> bool:
 
 
 def _fills_in(cells: Cells, other: Cells) -> bool:
+    """Whether it has a value for a job in which the other key is unset."""
     return any(theirs == UNSET != own for own, theirs in zip(cells, other, strict=True))
 
 
@@ -183,12 +181,13 @@ def _is_spelt_out(cells: Cells, group: tuple[str, ...], drafts: Sequence[Draft])
 
 
 def _states(value: str, group: tuple[str, ...], ours: tuple[str | None, ...]) -> bool:
+    """Whether the value itself gives one of these axes, and does not merely vary with it."""
     text = value[:_LONGEST_READ]
     is_version = any(each and each.lower().endswith(text.lower()) for each in ours)
     return is_version or any(token.axis in group for token in read_field(text).tokens)
 
 
-def _is_serial(cells: Cells, members: Sequence[Member]) -> bool:
+def _only_names_jobs(cells: Cells, members: Sequence[Member]) -> bool:
     """A generated matrix often has just a `name`, whose parts say more than the whole."""
     is_unique = len(set(cells)) == len(cells)
     return is_unique and all(not m.complete and len(m.values) == 1 and m.draft.axes for m in members)

@@ -14,7 +14,7 @@ from bot.model.axes import MAIN_AXES, NO_SANITIZER, SWITCHES, UNSET, unnamed_axi
 
 # A job has a value for these even where its name gives none. Any other axis is then unset.
 _NEVER_UNSET = ALWAYS_KEPT | {"os_version", "build_system", "gpu_arch", "xcode"}
-# For one matrix. They keep the work linear whatever the names hold.
+# Limits for one matrix, which keep the work linear whatever the names hold.
 _MOST_UNSET = 20
 _MOST_COLUMNS = 12
 _NUMBERED = re.compile(r"(.*\D)[-_ ](\d{1,3})")
@@ -134,8 +134,9 @@ def _tells_apart(column: Column, siblings: list[Draft]) -> bool:
     values = {value for _, value in column}
     if len(column) < len(siblings) or len(siblings) == 1:
         return True
-    is_serial = 3 < len(values) == len(siblings) == len({frozenset(draft.axes.items()) for draft in siblings})
-    return len(values) > 1 and not is_serial
+    distinct = {frozenset(draft.axes.items()) for draft in siblings}
+    is_redundant = 3 < len(values) == len(siblings) == len(distinct)
+    return len(values) > 1 and not is_redundant
 
 
 def _kind(value: str) -> str:
@@ -159,6 +160,7 @@ def _columns(kind: str, siblings: list[Draft]) -> list[Column]:
 
 
 def _decides(words: Column, switches: Column) -> bool:
+    """Whether each word always comes with the same switch."""
     word_of = dict(words)
     pairs = {(word_of.get(draft), switch) for draft, switch in switches}
     return len(pairs) == len(dict(pairs)) and len(words) == len(switches)

@@ -43,8 +43,8 @@ class Draft(Struct, eq=False):
     options: list[str] = []  # From cells.
     project: str | None = None
     matrix: str | None = None  # The innermost one.
-    early_numbers: int = 0  # How many of the numbers come before any compiler.
-    cut: bool = False
+    numbers_before_compiler: int = 0
+    cut: bool = False  # GitHub shortened the name.
     plain_arm: bool = False  # It says `arm`, without 32 or 64 bits.
 
 
@@ -91,7 +91,7 @@ def read_name(name: str, values: Sequence[str] = (), ignored: Container[str] = (
                 continue
             if reading.numbers:
                 draft.numbers.setdefault(matrix, []).extend(reading.numbers)
-                draft.early_numbers += 0 if compilers else len(reading.numbers)
+                draft.numbers_before_compiler += 0 if compilers else len(reading.numbers)
             if not field.is_cell:
                 _add_title(draft, field.text, reading, opens_name=not callers and field is level.fields[0])
             elif is_new or not reading.tokens:  # `apt install g++-8` adds nothing to `g++-8`.

@@ -62,8 +62,8 @@ def _settle_matrix(title: str, columns: list[Column]) -> None:
 
 def _is_before_compiler(draft: Draft, number: str, place: int, width: int) -> bool:
     """In `(12.1, gcc, 9)` the 12.1 is not gcc's version. In `(9, gcc)`, with nothing after, the 9 may be."""
-    is_exception = draft.early_numbers == width and number.isdigit()
-    return place < draft.early_numbers and not is_exception
+    may_be_version = draft.numbers_before_compiler == width and number.isdigit()
+    return place < draft.numbers_before_compiler and not may_be_version
 
 
 def is_sequence(numbers: set[str]) -> bool:
@@ -100,8 +100,8 @@ def _axis_of(title: str, column: Column, std_follows: bool, before_compiler: boo
         return 2 * len(open_cells) > len(column) and all(_value(axis, *cell) for cell in open_cells)
 
     numbers = {number for _, number in column}
-    versions_compiler = not before_compiler and fits("compiler_version") and _are_releases(column)
-    if (restated := _restated_axis(column)) and not (restated == "std" and versions_compiler):
+    could_be_version = not before_compiler and fits("compiler_version") and _are_releases(column)
+    if (restated := _restated_axis(column)) and not (restated == "std" and could_be_version):
         return restated
     if _all_match(_UBUNTU_RELEASE, numbers):
         return "os_version"
@@ -113,13 +113,13 @@ def _axis_of(title: str, column: Column, std_follows: bool, before_compiler: boo
         return None
     # Of two possible standards the first is a compiler's version, or the standard of C.
     is_first_of_two = std_follows and not before_compiler
-    if fits("std") and not is_first_of_two and not (versions_compiler and _favours_versions(column)):
+    if fits("std") and not is_first_of_two and not (could_be_version and _favours_versions(column)):
         return "std"
-    old_clang = versions_compiler and _all_match(_CLANG_3, numbers)
+    old_clang = could_be_version and _all_match(_CLANG_3, numbers)
     if _all_match(_PYTHON_RELEASE, numbers) and fits("python") and not old_clang and "cmake" not in title:
         return "python"
     counts_or_dotted = numbers <= _COUNTS or not all(map(str.isdigit, numbers))
-    if versions_compiler and not (counts_or_dotted and _shared_by_compilers(column)):
+    if could_be_version and not (counts_or_dotted and _shared_by_compilers(column)):
         return "compiler_version"
     has_cuda = all(draft.axes.get("os", "linux") in ("linux", "windows") for draft, _ in column)
     return "cuda" if has_cuda and _all_match(_CUDA_RELEASE, numbers) and fits("cuda") else None

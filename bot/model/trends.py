@@ -10,8 +10,7 @@ from bot.model.run import Run, Status
 class RunFigures(Struct, frozen=True):
     run: Run
     is_red: bool
-    # No job was cancelled, or skipped after a failure, so its times compare with those of other runs.
-    is_whole: bool
+    is_whole: bool  # It was not cut short, so its times compare with those of other runs.
     wall_seconds: float | None
     job_seconds: float | None
     queued_seconds: float | None
@@ -45,7 +44,7 @@ class FlakyTest(Struct, frozen=True):
     failures: int  # Runs in which it failed by chance.
     proofs: int  # Of those, the runs whose commit then passed it.
     lost_seconds: float
-    jobs: tuple[str, ...]  # Most often struck first.
+    jobs: tuple[str, ...]  # Those that it failed most come first.
     condition: Condition | None
     url: str | None  # Of its newest failure.
 
@@ -68,7 +67,7 @@ class BadMachine(Struct, frozen=True):
     rate_elsewhere: float  # Of the same jobs on other machines.
 
 
-class TimeStep(Struct, frozen=True):
+class Slowdown(Struct, frozen=True):
     """Jobs that became slower at one run, and stayed so. The times are sums of their medians."""
 
     run: int
@@ -115,7 +114,7 @@ class Trends(Struct, frozen=True):
     flaky_tests: tuple[FlakyTest, ...]  # Costliest first.
     causes: tuple[RecurringCause, ...]
     machines: tuple[BadMachine, ...]
-    slowdowns: tuple[TimeStep, ...]
+    slowdowns: tuple[Slowdown, ...]
     advice: Advice
     notices: tuple[str, ...]
 

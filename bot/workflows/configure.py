@@ -34,7 +34,7 @@ _TOOLCHAIN = re.compile(
 
 
 def configure_script(script: str, variables: Mapping[str, str]) -> str | None:
-    """Those commands, after the variables that they depend on. None if the step has none."""
+    """The step's configure commands, after the variables that they depend on. None if it has none."""
     lines: list[str] = []
     used: set[str] = set()
 
@@ -71,10 +71,10 @@ def _statements(script: str) -> Iterator[str]:
         words = [command.partition(" ")[0] for command in commands]
         indent = line[: len(line) - len(line.lstrip())]
         if block or any(word in _TESTS or word in _NESTING for word in words):
-            block.append(indent + _evened(line))
+            block.append(indent + _collapse_spaces(line))
             depth += sum(_NESTING.get(word, 0) for word in words)
         else:
-            yield from map(_evened, commands)
+            yield from map(_collapse_spaces, commands)
         if block and depth <= 0:
             yield "\n".join(block)
             block, depth = [], 0
@@ -86,5 +86,5 @@ def _commands(text: str) -> list[str]:
     return [_LEAD_IN.sub("", command.strip()) for command in _COMMAND.findall(text)]
 
 
-def _evened(text: str) -> str:
+def _collapse_spaces(text: str) -> str:
     return _SPACE.sub(lambda found: found[1] or " ", text.strip())

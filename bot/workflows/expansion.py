@@ -63,7 +63,8 @@ def expand(matrix: Any) -> list[Combination]:
     if comparisons(matrix) > _MOST_COMPARISONS:
         raise WorkflowError("has a matrix that is too large")
     vectors = _vectors(matrix)
-    excludes, (includes, all_listed) = _entries(matrix, "exclude")[0], _entries(matrix, "include")
+    excludes, _ = _entries(matrix, "exclude")
+    includes, all_listed = _entries(matrix, "include")
     spelling = {key.lower(): key for key in vectors}  # Keys ignore case.
     includes = [{spelling.get(key.lower(), key): entry[key] for key in entry} for entry in includes]
     filters = [{key: entry[key] for key in entry if key in vectors} for entry in includes]
@@ -150,6 +151,7 @@ def _keyed(value: Any, place: Unknown = Unknown("")) -> Any:  # noqa: B008
 
 
 def _with_values(name: Name, combination: Combination | None) -> Name:
+    """GitHub's default name: `build (gcc, 17)`."""
     shown = [value for _, value in leaves(combination and combination.shown) if pieces_of(value) != ("",)]
     if not shown:
         return name

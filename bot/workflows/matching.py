@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 _SEPARATOR = " / "  # Between the names of a caller and of the job that it calls.
 _MOST_SEPARATORS = 20
-# For one run, in values compared or characters evaluated. A matrix of 256 jobs takes a few percent.
+# A limit for one run, in values compared or characters evaluated. A matrix of 256 jobs takes a few percent.
 _MOST_WORK = 3_000_000
 _WORK_FOR_A_JOB = 100
 _EVENTS_WITH_INPUTS = (None, "workflow_dispatch", "workflow_call")
@@ -40,9 +40,9 @@ class _Names:
     """The jobs of one file, for one set of inputs."""
 
     def __init__(self) -> None:
-        self.exact: dict[str, dict[PlannedJob, None]] = defaultdict(dict)
-        self.unexpanded: dict[str, list[PlannedJob]] = defaultdict(list)
-        self.templates: list[tuple[Template, PlannedJob]] = []
+        self.exact: dict[str, dict[PlannedJob, None]] = defaultdict(dict)  # An ordered set for each name.
+        self.unexpanded: dict[str, list[PlannedJob]] = defaultdict(list)  # As skipped jobs are listed.
+        self.templates: list[tuple[Template, PlannedJob]] = []  # Names that hold an unknown value.
 
 
 class Workflow:
@@ -91,8 +91,8 @@ class Workflow:
     def _chains(self, names: _Names, parts: list[str], logged: Mapping[str, str]) -> Iterator[_Chain]:
         """Every way to read the name. Those that need no template come before those that do."""
         splits = [(_SEPARATOR.join(parts[:end]), parts[end:]) for end in range(1, len(parts) + 1)]
-        exact = [(_Link(job), rest) for name, rest in splits for job in names.exact.get(_even(name), ())]
-        skipped = [(_Link(job), parts[:0]) for job in names.unexpanded.get(_even(splits[-1][0]), ())]
+        exact = [(_Link(job), rest) for name, rest in splits for job in names.exact.get(_trimmed(name), ())]
+        skipped = [(_Link(job), list[str]()) for job in names.unexpanded.get(_trimmed(splits[-1][0]), ())]
         if chains := self._follow(exact, logged) or self._follow(skipped, logged):
             yield from chains
             return
@@ -102,10 +102,10 @@ class Workflow:
             for name, rest in splits:
                 if (values := template.read(name)) is not None:
                     found[template.is_bare].append((_Link(job, values), rest))
-        worded, bare = (self._follow(found[is_bare], logged) for is_bare in (False, True))
-        if worded and bare:  # The worded template is very likely the one, but its values are not certain.
-            worded = [tuple(_Link(link.planned) for link in chain) for chain in worded]
-        yield from worded or bare
+        with_text, bare = (self._follow(found[is_bare], logged) for is_bare in (False, True))
+        if with_text and bare:  # A template with text is the likelier, but its values are not certain.
+            with_text = [tuple(_Link(link.planned) for link in chain) for chain in with_text]
+        yield from with_text or bare
 
     def _follow(self, links: Sequence[tuple[_Link, list[str]]], logged: Mapping[str, str]) -> list[_Chain]:
         """Reads the rest of each name in the file that its first part calls."""
@@ -118,10 +118,7 @@ class Workflow:
             elif link.planned.definition.uses:
                 # A log prints the inputs of the innermost call only.
                 own = logged if len(rest) == 1 else {}
-                values = link.read_back | {
-                    k: v for read in link.planned.values_in(own) for k, v in read.items()
-                }
-                caller = _Link(link.planned, values)
+                caller = _Link(link.planned, link.read_back | link.planned.values_in(own))
                 names = self._callee(link.planned, own)
                 inner = list(self._chains(names, rest, logged)) if names else [()]
                 chains += [(caller, *chain) for chain in inner]
@@ -178,10 +175,10 @@ class Workflow:
                     names.templates.append((Template(name), planned))
                 else:
                     self._spend(len(name) // 10)
-                    names.exact[_even(name)][planned] = None
+                    names.exact[_trimmed(name)][planned] = None
         unknown = None if matrix is None else Combination(Partial({}, Unknown()), None)
         skipped = PlannedJob(definition, strategy, unknown, contexts)
-        for text in set(map(_even, unexpanded_names(definition.id, template))):
+        for text in set(map(_trimmed, unexpanded_names(definition.id, template))):
             names.unexpanded[text].append(skipped)
 
     def _spend(self, work: int) -> None:
@@ -200,8 +197,8 @@ def _problem(error: Exception) -> str:
     return str(error) if isinstance(error, WorkflowError) else "is nested too deeply"
 
 
-def _even(name: str) -> str:
-    """GitHub may or may not trim names, so they are compared with their spaces evened out."""
+def _trimmed(name: str) -> str:
+    """GitHub may or may not trim names, so spaces do not count when they are compared."""
     return " ".join(name.split())
 
 

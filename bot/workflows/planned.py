@@ -1,7 +1,7 @@
 """One job that a workflow file makes: its definition, with one combination of its matrix."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from itertools import takewhile
 from typing import Any
@@ -58,6 +58,7 @@ class Definition:
         needs, steps = self.body.get("needs") or [], self.body.get("steps")
         self.needs = list(map(to_text, needs if isinstance(needs, list) else [needs]))
         self.steps = list(map(mapping, steps)) if isinstance(steps, list) else []
+        # How much there is to evaluate for each combination.
         self.size = len(to_json([self.steps, *map(self.body.get, _EVALUATED), workflow.get("env")]))
         self.uses = to_text(self.body.get("uses"))
         self.runs_after_failure = bool(_RUNS_AFTER_FAILURE.search(to_text(self.body.get("if"))))
@@ -133,11 +134,13 @@ class PlannedJob:
             inputs[name] = to_text(value) if kind == "string" and not isinstance(value, Unknown) else value
         return inputs
 
-    def values_in(self, logged: Mapping[str, str]) -> Iterator[dict[str, str]]:
+    def values_in(self, logged: Mapping[str, str]) -> dict[str, str]:
         """Its generated matrix values, read back from the inputs that a called job's log prints."""
+        values: dict[str, str] = {}
         for name, value in self.passed_inputs.items():
             if isinstance(value, Unknown) and logged.get(name):
-                yield Template(value).read(logged[name]) or {}
+                values |= Template(value).read(logged[name]) or {}
+        return values
 
     @cached_property
     def configure(self) -> str | None:
@@ -168,8 +171,8 @@ class PlannedJob:
         if ran and job.status is Status.PASSED:
             left_out = self._named_steps.keys() - ran
         else:  # After a failure, steps are skipped whatever their `if` says.
-            sound = list(takewhile(lambda step: step.status in (Status.PASSED, Status.SKIPPED), job.steps))
-            left_out = {step.name.strip() for step in sound} - ran if len(sound) < len(job.steps) else set()
+            before = list(takewhile(lambda step: step.status in (Status.PASSED, Status.SKIPPED), job.steps))
+            left_out = {step.name.strip() for step in before} - ran if len(before) < len(job.steps) else set()
         return any(
             runs == {False} if name in ran else True in runs and name in left_out
             for name, runs in self._named_steps.items()
@@ -200,6 +203,5 @@ class PlannedJob:
 
 
 def _marked(value: Any) -> str:
-    if not isinstance(value, Unknown):
-        return to_text(value)
-    return "".join(piece if isinstance(piece, str) else _UNKNOWN_TEXT for piece in value.pieces or [value])
+    """Its text, with `_UNKNOWN_TEXT` for each unknown piece."""
+    return "".join(piece if isinstance(piece, str) else _UNKNOWN_TEXT for piece in pieces_of(value))

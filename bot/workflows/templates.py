@@ -36,6 +36,7 @@ class Template:
             # An empty value leaves a space at one end, which may have been trimmed.
             bare = [fixed.strip() for fixed in self._texts]
             return None if _starts(bare, text) is None else {}
+        # A value is certain where matching from the left and from the right agree.
         mirrored = _starts([fixed[::-1] for fixed in reversed(self._texts)], text[::-1]) or []
         latest = [len(text) - at - len(fixed) for at, fixed in zip(mirrored[::-1], self._texts, strict=True)]
         settled = [at if at == other else None for at, other in zip(earliest, latest, strict=True)]

@@ -45,6 +45,10 @@ def members(mask: int) -> Iterator[int]:
         mask ^= job
 
 
+def indexes(mask: int) -> Iterator[int]:
+    return (member.bit_length() - 1 for member in members(mask))
+
+
 class Dimension:
     """Values that can be compared: the numbers of one axis, its words, or one compiler's versions."""
 

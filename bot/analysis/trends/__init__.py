@@ -9,9 +9,9 @@ from bot.analysis.timing.jobs import total_seconds
 from bot.analysis.trends.advice import advise
 from bot.analysis.trends.causes import real_failures, recurring_causes
 from bot.analysis.trends.flakes import Flakes
-from bot.analysis.trends.jobs import culprits, is_whole, job_trends, present_jobs
+from bot.analysis.trends.jobs import blocking_failures, is_whole, job_trends, present_jobs
 from bot.analysis.trends.machines import bad_machines
-from bot.analysis.trends.slowdowns import find_time_steps
+from bot.analysis.trends.slowdowns import find_slowdowns
 from bot.model.log import LogState
 from bot.model.result import RunResult
 from bot.model.run import Status
@@ -29,7 +29,8 @@ def build_trends(
 ) -> Trends:
     """`runs` are oldest first, and at least one."""
     branches = {run.run.branch for run in runs if run.run.branch}
-    flakes, present = Flakes(runs, len(branches) < 2), present_jobs(runs, name_patterns)
+    flakes = Flakes(runs, is_one_branch=len(branches) < 2)
+    present = present_jobs(runs, name_patterns)
     failures = [list(real_failures(run, flakes)) for run in runs]
     return Trends(
         runs=tuple(_figures(run, prices) for run in runs),
@@ -39,9 +40,9 @@ def build_trends(
         flaky_tests=tuple(flakes.tests(present)),
         causes=tuple(recurring_causes(runs, flakes)),
         machines=tuple(bad_machines(runs)),
-        slowdowns=tuple(find_time_steps(runs, present)),
+        slowdowns=tuple(find_slowdowns(runs, present)),
         advice=advise(runs, failures, name_patterns, pairs),
-        notices=(*notices, *_limits(runs, len(branches))),
+        notices=(*notices, *_caveats(runs, len(branches))),
     )
 
 
@@ -50,7 +51,7 @@ def _figures(run: RunResult, prices: Mapping[str, float]) -> RunFigures:
     cost = estimate_cost(executions, prices, public=run.run.private is False)
     return RunFigures(
         run=run.run,
-        is_red=bool(culprits(run)) or run.run.status is Status.FAILED,
+        is_red=bool(blocking_failures(run)) or run.run.status is Status.FAILED,
         is_whole=is_whole(run),
         wall_seconds=clock.wall_seconds(executions),
         job_seconds=total_seconds(executions),
@@ -60,7 +61,7 @@ def _figures(run: RunResult, prices: Mapping[str, float]) -> RunFigures:
     )
 
 
-def _limits(runs: Sequence[RunResult], branches: int) -> Iterator[str]:
+def _caveats(runs: Sequence[RunResult], branches: int) -> Iterator[str]:
     if branches > 1:
         yield (
             f"The runs are of {branches:,} branches, so one commit need not follow from the one before, "

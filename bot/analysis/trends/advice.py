@@ -45,12 +45,13 @@ def _back_test(runs: Sequence[RunResult], failures: Failures, first: int, droppe
 def _choose(
     runs: Sequence[RunResult], failures: Failures, name_patterns: Sequence[re.Pattern[str]], pairs: bool
 ) -> tuple[Advice, set[str]]:
-    """With the configurations that it drops."""
+    """The advice, and the configurations that it drops."""
     jobs = present_jobs(runs, name_patterns)
     numbers: dict[Hashable, int] = {}
     item = {job.configuration: numbers.setdefault(_entry(job), len(numbers)) for job in jobs}
 
     def items(configurations: Collection[str]) -> int:
+        """As a bit mask for `cheapest_cover`."""
         return union(1 << item[each] for each in configurations if each in item)
 
     seconds = {job.configuration: _usual_seconds(runs, job.configuration) for job in jobs}
@@ -59,10 +60,11 @@ def _choose(
         costs[item[job.configuration]] += seconds[job.configuration]
         needs[item[job.configuration]] |= items(needed)
     by_values = _by_values(jobs) if pairs else {}
-    fixed = {job.configuration for job in jobs if job.role is Role.GATE or not seconds[job.configuration]}
-    fixed |= _outside_any_matrix(jobs) if pairs else set()
+    # Dropping a job of unknown time is not known to save anything.
+    required = {job.configuration for job in jobs if job.role is Role.GATE or not seconds[job.configuration]}
+    required |= _outside_any_matrix(jobs) if pairs else set()
     shown = [items(failure) for of_run in failures for failure in of_run]
-    demands = [*map(items, by_values.values()), *(items([each]) for each in fixed), *filter(None, shown)]
+    demands = [*map(items, by_values.values()), *(items([each]) for each in required), *filter(None, shown)]
     chosen = cheapest_cover(costs, demands, needs)
     dropped = {configuration for configuration, number in item.items() if not chosen >> number & 1}
     advice = Advice(
@@ -146,10 +148,8 @@ def _needs(jobs: Sequence[JobResult]) -> Iterator[tuple[JobResult, list[str]]]:
             awaited = [each for each in by_key.values() if each[0].spec and spec.waits_for(each[0].spec)]
         else:
             awaited = [builds] if job.axes.get("stage") == "test" else []
-        yield (
-            job,
-            [other.configuration for each in awaited for other in each if _feeds(other, job, len(each))],
-        )
+        needed = (other for each in awaited for other in each if _feeds(other, job, len(each)))
+        yield job, [other.configuration for other in needed]
 
 
 def _feeds(needed: JobResult, job: JobResult, siblings: int) -> bool:

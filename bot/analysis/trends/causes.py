@@ -6,12 +6,12 @@ from itertools import pairwise
 from bot.analysis.causes.folding import ErrorGroup, fold
 from bot.analysis.causes.merging import merge
 from bot.analysis.conditions import Matrix, Nature
-from bot.analysis.conditions.formulas import union
+from bot.analysis.conditions.formulas import mask_of
 from bot.analysis.failures import describe
 from bot.analysis.fingerprints import is_environmental
 from bot.analysis.novelty import Occurrence
 from bot.analysis.trends.flakes import Flakes
-from bot.analysis.trends.jobs import culprits
+from bot.analysis.trends.jobs import blocking_failures
 from bot.model.diagnosis import Condition
 from bot.model.log import Finding
 from bot.model.result import JobResult, Role, RunResult
@@ -49,23 +49,23 @@ def recurring_causes(runs: Sequence[RunResult], flakes: Flakes) -> list[Recurrin
     return sorted(found, key=lambda cause: (-cause.episodes, -len(cause.runs), -cause.runs[-1]))
 
 
-def _condition(struck: set[str], run: RunResult) -> Condition | None:
+def _condition(affected: set[str], run: RunResult) -> Condition | None:
     """Against the other jobs of the newest run that had it."""
-    having = union(1 << n for n, each in enumerate(run.jobs) if each.configuration in struck)
-    passed = union(1 << n for n, each in enumerate(run.jobs) if each.job.status is Status.PASSED)
-    if having.bit_count() < max(len(struck), 2):
+    having = mask_of(each.configuration in affected for each in run.jobs)
+    passed = mask_of(each.job.status is Status.PASSED for each in run.jobs)
+    if having.bit_count() < max(len(affected), 2):
         return None
-    unfinished = (1 << len(run.jobs)) - 1 & ~having & ~passed
+    unfinished = mask_of(each.job.status is not Status.PASSED for each in run.jobs) & ~having
     matrix = Matrix([each.axes for each in run.jobs])
     return matrix.condition(having, passed & ~having, unfinished, nature=Nature.UNKNOWN)
 
 
 def real_failures(run: RunResult, flakes: Flakes) -> Iterator[frozenset[str]]:
-    """For each, the configurations that showed it. Flakes and faults of the machine are none.
+    """Each failure, as the configurations that showed it. Flakes and faults of the machine do not count.
 
     Where a log is missing, nothing tells one cause from another, and the whole run is one failure.
     """
-    failed = [job for job in culprits(run) if job not in flakes.jobs]
+    failed = [job for job in blocking_failures(run) if job not in flakes.jobs]
     failed = [job for job in failed if not all(map(_is_fault_of_the_machine, job.errors))]
     if not all(job.has_whole_log for job in failed):
         yield frozenset(job.configuration for job in failed)

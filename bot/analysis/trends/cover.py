@@ -3,12 +3,12 @@
 Sets of items and of demands are ints, as in `Matrix`.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from math import log
 from random import Random
 
-from bot.analysis.conditions.formulas import members, union
+from bot.analysis.conditions.formulas import indexes, union
 
 _MOST_ROUNDS, _ROUNDS_FOR_AN_ITEM = 2_500, 25
 _MOST_WORK = 1_500_000  # Items looked at. It bounds the time for a very large matrix.
@@ -18,12 +18,8 @@ _FIRST_TEMPERATURE = 0.2  # Times the mean cost of a chosen item.
 
 
 def cheapest_cover(costs: Sequence[float], demands: Iterable[int], needs: Sequence[int]) -> int:
-    """Items that include one of each demand, and all that each of them needs. The result is repeatable."""
+    """The cheapest items found that hold one item of each demand, and all that they need. It is seeded."""
     return _Search(costs, sorted(set(demands), key=lambda demand: (demand.bit_count(), demand)), needs).best()
-
-
-def indexes(items: int) -> Iterator[int]:
-    return (member.bit_length() - 1 for member in members(items))
 
 
 class _Search:
@@ -43,7 +39,7 @@ class _Search:
                 self._needed_by[needed] |= 1 << item
         met = [union(1 << number for number in numbers) for numbers in self._demands_of]
         self._meets = [union(met[each] for each in indexes(closure)) for closure in self._with_needs]
-        self._cost_of_few = cache(self._cost)
+        self._cached_cost = cache(self._cost)
 
     def best(self) -> int:
         best = chosen = self._repaired(self._forced, (1 << len(self._demands)) - 1)
@@ -70,10 +66,10 @@ class _Search:
         touched = (number for item in indexes(removed) for number in self._demands_of[item])
         return self._repaired(rest, union(1 << n for n in touched if not self._demands[n] & rest), some[0])
 
-    def _repaired(self, chosen: int, unmet: int, shunned: int | None = None) -> int:
+    def _repaired(self, chosen: int, unmet: int, banned: int | None = None) -> int:
         """Meets the demands with the fewest options first, and then drops what has become needless."""
         while unmet:
-            options = [item for item in self._options[next(indexes(unmet))] if item != shunned]
+            options = [item for item in self._options[next(indexes(unmet))] if item != banned]
             self._work += len(options)
             prices = [self._price(item, chosen, unmet) for item in options]
             item = options[prices.index(min(prices))]
@@ -88,8 +84,8 @@ class _Search:
         return chosen
 
     def _price(self, item: int, chosen: int, unmet: int) -> float:
-        """For each demand that it meets, with a little noise so that repairs differ."""
-        cost = self._cost_of_few(self._with_needs[item] & ~chosen) * (1 + _NOISE * self._random.random())
+        """Its cost for each unmet demand that it meets, with a little noise so that repairs differ."""
+        cost = self._cached_cost(self._with_needs[item] & ~chosen) * (1 + _NOISE * self._random.random())
         return cost / (self._meets[item] & unmet).bit_count()
 
     def _are_met(self, demands: Iterable[int], chosen: int) -> bool:

@@ -5,20 +5,20 @@ from collections.abc import Hashable, Iterator, Sequence
 from math import isfinite
 
 from bot.analysis.conditions import Matrix, Nature
-from bot.analysis.conditions.formulas import union
+from bot.analysis.conditions.formulas import mask_of
 from bot.analysis.evidence import Evidence, Reach
 from bot.analysis.fingerprints import stable_name
 from bot.analysis.history import PastError, Timeline, can_flake
 from bot.analysis.resolve.pairing import namesakes
-from bot.analysis.trends.jobs import culprits
+from bot.analysis.trends.jobs import blocking_failures
 from bot.model.diagnosis import Condition
 from bot.model.log import Finding
 from bot.model.result import JobResult, RunResult
 from bot.model.run import Status
 from bot.model.trends import FlakyTest
 
-_LASTING = 3  # An error that stays for this many runs is a real one, even in a flaky test.
-_FEWEST_BLIPS = 2
+_LASTING_RUNS = 3  # An error that stays for this many runs is a real one, even in a flaky test.
+_FEWEST_ONE_OFFS = 2  # Failures that lasted a single run.
 
 
 class Flakes:
@@ -51,11 +51,9 @@ class Flakes:
         tests = []
         for test, past_errors in self._by_test.items():
             newest = max(past_errors, key=lambda each: each.run)
-            struck, failures = (
-                {each.job.configuration: each for each in past_errors},
-                {s.run for s in past_errors},
-            )
-            passes = (n for n in range(len(self._runs)) if any(self._passed(n, s) for s in struck.values()))
+            affected = {each.job.configuration: each for each in past_errors}
+            failures = {each.run for each in past_errors}
+            passes = (n for n in range(len(self._runs)) if any(self._passed(n, p) for p in affected.values()))
             jobs = Counter(job.job.name for job in dict.fromkeys(each.job for each in past_errors))
             tests.append(
                 FlakyTest(
@@ -65,33 +63,33 @@ class Flakes:
                     proofs=len({each.run for each in past_errors if self._is_proved(each)}),
                     lost_seconds=lost[test],
                     jobs=tuple(name for name, _ in jobs.most_common()),
-                    condition=self._condition(test, set(struck), present, matrix),
+                    condition=self._condition(test, set(affected), present, matrix),
                     url=newest.job.job.url,
                 )
             )
         return sorted(tests, key=lambda test: (-test.lost_seconds, -test.failures, test.name))
 
     def _by_chance(self, past_errors: Sequence[PastError]) -> list[PastError]:
-        """Of one error. It is a flake if a commit both had it and passed, or if it twice came for one run."""
+        """One error's flaky occurrences. A commit both had it and passed, or it twice lasted one run."""
         proved = dict.fromkeys(filter(self._is_proved, past_errors))
         if not (self._is_one_branch and can_flake(past_errors[0].error)):
             return list(proved)
-        ever_struck = len({each.job.configuration for each in past_errors})
-        blips, brief = 0, []
+        ever_affected = len({each.job.configuration for each in past_errors})
+        one_offs, brief = 0, []
         for breakage in self._timeline.breakages([each for each in past_errors if each not in proved]):
             runs = {each.run for each in breakage.past_errors}
-            struck = len({each.job.configuration for each in breakage.past_errors})
-            # Chance picks other jobs each time. A real fault strikes all that it can at once.
-            if len(runs) < _LASTING and (struck == 1 or 2 * struck < ever_struck):
-                blips += len(runs) == 1 and breakage.is_over
+            affected = len({each.job.configuration for each in breakage.past_errors})
+            # Chance picks other jobs each time. A real fault fails the same jobs all at once.
+            if len(runs) < _LASTING_RUNS and (affected == 1 or 2 * affected < ever_affected):
+                one_offs += len(runs) == 1 and breakage.is_over
                 brief += breakage.past_errors
-        return [*proved, *brief] if proved or blips >= _FEWEST_BLIPS else []
+        return [*proved, *brief] if proved or one_offs >= _FEWEST_ONE_OFFS else []
 
     def _is_proved(self, past: PastError) -> bool:
         """Whether a retry, a re-run or another run of the same commit got past it afterwards."""
         if past.error in past.job.retried:
             return True
-        return any(self._passed(n, past) for n in self._again(past.run, past.replaced))
+        return any(self._passed(n, past) for n in self._later_tries(past.run, past.replaced))
 
     def _passed(self, number: int, past: PastError) -> bool:
         same = namesakes(past.job, self._runs[number])
@@ -104,12 +102,12 @@ class Flakes:
             return bool(job.retried)
         if job.job.status is not Status.FAILED or job.is_consequence:
             return False
-        for later in self._again(number, is_replaced=job.job.attempt < self._runs[number].run.attempt):
+        for later in self._later_tries(number, is_replaced=job.job.attempt < self._runs[number].run.attempt):
             if {each.job.status for each in namesakes(job, self._runs[later])} == {Status.PASSED}:
                 return True
         return all(self.has(job, error) for error in job.errors)
 
-    def _again(self, number: int, is_replaced: bool) -> Iterator[int]:
+    def _later_tries(self, number: int, is_replaced: bool) -> Iterator[int]:
         """The runs that tried the same commit afterwards. After a re-run, the run itself is the first."""
         return (n for n in self._of_commit[self._commit(number)] if n >= number + (not is_replaced))
 
@@ -140,7 +138,7 @@ class Flakes:
             for test in {error.test for error in job.retried if error.test}:
                 lost[stable_name(test)] += _seconds_of_test(job, test)
         for run in self._runs:
-            for attempt, failed in ((run.jobs, culprits(run)), *_earlier_attempts(run)):
+            for attempt, failed in ((run.jobs, blocking_failures(run)), *_earlier_attempts(run)):
                 if failed and self.jobs.issuperset(failed):
                     stopped = (r for r in attempt if r.is_consequence and r.job.status is Status.CANCELLED)
                     seconds = sum(result.job.seconds or 0 for result in stopped)
@@ -148,18 +146,18 @@ class Flakes:
         return lost
 
     def _condition(
-        self, test: str, struck: set[str], present: Sequence[JobResult], matrix: Matrix
+        self, test: str, affected: set[str], present: Sequence[JobResult], matrix: Matrix
     ) -> Condition | None:
         """Against the jobs whose logs show the test pass, and that it never failed."""
-        having = lacking = 0
-        for index, job in enumerate(present):
-            if job.configuration in struck:
-                having |= 1 << index
-            else:
-                results = (r for run in reversed(self._runs) for r in namesakes(job, run) if r.log.test_runs)
-                if (newest := next(results, None)) and test in self._evidence.passed_tests(newest):
-                    lacking |= 1 << index
-        unknown = union(1 << index for index in range(len(present))) & ~having & ~lacking
+
+        def passes(job: JobResult) -> bool:
+            results = (r for run in reversed(self._runs) for r in namesakes(job, run) if r.log.test_runs)
+            newest = next(results, None)
+            return newest is not None and test in self._evidence.passed_tests(newest)
+
+        having = mask_of(job.configuration in affected for job in present)
+        lacking = mask_of(job.configuration not in affected and passes(job) for job in present)
+        unknown = mask_of(job.configuration not in affected for job in present) & ~lacking
         return matrix.condition(having, lacking, 0, unknown, nature=Nature.RANDOM) if lacking else None
 
 
@@ -167,7 +165,7 @@ def _earlier_attempts(run: RunResult) -> Iterator[tuple[list[JobResult], list[Jo
     """The jobs of each, and those that failed it."""
     for attempt in {result.job.attempt for result in run.earlier_jobs}:
         jobs = [result for result in run.earlier_jobs if result.job.attempt == attempt]
-        yield jobs, culprits(RunResult(run.run, tuple(jobs)))
+        yield jobs, blocking_failures(RunResult(run.run, tuple(jobs)))
 
 
 def _seconds_of_test(job: JobResult, test: str) -> float:

@@ -13,7 +13,7 @@ from bot.model.run import Status
 from bot.model.trends import Cell, JobTrend
 
 FINISHED = (Status.PASSED, Status.FAILED)
-# Of jobs that share a name, the first of these speaks for all.
+# Jobs that share a name get the worst of their statuses.
 _WORST_FIRST = (
     Status.FAILED,
     Status.CANCELLED,
@@ -24,13 +24,14 @@ _WORST_FIRST = (
 )
 
 
-def culprits(run: RunResult) -> list[JobResult]:
+def blocking_failures(run: RunResult) -> list[JobResult]:
     """The jobs that made the run red. A gate only follows them."""
     failed = (result for result in run.jobs if result.job.status is Status.FAILED)
     return [result for result in failed if not (result.is_consequence or result.job.allowed_to_fail)]
 
 
 def is_whole(run: RunResult) -> bool:
+    """Whether no job was cancelled, or skipped after a failure."""
     stopped = (Status.CANCELLED, Status.RUNNING)
     return (
         not run.run.unlisted_jobs
@@ -39,16 +40,24 @@ def is_whole(run: RunResult) -> bool:
     )
 
 
-def full_seconds(results: Sequence[JobResult]) -> float | None:
-    """The time of a run's jobs of one name, if they all ran to their end."""
-    if not results or any(result.cut_short or result.job.seconds is None for result in results):
-        return None
-    return sum(result.job.seconds or 0 for result in results)
+def _last_whole(runs: Sequence[RunResult]) -> int:
+    """A job that is missing from this run on has been removed from the workflow."""
+    return max((number for number, run in enumerate(runs) if is_whole(run)), default=0)
+
+
+def seconds_by_run(runs: Sequence[RunResult], configuration: str) -> dict[int, float]:
+    """The time of the jobs of one name, in each run in which they all ran to their end."""
+    times = {}
+    for number, run in enumerate(runs):
+        results = run.by_configuration.get(configuration)
+        if results and not any(result.cut_short or result.job.seconds is None for result in results):
+            times[number] = sum(result.job.seconds or 0 for result in results)
+    return times
 
 
 def median_seconds(runs: Sequence[RunResult], configuration: str) -> float | None:
-    times = (full_seconds(run.by_configuration.get(configuration, ())) for run in runs)
-    return median(known) if (known := [time for time in times if time is not None]) else None
+    times = seconds_by_run(runs, configuration)
+    return median(times.values()) if times else None
 
 
 def present_jobs(runs: Sequence[RunResult], name_patterns: Sequence[re.Pattern[str]]) -> list[JobResult]:
@@ -56,7 +65,7 @@ def present_jobs(runs: Sequence[RunResult], name_patterns: Sequence[re.Pattern[s
 
     Their axes come from names and the workflow file, so that it does not matter which logs were read.
     """
-    first = max((number for number, run in enumerate(runs) if is_whole(run)), default=0)
+    first = _last_whole(runs)
     listed = dict.fromkeys(result.configuration for run in runs[first:] for result in run.jobs)
     ran = {result.configuration: result.job for run in runs for result in run.jobs if result.job.started}
     present = [configuration for configuration in listed if configuration in ran]
@@ -69,7 +78,7 @@ def present_jobs(runs: Sequence[RunResult], name_patterns: Sequence[re.Pattern[s
 def job_trends(runs: Sequence[RunResult], flaked: Collection[JobResult]) -> list[JobTrend]:
     """`flaked` are the executions that failed, or had to retry a test, by chance."""
     names = {result.configuration: result.job.name for run in runs for result in run.jobs}
-    failed = ({result.configuration for result in culprits(run)} for run in runs)
+    failed = ({result.configuration for result in blocking_failures(run)} for run in runs)
     alone = Counter(each.pop() for each in failed if len(each) == 1)
     cells: dict[str, list[Cell | None]] = defaultdict(lambda: [None] * len(runs))
     recovered: Counter[str] = Counter()
@@ -80,8 +89,7 @@ def job_trends(runs: Sequence[RunResult], flaked: Collection[JobResult]) -> list
             worst = min(results, key=lambda result: _WORST_FIRST.index(result.job.status))
             is_flaky = worst in flaked or (worst.job.status is Status.PASSED and configuration in rerun)
             cells[configuration][number] = Cell(worst.job.status, is_flaky, worst.job.seconds, worst.job.url)
-    # The workflow no longer has a job that a later whole run lacks, so that job is not red now.
-    last_whole = max((number for number, run in enumerate(runs) if is_whole(run)), default=0)
+    last_whole = _last_whole(runs)
     trends = []
     for configuration, name in names.items():
         row = cells[configuration]

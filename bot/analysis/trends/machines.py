@@ -13,7 +13,7 @@ from bot.model.trends import BadMachine
 
 _FEWEST_RUNS = 3  # In which it failed a job.
 _LEAST_RATIO = 2
-_CHANCE = 0.02  # That any sound machine is named.
+_FALSE_ALARM_RATE = 0.02  # The chance that any healthy machine is named.
 
 
 class _Execution(NamedTuple):
@@ -24,7 +24,7 @@ class _Execution(NamedTuple):
 
 
 class _Rates:
-    """Failures and executions by any key, so that one machine's can be left out."""
+    """Failures and executions of each job, of each run and of all (None), also for each machine."""
 
     def __init__(self, executions: Sequence[_Execution]) -> None:
         self._all: Counter[Hashable] = Counter()
@@ -41,7 +41,7 @@ class _Rates:
         return failed, executions
 
     def expected(self, execution: _Execution) -> float:
-        """The chance of a failure for a sound machine: that of its job or of its run, whichever is worse."""
+        """A healthy machine's chance to fail: that of its job or of its run, whichever is worse."""
         failed, executions = self.elsewhere(None, execution.machine)
         usual = (failed + 1) / (executions + 2)
         counts = (self.elsewhere(key, execution.machine) for key in (execution.configuration, execution.run))
@@ -66,11 +66,11 @@ def bad_machines(runs: Sequence[RunResult]) -> list[BadMachine]:
     machines = []
     for name, found in own.items():
         shared = [each for each in found if rates.elsewhere(each.configuration, name)[1]]
-        telling = [each for each in shared if each not in repeats]
-        failures = [each for each in telling if each.failed]
+        counted = [each for each in shared if each not in repeats]
+        failures = [each for each in counted if each.failed]
         if len({each.run for each in failures}) < _FEWEST_RUNS:
             continue
-        if _stands_out(len(failures), sum(map(rates.expected, telling)), len(telling), len(own)):
+        if _stands_out(len(failures), sum(map(rates.expected, counted)), len(counted), len(own)):
             counts = [rates.elsewhere(each.configuration, name) for each in shared]
             elsewhere = sum(failed / total for failed, total in counts) / len(counts)
             machines.append(BadMachine(name, len(found), sum(each.failed for each in found), elsewhere))
@@ -93,7 +93,7 @@ def _stands_out(failures: int, expected: float, executions: int, machines: int) 
     if failures < _LEAST_RATIO * expected:
         return False
     passes = executions - failures
-    surprise = failures * log(failures / expected) + (
-        passes and passes * log(passes / (executions - expected))
-    )
-    return surprise > log(machines / _CHANCE)
+    significance = failures * log(failures / expected)
+    if passes:
+        significance += passes * log(passes / (executions - expected))
+    return significance > log(machines / _FALSE_ALARM_RATE)

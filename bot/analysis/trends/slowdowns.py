@@ -12,11 +12,11 @@ from statistics import median
 from typing import NamedTuple
 
 from bot.analysis.conditions import Matrix, Nature
-from bot.analysis.conditions.formulas import members, union
+from bot.analysis.conditions.formulas import indexes, members, union
 from bot.analysis.timing.noise import Change, Group, slower_groups
-from bot.analysis.trends.jobs import full_seconds
+from bot.analysis.trends.jobs import seconds_by_run
 from bot.model.result import JobResult, RunResult
-from bot.model.trends import TimeStep
+from bot.model.trends import Slowdown
 
 _Series = dict[int, float]
 
@@ -24,18 +24,18 @@ _FEWEST_RUNS = 3  # On each side of a step.
 _RECENT_RUNS = 7
 _LEAST_STEP = log(1.25)
 _LEAST_SECONDS = 10  # Setting up a runner varies by this much.
-_CHANCE = 0.02  # That noise alone gives a step.
+_FALSE_ALARM_RATE = 0.02
 _MOST_REGIONS = 8
 _NEAR = 2  # Noise moves a job's step by this many runs.
-_ERROR_OF_A_MEDIAN = 1.25  # Over that of a mean.
+_ERROR_OF_A_MEDIAN = 1.25  # A median's standard error, as a multiple of a mean's.
 
 
 class _Step(NamedTuple):
     run: int
-    surprise: float  # Minus the logarithm of the chance that a shuffled series has as clear a step.
+    significance: float  # -log(p), where p is the chance that a shuffled series has as clear a step.
 
 
-def find_time_steps(runs: Sequence[RunResult], present: Sequence[JobResult]) -> list[TimeStep]:
+def find_slowdowns(runs: Sequence[RunResult], present: Sequence[JobResult]) -> list[Slowdown]:
     """The one that adds most time comes first. Of a job's several steps, only the clearest is found."""
     series = {1 << index: _series(runs, job.configuration) for index, job in enumerate(present)}
     found = []
@@ -43,14 +43,13 @@ def find_time_steps(runs: Sequence[RunResult], present: Sequence[JobResult]) -> 
         sides = [sides for job in members(group.jobs) if (sides := _sides(series[job], run))]
         before, after = (sum(exp(median(each[side])) for each in sides) for side in (0, 1))
         if after - before > _LEAST_SECONDS * len(sides):
-            names = tuple(present[job.bit_length() - 1].job.name for job in members(group.jobs))
-            found.append(TimeStep(run, names, before, after, group.condition))
+            names = tuple(present[index].job.name for index in indexes(group.jobs))
+            found.append(Slowdown(run, names, before, after, group.condition))
     return sorted(found, key=lambda step: step.seconds_before - step.seconds_after)
 
 
 def _series(runs: Sequence[RunResult], configuration: str) -> _Series:
-    times = (full_seconds(run.by_configuration.get(configuration, ())) for run in runs)
-    return {number: log(max(time, 1)) for number, time in enumerate(times) if time is not None}
+    return {number: log(max(time, 1)) for number, time in seconds_by_run(runs, configuration).items()}
 
 
 class _Search:
@@ -59,9 +58,9 @@ class _Search:
     def __init__(self, series: Mapping[int, _Series], matrix: Matrix) -> None:
         self._series, self._matrix = series, matrix
         self._steps = {job: step for job, each in series.items() if (step := _find_step(each))}
-        needed = log(max(len(series), 1) / _CHANCE)
-        self._sure = {job: step for job, step in self._steps.items() if step.surprise > needed}
-        self._left = union(series)
+        needed = log(max(len(series), 1) / _FALSE_ALARM_RATE)
+        self._significant = {job: step for job, step in self._steps.items() if step.significance > needed}
+        self._unreported = union(series)
 
     def groups(self) -> Iterator[tuple[int, Group]]:
         """Regions first, since many jobs together show a step that none shows alone."""
@@ -71,23 +70,23 @@ class _Search:
     def _regions(self) -> Iterator[tuple[int, Group]]:
         votes: dict[int, float] = defaultdict(float)
         for step in self._steps.values():
-            votes[step.run] += max(step.surprise, 0) + 1
+            votes[step.run] += max(step.significance, 0) + 1
         for run in sorted(votes, key=votes.__getitem__, reverse=True)[:_MOST_REGIONS]:
-            changes = {job: change for job in members(self._left) if (change := self._change(job, run))}
+            changes = {job: change for job in members(self._unreported) if (change := self._change(job, run))}
             for group in slower_groups(changes, self._matrix, union(self._series) & ~union(changes)):
                 joint = self._step_of(group.jobs)
-                if joint and joint.surprise > -log(_CHANCE):
-                    self._left &= ~group.jobs
+                if joint and joint.significance > -log(_FALSE_ALARM_RATE):
+                    self._unreported &= ~group.jobs
                     yield joint.run, group
 
     def _single_jobs(self) -> Iterator[tuple[int, Group]]:
-        """Those whose steps are near each other share one."""
-        for job, step in sorted(self._sure.items(), key=lambda item: -item[1].surprise):
-            if job & self._left:
-                near = (j for j, other in self._sure.items() if abs(other.run - step.run) <= _NEAR)
-                jobs = union(j for j in near if _sides(self._series[j], step.run)) & self._left
-                self._left &= ~jobs
-                others = union(j for j in members(self._left) if self._change(j, step.run))
+        """Jobs whose steps are near each other are reported together."""
+        for job, step in sorted(self._significant.items(), key=lambda item: -item[1].significance):
+            if job & self._unreported:
+                near = (j for j, other in self._significant.items() if abs(other.run - step.run) <= _NEAR)
+                jobs = union(j for j in near if _sides(self._series[j], step.run)) & self._unreported
+                self._unreported &= ~jobs
+                others = union(j for j in members(self._unreported) if self._change(j, step.run))
                 condition = (
                     self._matrix.condition(jobs, others, nature=Nature.UNKNOWN) if jobs != job else None
                 )
@@ -95,7 +94,7 @@ class _Search:
 
     def _change(self, job: int, run: int) -> Change | None:
         """None for a job that has too few runs on either side, or whose own step is plainly elsewhere."""
-        sides, own = _sides(self._series[job], run), self._sure.get(job)
+        sides, own = _sides(self._series[job], run), self._significant.get(job)
         if not sides or (own and _is_elsewhere(self._series[job], own.run, run)):
             return None
         levels = [median(side) for side in sides]
@@ -104,7 +103,7 @@ class _Search:
         return Change(levels[1] - levels[0], noise)
 
     def _step_of(self, jobs: int) -> _Step | None:
-        """Of the jobs taken as one. A cache can be cold for them all at once, so that has noise too."""
+        """The step in the jobs' median series. Their noise is not independent: they share caches."""
         by_run = defaultdict(list)
         for series in map(self._series.__getitem__, members(jobs)):
             usual = median(series.values())
@@ -131,17 +130,17 @@ def _find_step(series: _Series) -> _Step | None:
     total, places = len(values), range(_FEWEST_RUNS, len(values) - _FEWEST_RUNS + 1)
     if not places:
         return None
-    # The rank-sum test gives a first place. The two levels that it shows then give the exact one.
+    # The rank-sum test finds the step roughly. The medians on its two sides then place it exactly.
     ranks = {value: rank for rank, value in enumerate(sorted(values))}
     mean_rank = sum(map(ranks.__getitem__, values)) / total
-    lag = [0, *accumulate(mean_rank - ranks[value] for value in values)]
-    place = max(places, key=lambda n: lag[n] / sqrt(n * (total - n)))
+    cusum = [0, *accumulate(mean_rank - ranks[value] for value in values)]
+    place = max(places, key=lambda n: cusum[n] / sqrt(n * (total - n)))
     for _ in range(2):
         low, high = median(values[:place]), median(values[place:])
         if high - low < _LEAST_STEP:
             return None
-        lag = [0, *accumulate(0.5 - min(max((x - low) / (high - low), 0), 1) for x in values)]
-        place = max(range(1, total), key=lag.__getitem__)
+        cusum = [0, *accumulate(0.5 - min(max((x - low) / (high - low), 0), 1) for x in values)]
+        place = max(range(1, total), key=cusum.__getitem__)
     slow = [value > (low + high) / 2 for value in values]
     recent = slow[place:][-_RECENT_RUNS:]
     if place not in places or 2 * sum(recent) <= len(recent):

@@ -92,10 +92,9 @@ def grid(trends: Trends) -> Markup:
     """The jobs that have failed come first. In a large matrix the others are folded away."""
     first = max(len(trends.runs) - _MOST_COLUMNS, 0)
     jobs = [job for job in trends.jobs if any(job.cells[first:])]
-    eventful = [job for job in jobs if any(_kind(cell) in ("failed", "flaky") for cell in job.cells[first:])]
-    shown = jobs if len(jobs) <= _OPEN_ROWS else eventful[:_OPEN_ROWS]
-    names = {id(job) for job in shown}
-    rest = [job for job in jobs if id(job) not in names]
+    failing = [job for job in jobs if any(_kind(cell) in ("failed", "flaky") for cell in job.cells[first:])]
+    shown = jobs if len(jobs) <= _OPEN_ROWS else failing[:_OPEN_ROWS]
+    rest = [job for job in jobs if job not in shown]
     key = (tag("span", word, class_=f"key {kind}") for kind, word in _KINDS.items())
     cut = f"The newest {_MOST_COLUMNS} of {len(trends.runs):,} runs." if first else None
     ends = (tag("span", _run_label(trends, number)) for number in (first, len(trends.runs) - 1))
@@ -109,12 +108,12 @@ def grid(trends: Trends) -> Markup:
 
 
 def _row(trends: Trends, job: JobTrend, first: int) -> Markup:
-    """Quiet neighbours share a rectangle, which keeps the page small. The style draws the columns."""
+    """Runs in a row with no failure share a rectangle, which keeps the page small. CSS draws the gaps."""
     columns, shapes = len(trends.runs) - first, []
     for kind, group in groupby(range(first, len(trends.runs)), lambda number: _kind(job.cells[number])):
         numbers = list(group)
         if kind in ("failed", "flaky"):
-            shapes += [_event(trends, number, job.cells[number], first) for number in numbers]
+            shapes += [_failure(trends, number, job.cells[number], first) for number in numbers]
         elif kind:
             shapes.append(_rectangle(kind, numbers[0] - first, len(numbers)))
     gaps = tag("line", x1="0", x2=str(columns), y1="0.5", y2="0.5", class_="gaps")
@@ -125,7 +124,7 @@ def _row(trends: Trends, job: JobTrend, first: int) -> Markup:
     )
 
 
-def _event(trends: Trends, number: int, cell: Cell | None, first: int) -> Markup:
+def _failure(trends: Trends, number: int, cell: Cell | None, first: int) -> Markup:
     assert cell
     outcome = f"{cell.status}, flaked" if cell.is_flaky else cell.status
     took = None if cell.seconds is None else wording.duration(cell.seconds)
@@ -152,5 +151,5 @@ def _run_label(trends: Trends, number: int) -> str:
 
 
 def _linked(shape: Markup, url: str | None) -> Markup:
-    """Not a stop for the keyboard: there are hundreds, and the tables link to the same jobs."""
+    """Left out of the tab order: there are hundreds, and the tables link to the same jobs."""
     return tag("a", shape, href=url, tabindex="-1") if isinstance(link("", url), Link) else shape

@@ -59,5 +59,5 @@ def _figures(trends: Trends) -> Iterator[Markup]:
     unread = tag("small", f"{trends.unread_runs:,} more not read") if trends.unread_runs else None
     yield figure("Runs", f"{len(trends.runs):,}", unread)
     for measure in MEASURES:
-        if (usual := measure.usual(trends.runs)) is not None:
-            yield figure(measure.title, measure.write(usual), tag("small", "median of a run"))
+        if (median := measure.median(trends.runs)) is not None:
+            yield figure(measure.title, measure.write(median), tag("small", "median of a run"))

@@ -20,7 +20,7 @@ class Measure(NamedTuple):
         known = {number: value for number, run in enumerate(runs) if (value := self.of(run)) is not None}
         return {number: value for number, value in known.items() if runs[number].is_whole} or known
 
-    def usual(self, runs: Sequence[RunFigures]) -> float | None:
+    def median(self, runs: Sequence[RunFigures]) -> float | None:
         return median(values.values()) if (values := self.values(runs)) else None
 
 

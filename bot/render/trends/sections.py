@@ -1,4 +1,4 @@
-"""The report on many runs as a document. Each section gives at most `rows` rows of a table."""
+"""The report on many runs as a document. Each section gives at most `most` rows of a table."""
 
 from collections.abc import Callable, Sequence
 from statistics import median
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from bot.model.diagnosis import Condition
 from bot.model.run import Run, Status
-from bot.model.trends import Advice, BackTest, JobTrend, TimeStep, Trends
+from bot.model.trends import Advice, BackTest, JobTrend, Slowdown, Trends
 from bot.render import wording
 from bot.render.document import (
     Block,
@@ -172,23 +172,21 @@ def _machines(trends: Trends, most: int) -> list[Block]:
     return _table(["Machine", "Failed jobs", "The same jobs elsewhere"], rows, most, 2, "machine")
 
 
-def _times(trends: Trends, _: int) -> list[Block]:
+def _times(trends: Trends) -> list[Block]:
     half = len(trends.runs) // 2
 
     def row(measure: Measure) -> list[Span]:
-        halves = [measure.usual(runs) for runs in (trends.runs[:half], trends.runs[half:])]
-        older, newer = halves
+        older, newer = measure.median(trends.runs[:half]), measure.median(trends.runs[half:])
         return [
             measure.title,
             _sparkline(list(measure.values(trends.runs).values())),
-            *("unknown" if value is None else measure.write(value) for value in halves),
+            *("unknown" if value is None else measure.write(value) for value in (older, newer)),
             f"{round(100 * (newer / older - 1)):+}%" if older and newer is not None else "",
         ]
 
     rows = [row(measure) for measure in MEASURES if half and measure.values(trends.runs)]
-    return (
-        [Table(["Median of a run", "Trend", "Older half", "Newer half", "Change"], rows, 3)] if rows else []
-    )
+    header = ["Median of a run", "Trend", "Older half", "Newer half", "Change"]
+    return [Table(header, rows, 3)] if rows else []
 
 
 def _sparkline(values: Sequence[float]) -> str:
@@ -199,7 +197,7 @@ def _sparkline(values: Sequence[float]) -> str:
 
 
 def slowdowns(trends: Trends, most: int) -> list[Block]:
-    def row(step: TimeStep) -> list[Span]:
+    def row(step: Slowdown) -> list[Span]:
         times = (step.seconds_before, step.seconds_after)
         return [
             _where(step.jobs, step.condition),
@@ -213,7 +211,7 @@ def slowdowns(trends: Trends, most: int) -> list[Block]:
 
 
 def _time(trends: Trends, most: int) -> list[Block]:
-    return [*_times(trends, most), *slowdowns(trends, most)]
+    return [*_times(trends), *slowdowns(trends, most)]
 
 
 def _advice(trends: Trends, most: int) -> list[Block]:
