@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from math import isfinite
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from bot.model.run import Job, Run, Status
 from bot.model.spec import JobSpec
 from bot.text import MASK, clean_line, count, shorten
 from bot.workflows.document import WorkflowError, parse_workflow
-from bot.workflows.expansion import Combination, comparisons, expand, names_of, unexpanded_names
+from bot.workflows.expansion import Combination, comparisons, expand, leaves, names_of, unexpanded_names
 from bot.workflows.expressions import Partial, Unknown, fill_in, is_known, to_json, to_text
 from bot.workflows.planned import Definition, PlannedJob, mapping
 from bot.workflows.templates import Template
@@ -218,7 +219,7 @@ def _spec(chain: _Chain, job: Job) -> JobSpec:
         matrix=matrix,
         complete=is_whole and all(is_known(planned.values) for planned in jobs),
         inputs={name: text for planned in jobs for name, text in planned.inputs.items()},
-        include=clean_line(to_json(first.values)) if first.values and is_known(first.values) else None,
+        include=_include_entry(first.values),
         needs=tuple(
             "/".join([*ids[:depth], clean_line(need)])
             for depth, planned in enumerate(jobs)
@@ -232,6 +233,12 @@ def _spec(chain: _Chain, job: Job) -> JobSpec:
         container=last.container(chain[-1].read_back),
         configure=last.configure if job.status in (Status.FAILED, Status.CANCELLED) else None,
     )
+
+
+def _include_entry(values: Any) -> str | None:
+    """JSON cannot hold an infinite number, which is how YAML reads an unquoted hash such as 123e4567."""
+    is_finite = all(isfinite(leaf) for _, leaf in leaves(values) if isinstance(leaf, float))
+    return clean_line(to_json(values)) if values and is_known(values) and is_finite else None
 
 
 def _shared(specs: Sequence[JobSpec]) -> JobSpec | None:

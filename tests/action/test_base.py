@@ -92,6 +92,16 @@ def test_a_cancelled_or_unstarted_run_does_not_hide_the_base(github, report_on, 
     assert novelties(report_on(red_run(github, github.add_pull()), "inside")) == ["on-base"]
 
 
+def test_the_failed_gate_of_a_cancelled_run_does_not_make_it_the_base(github, report_on):
+    base, cancelled = red_run(github), github.add_run(conclusion="cancelled")
+    cancelled.add_job("build (gcc-9, 17)", "cancelled")
+    run = red_run(github, github.add_pull())
+    for each in (base, cancelled, run):
+        each.add_job("all green", "failure", queued_seconds=600, seconds=2)
+    report = report_on(run, "workflow_run")
+    assert (report["base"]["id"], novelties(report)) == (base.id, ["on-base"])
+
+
 @pytest.mark.parametrize("way", WAYS[:2])
 @pytest.mark.parametrize(
     ("job", "rest", "changed", "novelty", "conclusion"),
