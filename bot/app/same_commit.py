@@ -79,8 +79,16 @@ def _standing_jobs(newest_first: Sequence[Run]) -> list[Job]:
 
 
 def speaks_of_failures(unfinished: Run, run: Run) -> bool:
-    """Whether a run that did not run to its end has finished a job that failed in the other."""
-    finished = finished_names(unfinished)
+    """Whether a run that did not run to its end has finished a job that failed in the other.
+
+    A job that began after the cancellation does not count: it is a gate, which fails for that very reason.
+    """
+    stops = [
+        job.completed_at for job in unfinished.jobs if job.status is Status.CANCELLED and job.completed_at
+    ]
+    stop = max(stops, default=None)
+    gates = {job.name for job in unfinished.jobs if stop and job.started_at and job.started_at >= stop}
+    finished = finished_names(unfinished) - gates
     return any(job.status is Status.FAILED and job.name in finished for job in run.jobs)
 
 
