@@ -102,3 +102,10 @@ def test_a_pasted_usage_page():
     assert len(report["advice"]["keep"]) < 60
     assert report["advice"]["never_started_jobs"] == 230
     assert "looks cut short" in report["notices"][0]
+
+
+def test_a_matrix_with_a_number_that_json_lacks_gets_no_include_list(github, tmp_path):
+    names = [name.replace(" 14,", " Infinity,") for name in NAMES]
+    add_run(github, names=names, files={"ci.yml": WORKFLOW.replace("[14,", "[123e4567,")})
+    advice = history(save(github, tmp_path))["advice"]
+    assert advice["drop"] and advice["include"] == {}

@@ -251,7 +251,7 @@ def _advice(trends: Trends, most: int) -> list[Block]:
 
 def _promise(advice: Advice) -> str:
     pairs = f"all {advice.pairs:,} pairs of" if (advice.pairs or 0) > 1 else "all"
-    failures = count(advice.failures, "real failure")
+    failures = count(advice.failures, "real failure") if advice.failures > 1 else "real failure"
     parts = [
         f"cover {pairs} matrix values" if advice.pairs is not None else None,
         f"catch the {failures} of these runs" if advice.failures else None,
