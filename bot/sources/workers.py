@@ -17,8 +17,8 @@ Item = TypeVar("Item")
 T = TypeVar("T")
 
 LEAST_BYTES = 32 * 1024**2  # Below this, starting the workers takes longer than reading.
-_WORKERS = min(os.cpu_count() or 1, 4)
-_BATCHES = 8 * _WORKERS  # The files of one batch share their test names in memory.
+_CORES = min(os.cpu_count() or 1, 4)
+_BATCHES = 16 * _CORES  # The files of one batch share their test names in memory.
 
 
 def read_all(read: Callable[[Item], T], items: Sequence[Item], path_of: Callable[[Item], Path]) -> list[T]:
@@ -26,7 +26,7 @@ def read_all(read: Callable[[Item], T], items: Sequence[Item], path_of: Callable
     sizes = [_xml_bytes(path_of(item)) for item in items]
     reports = [item for item, size in zip(items, sizes, strict=True) if size]
     # The largest file takes as long either way.
-    if sum(sizes) - max(sizes, default=0) < LEAST_BYTES or _WORKERS == 1:
+    if sum(sizes) - max(sizes, default=0) < LEAST_BYTES or _CORES == 1:
         return list(map(read, items))
     with _map_in_workers(read, reports) as results:
         return [next(results) if size else read(item) for item, size in zip(items, sizes, strict=True)]
@@ -44,11 +44,23 @@ def _map_in_workers(read: Callable[[Item], T], items: Sequence[Item]) -> Iterato
     # Otherwise a worker would import from the current folder, which may hold a pull request's files.
     os.environ["PYTHONSAFEPATH"] = "1"
     # Forking is unsafe beside our other threads.
-    pool = ProcessPoolExecutor(_WORKERS, get_context("spawn"), _start_worker, (known_secrets(),))
+    pool = ProcessPoolExecutor(_CORES - 1, get_context("spawn"), _start_worker, (known_secrets(),))
+    size = len(items) // _BATCHES + 1
+    batches = [items[start : start + size] for start in range(0, len(items), size)]
     try:
-        yield pool.map(read, items, chunksize=len(items) // _BATCHES + 1)
+        # The workers begin at the end. This process begins at the front, and takes what they have not begun.
+        futures = [pool.submit(_read_batch, read, batch) for batch in reversed(batches)]
+        yield (
+            result
+            for batch, future in zip(batches, reversed(futures), strict=True)
+            for result in (map(read, batch) if future.cancel() else future.result())
+        )
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _read_batch(read: Callable[[Item], T], batch: Sequence[Item]) -> list[T]:
+    return list(map(read, batch))
 
 
 def _start_worker(secrets: Sequence[str]) -> None:
