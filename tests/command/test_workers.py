@@ -16,7 +16,7 @@ CASES = f"""<testsuites name="AllTests"><testsuite name="Gear">
 def write_reports(folder, padding):
     (folder / "results").mkdir(parents=True)
     for number in range(3):
-        (folder / f"results/{number}.xml").write_text(CASES + " " * padding)
+        (folder / f"results/{number}.xml").write_text(CASES.replace("ear", f"ear{number}") + " " * padding)
     (folder / "broken.xml").write_text("<html/>")
     (folder / "build.log").write_text("a.cpp:1:1: error: expected ';'\n")
     # A worker that imported from the current folder would stop here.
