@@ -38,7 +38,8 @@ def test_a_cause_that_does_not_fail_the_run_is_a_warning():
 
 
 def test_annotations_stay_within_githubs_limits():
-    annotations = annotations_for(*[ERROR] * 80, title=Title("🙂" * 999), reproduce="🙂" * 99_999)
+    errors = [replace(ERROR, line=line) for line in range(1, 81)]
+    annotations = annotations_for(*errors, title=Title("🙂" * 999), reproduce="🙂" * 99_999)
     assert len(annotations) == 50
     assert len(annotations[0].title) <= 255
     assert len(annotations[0].message.encode()) <= 64_000
