@@ -1,6 +1,5 @@
 """Builds a log's findings from what the readers collected."""
 
-import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
@@ -13,14 +12,12 @@ from bot.logs.output import telling_lines
 from bot.logs.paths import repository_path
 from bot.logs.ranking import strongest
 from bot.logs.state import LoggedError, Rank, ScanState, StepState
-from bot.logs.tools.lint import ONLY_WARN, fix_command, one_for_each_linter
+from bot.logs.tools import tolerated
+from bot.logs.tools.lint import ONLY_WARN, fix_command, named_by_script, one_for_each_linter
 from bot.model.log import MAX_FINDINGS, Category, Ending, Finding, Log, LogState, Unexplained
 
 _FINDINGS_WITH_EXCERPTS = 50
 _NEAR_EXIT_BYTES = 3_000
-# Scripts try out the compiler on such a file.
-_SCRATCH_SOURCE = r"(?m)(?:^|: )(?:<stdin>|conftest\.c\w*+|/tmp/(?:tmp\w++/)?[\w-]++\.c(?:c|pp)?):"
-_CRASH_CODES = tuple(f" code {128 + signal}." for signal in (4, 6, 8, 11))
 _CHORE_BYTES, _WORK_BYTES = 1_000, 10_000  # Of output.
 
 
@@ -136,7 +133,7 @@ def _unexplained(
     state: ScanState, failed_steps: Sequence[StepState], findings: Sequence[Finding]
 ) -> Unexplained | None:
     """The step whose lines are worth ranking: its error is unknown, or may not be the reason."""
-    steps = failed_steps or ([] if state.opened or state.invocations else state.steps[-1:])
+    steps = failed_steps or _may_have_failed(state)
     if state.cancelled or not steps:
         return None
     root = findings[0] if findings else None
@@ -150,8 +147,15 @@ def _unexplained(
     own = tuple(finding for finding in findings if finding.message in messages and not finding.test)
     later = tuple(finding for finding in findings if finding.message not in messages or finding.test)
     output = telling_lines(step.output, [error.offset] if error else [])
-    lines = tuple(line for line in output if line[1].strip() not in step.probe_lines)
+    lines = tolerated.without_tolerated(output, step)
     return Unexplained(lines, own, next(iter(_exit_status(step)), None), later, tuple(state.checkouts))
+
+
+def _may_have_failed(state: ScanState) -> list[StepState]:
+    """With no step marked: a bare program's output, or the last container action of a whole job."""
+    if not (state.opened or state.invocations):
+        return state.steps[-1:]
+    return [step for step in state.steps if step.in_container and state.closed][-1:]
 
 
 def _decisive(failed: Sequence[StepState]) -> StepState:
@@ -189,7 +193,8 @@ def _swallowed(steps: Sequence[StepState], failed: StepState, attribution: Attri
 
 def _own_errors(step: StepState, attribution: Attribution) -> list[LoggedError]:
     """Not its tests' errors, nor those that it survived."""
-    errors = one_for_each_linter(error for error in step.errors if not attribution.printed_by_a_test(error))
+    errors = [error for error in step.errors if not attribution.printed_by_a_test(error)]
+    errors = one_for_each_linter(named_by_script(errors, step.script))
     errors = [error for error in errors if not _survived(step, error)]
     # A script that goes on to another tool's error has got over what was only a hint.
     last = max((e for e in errors if not e.finding.generic), key=lambda e: e.offset, default=None)
@@ -205,16 +210,12 @@ def _is_superseded(error: LoggedError, last: LoggedError) -> bool:
 
 def _survived(step: StepState, error: LoggedError) -> bool:
     finding = error.finding
-    if finding.category in (Category.COMPILE, Category.LINK) and re.search(_SCRATCH_SOURCE, finding.excerpt):
-        return finding.builder in (None, "make")  # Other builders say which output is a target's.
-    if finding.target or (finding.files and finding.tool.encode() in step.script):
+    if tolerated.compiles_temporary_source(finding):
+        return True
+    if finding.target or (finding.files and finding.tool in step.script):
         return False
-    if (
-        finding.category in (Category.COMPILE, Category.LINK)
-        and error.rank <= Rank.ERROR
-        and not finding.generic
-    ):
-        return (step.exit_message or "").endswith(_CRASH_CODES)  # A compiler never exits with those.
+    if tolerated.precedes_a_crash(error, step):
+        return True
     vague = error.rank is Rank.HINT and finding.category is Category.OTHER and finding.tool not in ONLY_WARN
     return vague and max(error.offset, error.end) < step.exit_offset - _NEAR_EXIT_BYTES
 

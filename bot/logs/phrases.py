@@ -23,7 +23,10 @@ CUES = (
 
 # The parts of a line.
 
+# MPICH's label, and Open MPI's. Three digits are more likely an HTTP status.
+MPI_RANK = r"\[\d\d?\](?= |$)|\[\d++,\d++\]<std(?:out|err)>:"
 _LOGGER_FIELD = _any(
+    MPI_RANK,
     r"\[?(?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d:\d\d:\d\d(?:[.,]\d++)?Z?\]?:?(?= )",  # The time.
     r"#\d++(?= [A-Z])|\d++\.\d{1,3}(?= {1,9}\S)",  # docker build
     r"[a-z][\w.-]*+ ++\|(?= )",  # One of several programs.

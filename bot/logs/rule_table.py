@@ -2,6 +2,7 @@
 
 from bot.logs.rules import Rule, any_of
 from bot.logs.state import Rank
+from bot.logs.tools.places import C_EXTENSION, MAKE
 from bot.model.log import JOB_TIME_LIMIT, Category
 
 _MESSAGE = r"(?P<message>.+)"
@@ -11,7 +12,7 @@ _FOLDER = r"(?:(?:[A-Za-z]:)?[^:\n]{0,300}?[/\\-])?"  # Or a cross compiler's pr
 _VERSION = r"(?:-[\d.]++)?(?:\.exe)?"
 
 _PLACE = rf"{_FILE}:{_LINE}(?::\d++)?"
-_C_PLACE = rf"(?=.{{1,500}}?\.(?:cuh?|[ch](?:pp|xx|[ch])?|hip|in[cl]):){_PLACE}"
+_C_PLACE = rf"(?=.{{1,500}}?{C_EXTENSION}:){_PLACE}"
 _FILE_AHEAD = r"(?=(?P<file>(?:[A-Za-z]:)?[^\s:]++))"  # For plain text that overlaps the file's name.
 _SNIPPET = r"(?:\n.*\n[\s|~]*+\^.*)?"  # A quoted line and its caret.
 _MARGINS = r"(?:\n[\s\d]*+[|│╰].*)*"
@@ -56,7 +57,6 @@ _NO_LINK_ERROR = (
     r"(?:^|: )(?:warning|note)\b|cmTC_|: (?:undefined reference|multiple definition|relocation R_)"
 )
 
-_MAKE = r"\S*make(?:\.exe)?(?:\[\d++\])?"
 _TWO_MORE_LINES = r"(?:\n(?!##\[|A full log) *+\S.*)*"
 
 # A remark, a value that a test compares, or a command's echo.
@@ -72,7 +72,7 @@ _NO_GPU_FAILURE = (
     r"|\b(?:case|return|if) .*NoDevice|[=!]= ?\w+NoDevice"
 )
 _SOURCE_LINE = (
-    r"(?<![\w./\\+-])(?P<file>(?:[A-Za-z]:)?[\w./\\+-]{1,500}\.(?:cuh?|[ch](?:pp|xx|c)?|hip))"
+    rf"(?<![\w./\\+-])(?P<file>(?:[A-Za-z]:)?[\w./\\+-]{{1,500}}{C_EXTENSION})"
     rf"(?:[:( ]|['\"]?,? (?:at |in |on )?line:? ){_LINE}"
 )
 
@@ -223,6 +223,11 @@ _TABLE = (
             " [missing", " [negative", " [noCopy", " [noDestructor", " [noOperatorEq",
             " [nullPointer", " [operatorEq", " [opposite", " [selfAssign", " [sizeof", " [uninit",
             " [useless", " [virtualCall", " [wrong", " [zerodiv",
+            # Its template `gcc` calls the checks of style and performance warnings too.
+            " [constParameter", " [constVariable", " [cstyleCast", " [functionConst", " [functionStatic",
+            " [knownCondition", " [noConstructor", " [noExplicit", " [passedByValue", " [postfix",
+            " [redundant", " [shadow", " [stl", " [unread", " [unused", " [useInit", " [useStl",
+            " [variableScope",
         ) + rf"\w*+\])${_SNIPPET}",
         "src/gear.cpp:3:5: warning: Member variable 'G::n' is not initialized. [uninitMemberVar]",
         Rank.HINT, lines_below=2, lint=True,
@@ -495,7 +500,7 @@ _TABLE = (
         r"ERROR: (?P<message>.*" + any_of(
             "' not resolved: ", "Missing prebuilt package for", "Version conflict: ", "Invalid setting ",
             "There are invalid packages", "Error loading conanfile", "Profile not found", "Unable to find '",
-        ) + r".*)(?:(?<=:)\n(?P<detail>.+))?",
+        ) + r".*)(?:(?<=:)(?<!try:)\n(?P<detail>.+))?",
         "ERROR: Package 'axle/1.2' not resolved: Unable to find 'axle/1.2' in remotes.",
         Rank.HINT, lines_below=1, downloads=True,
     ),
@@ -704,11 +709,11 @@ _TABLE = (
         Rank.HINT, generic=True,
     ),
     Rule(
-        "build", Category.CONFIGURE, rf"{_MAKE}<<: *** >>(?P<message>No (?!targets specified).+)",
+        "build", Category.CONFIGURE, rf"{MAKE}<<: *** >>(?P<message>No (?!targets specified).+)",
         "make: *** No rule to make target 'gear.cpp', needed by 'gear.o'.  Stop.",
     ),
     Rule(
-        "build", Category.CONFIGURE, rf"{_MAKE}<<: *** >>(?P<message>No targets specified.+)",
+        "build", Category.CONFIGURE, rf"{MAKE}<<: *** >>(?P<message>No targets specified.+)",
         "make: *** No targets specified and no makefile found.  Stop.",
         Rank.HINT, generic=True,
     ),

@@ -32,6 +32,7 @@ logger = logging.getLogger(__name__)
 
 _PRECEDENCE = {rule: index for index, rule in enumerate(RULES)}
 _SCRIPT_BYTES = 8_000
+_RUNNER_LINES = Reader  # Stands as the owner of GitHub's own lines, which no format reads.
 _OWN_NAME = "main"  # For a fault outside any one format.
 
 
@@ -75,8 +76,8 @@ def _all_cues() -> list[Cue[tuple[_Purpose, list[Owner]]]]:
         for literal in literals:
             owners[literal, purpose].append(owner)
 
-    add(steps.CUES, _Purpose.LINE, Reader)
-    add(output.CUES, _Purpose.OUTPUT, Reader)
+    add(steps.CUES, _Purpose.LINE, _RUNNER_LINES)
+    add(output.CUES, _Purpose.OUTPUT, _RUNNER_LINES)
     for rule in RULES:
         add(map(str.encode, rule.literals), _Purpose.LINE, rule)
     for form in (*RUNNERS, *TOOLS):
@@ -163,11 +164,11 @@ class _Scan:
 
     def _read_line(self, window: Window, line: Line, owners: list[Owner]) -> None:
         """Gives a line to the rules and readers whose cues it holds."""
-        if Reader in owners:
+        if _RUNNER_LINES in owners:
             self._read_runner_line(window, line)
             if line.offset < self._echo_end:
                 return
-        owners = [owner for owner in owners if owner is not Reader and self._admits(owner)]
+        owners = [owner for owner in owners if owner is not _RUNNER_LINES and self._admits(owner)]
         if rules := sorted(
             (owner for owner in owners if isinstance(owner, Rule)), key=_PRECEDENCE.__getitem__
         ):
@@ -195,7 +196,7 @@ class _Scan:
             if line.offset:  # Otherwise it is the step that every log opens with.
                 self._state.steps.append(StepState(line.offset))
             echo = window.data[line.offset - window.base : output_start - window.base]
-            self._state.steps[-1].script = echo[:_SCRIPT_BYTES]
+            self._state.steps[-1].script = echo[:_SCRIPT_BYTES].decode(errors="replace")
             if any(cue in echo for cue in echoes.CONFIGURE_CUES):
                 self._state.steps[-1].configure = echoes.read_configure(line)
             self._echo_end = output_start
@@ -210,7 +211,7 @@ class _Scan:
 
     def _end_step(self, offset: int) -> None:
         step = self._state.steps[-1]
-        if step.marked or not self._state.opened:
+        if step.marked or step.in_container or not self._state.opened:
             step.output = self._recorder.pieces(step.exit_offset or offset)
         self._state.drop_outranked()
         for (form, _), reader in self._readers.items():

@@ -1,5 +1,6 @@
 """What the readers collect while they scan one log. Offsets count bytes from the log's start."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from enum import IntEnum
@@ -48,7 +49,7 @@ class LoggedError(Struct, frozen=True):
 
 class StepState(Struct):
     start: int
-    script: bytes = b""  # The beginning of the runner's echo of it.
+    script: str = ""  # The beginning of the runner's echo of it.
     errors: list[LoggedError] = []
     # For each failed build target that no recognised error explains, the best hint.
     unexplained_targets: list[LoggedError] = []
@@ -64,9 +65,15 @@ class StepState(Struct):
     # Unlike a script, an action fails with no exit code: a marked line is the last that it prints.
     is_action: bool = False
     action_failed: bool = False
+    in_container: bool = False  # A container action may fail with no marked line at all.
     hints: int = 0
     errors_cut: bool = False
     lines_read: dict[object, int] = {}  # By each rule or reader.
+
+    @property
+    def exit_code(self) -> str | None:
+        found = re.search(r" code (\d++)\.?$", self.exit_message or "")
+        return found[1] if found else None
 
 
 class ScanState:

@@ -12,8 +12,11 @@ _OPENINGS = ("Current runner version: ", "Job is about to start running on")
 _CLOSING = "Cleaning up orphan processes"
 _POST_STEP = "Post job cleanup."
 _HEADER = "##[group]Run "
+_CONTAINER = "##[command]/usr/bin/docker run "
 
-CUES = tuple(cue.encode() for cue in (*_OPENINGS, _CLOSING, _POST_STEP, _HEADER, INPUTS, "##[error]"))
+CUES = tuple(
+    cue.encode() for cue in (*_OPENINGS, _CLOSING, _POST_STEP, _HEADER, _CONTAINER, INPUTS, "##[error]")
+)
 
 # With a colon in it, the line is a tool's own error that a problem matcher marked.
 _EXIT = re.compile(r"(?:The process '.*'|[^:]{1,60}) (?:(?:completed|failed) with exit|exited with) code")
@@ -54,6 +57,8 @@ def read_runner_line(line: Line, state: ScanState) -> None:
         _read_error(line, state, state.steps[-1])
     elif line.text == _POST_STEP or _ACTION.match(line.text):
         state.steps[-1].is_action = True
+    elif line.text.startswith(_CONTAINER):
+        state.steps[-1].in_container = True
     elif line.text.startswith(_OPENINGS):
         state.opened = state.steps[-1].is_action = True  # Setting up the job fails as an action does.
     elif line.text == _CLOSING:

@@ -23,6 +23,14 @@ def test_the_projects_pattern_comes_before_ours(github, act):
     assert (len(report["failures"]), [job["status"] for job in report["jobs"]]) == (2, ["failed", "passed"])
 
 
+@pytest.mark.parametrize("cause", ["infra", "other"])
+def test_a_pattern_reads_a_jobs_annotations(github, act, cause):
+    run = github.add_run(github.add_pull())
+    run.add_job("build", "failure", steps=[], annotations=["Retrying", "GPU 2 has fallen off the bus"])
+    (failure,) = act(run, error_patterns=f"{cause}=fallen off the bus").report["failures"]
+    assert error_of(failure) == (cause, None, None, "GPU 2 has fallen off the bus")
+
+
 def test_the_base_is_read_with_the_same_patterns(github, act):
     github.add_run().add_job("build", "failure", output=OUTPUT)
     run = github.add_run(github.add_pull())

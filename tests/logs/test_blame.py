@@ -14,9 +14,10 @@ DISK_FULL = "cp: error writing 'a': No space left on device"
 KILLED = "c++: fatal error: Killed signal terminated program cc1plus"
 
 
-def script(*lines, code=1):
+def script(*lines, code=1, run="./ci.sh"):
     end = [f"##[error]Process completed with exit code {code}."] if code else []
-    return ["##[group]Run ./ci.sh", "./ci.sh", "shell: /usr/bin/bash -e {0}", "##[endgroup]", *lines, *end]
+    echo = [f"##[group]Run {run.splitlines()[0]}", *run.splitlines(), "shell: /usr/bin/bash -e {0}"]
+    return [*echo, "##[endgroup]", *lines, *end]
 
 
 def action(*lines):
@@ -383,6 +384,67 @@ def test_a_refused_option_is_a_probe_if_a_script_goes_on_to_another_error(later,
     result = job(script("g++: error: unrecognized command-line option '-mavx9'", *later))
     assert result.findings[0].message.startswith(message)
     assert result.log.findings_cut is (message != "unrecognized")
+
+
+REFUSED = "g++: error: unrecognized command-line option '-mavx9'"
+NO_NUMA = "check.c:1:10: fatal error: numa.h: No such file or directory"
+MAKE_FAILS = "make: *** [Makefile:2: g.o] Error 1"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [REFUSED, COMPILE_ERROR, MAKE_FAILS],
+        [NO_NUMA, "g++ -c -o g.o src/g.cpp", COMPILE_ERROR, MAKE_FAILS],
+        [NO_NUMA, "[ 50%] Building CXX object g.o", COMPILE_ERROR, MAKE_FAILS],
+        [NO_NUMA, "-- Configuring done", COMPILE_ERROR, MAKE_FAILS],
+        [NO_NUMA, "[1/2] Building CXX object g.o", "FAILED: g.o", "g++ -c src/g.cpp", COMPILE_ERROR],
+    ],
+)
+def test_an_error_before_the_failed_build_began_is_a_probe(lines):
+    result = job(script(*lines))
+    assert [(f.message, f.target) for f in result.findings] == [("expected ';'", "g.o")]
+    assert result.log.findings_cut
+
+
+def test_an_error_printed_before_its_command_stays_if_the_target_has_no_other():
+    assert job(script(NO_NUMA, "g++ -c -o g.o check.c", MAKE_FAILS)).findings[0].file == "check.c"
+
+
+def test_the_errors_of_parallel_make_jobs_all_stay():
+    lines = ["cc -c -o check.o check.c", NO_NUMA, "g++ -c -o g.o src/g.cpp", COMPILE_ERROR, MAKE_FAILS]
+    result = job(script(*lines, "make: *** [Makefile:4: check.o] Error 1"))
+    assert [f.target for f in result.findings] == ["check.o", "g.o"]
+
+
+NO_ARCHIVE = ["tar: old.tar: Cannot open: No such file or directory", "tar: Error is not recoverable"]
+
+
+@pytest.mark.parametrize(
+    ("run", "reason"),
+    [
+        ("tar xf old.tar || true", "too few teeth"),
+        ("trap 'tar xf old.tar || :' EXIT", "too few teeth"),
+        ("tar xf old.tar || echo cache miss", "too few teeth"),
+        ("tar xf old.tar || echo cache miss; exit 1", "Cannot open"),
+        ("tar xf old.tar || echo failed >> status", "Cannot open"),
+        ("tar xf other.tar || true", "Cannot open"),
+    ],
+)
+def test_a_command_that_the_script_allows_to_fail_is_no_reason(run, reason):
+    result = job(script(*NO_ARCHIVE, "the wheel has too few teeth", run=f"{run}\n./check"))
+    assert reason in result.findings[0].message
+
+
+@pytest.mark.parametrize(("code", "reason"), [(100, "Command line option"), (128, "single revision")])
+def test_the_exit_code_tells_which_tool_ended_the_step(code, reason):
+    lines = ["fatal: Needed a single revision", "E: Command line option --gear is not understood"]
+    assert reason in job(script(*lines, code=code)).findings[0].message
+
+
+def test_a_container_action_fails_without_a_marked_line():
+    result = job(action("##[command]/usr/bin/docker run --rm gears", "gears: cannot turn the axle"))
+    assert [(f.message, f.guess) for f in result.findings] == [("gears: cannot turn the axle", True)]
 
 
 def test_a_linkers_bad_value_gives_way_to_the_line_above():

@@ -93,3 +93,34 @@ def test_a_list_of_changed_files_counts_where_the_step_ends_on_it(command, outpu
 def test_a_projects_own_format_script(output, files):
     finding = job(script(*output)).findings[0]
     assert (finding.files, finding.fix) == (files, files and ("clang-format", "-i", *files))
+
+
+@pytest.mark.parametrize(
+    ("run", "lines", "tool", "files"),
+    [
+        (
+            "./ci.sh",
+            ["a.yml", "  1:1   warning  no start  (start)", "  2:1   error    twice  (keys)"],
+            "yamllint",
+            ["a.yml"],
+        ),
+        (
+            "./ci.sh",
+            ["##[group]a.yml", "##[warning]1:1 [start] none", "##[error]2:1 [keys] twice"],
+            "yamllint",
+            ["a.yml"],
+        ),
+        (
+            "cppcheck --template=vs .",
+            ["a.c(3): error: Leak", "b.c(1): error: Leak"],
+            "cppcheck",
+            ["a.c", "b.c"],
+        ),
+        ("cd doc\ndoxygen", ["a.h:5: error: unbalanced grouping commands"], "doxygen", ["a.h"]),
+        ("nvcc -c a.cu\ndoxygen", ["a.cu(5): error: expected a type"], "compiler", []),
+        ("./ci.sh", ["a.c:2:9: warning: Pass 's' by reference. [passedByValue]"], "cppcheck", ["a.c"]),
+    ],
+)
+def test_a_linter_is_known_by_its_layout_or_by_the_script(run, lines, tool, files):
+    (finding,) = job(script(*lines, run=run)).findings
+    assert (finding.tool, list(finding.files)) == (tool, files)

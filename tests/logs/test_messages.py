@@ -3,6 +3,7 @@
 import pytest
 
 from tests.logs.reading import read
+from tests.logs.test_blame import job, script
 
 EXIT = "Process completed with exit code 1."
 
@@ -100,3 +101,27 @@ def test_the_cause_follows_from_the_shape_of_the_error(output, cause, words):
     found = root(*output)
     assert found.category == cause
     assert words in found.message
+
+
+@pytest.mark.parametrize("rank", ["[1] ", "[1,1]<stdout>:"])
+@pytest.mark.parametrize(
+    ("lines", "message", "file"),
+    [
+        (["solver: cannot open the mesh"], "solver: cannot open the mesh", None),
+        (["t: src/a.c:3: main: Assertion `n' failed."], "Assertion `n' failed", "src/a.c"),
+        (
+            [
+                "[ RUN      ] A.B",
+                "src/a.c:3: Failure",
+                "Value of: ok",
+                "  Actual: false",
+                "[  FAILED  ] A.B (0 ms)",
+            ],
+            "Value of: ok Actual: false",
+            "src/a.c",
+        ),
+    ],
+)
+def test_an_mpi_ranks_label_is_no_part_of_the_message(rank, lines, message, file):
+    finding = job(script(*(rank + line for line in lines))).findings[0]
+    assert (finding.message, finding.file) == (message, file)

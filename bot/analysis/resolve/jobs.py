@@ -108,7 +108,7 @@ def _ran_out_of_time(log: Log, annotated: Sequence[Finding]) -> bool:
 def _findings(job: Job, log: Log, annotated: Sequence[Finding]) -> tuple[Finding, ...]:
     if stop := _external_stop(job, log, annotated):
         return _with_stop(stop, log)
-    recognised = tuple(finding for finding in annotated if finding.category is not Category.OTHER)
+    recognised = tuple(f for f in annotated if f.category is not Category.OTHER or not f.generic)
     # A full disk can end the log before it is written there.
     if all(finding.generic for finding in log.findings) and recognised:
         return (*recognised, *(finding for finding in log.findings if finding.test))

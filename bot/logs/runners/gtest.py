@@ -12,6 +12,7 @@ from operator import not_
 
 from bot.logs.invocation import OPEN, FailureOutput, Invocation, Span
 from bot.logs.lines import Line
+from bot.logs.phrases import MPI_RANK
 from bot.logs.printed import MILLISECONDS, test_name, test_names
 from bot.logs.regions import Region
 from bot.logs.runners.base import BLOCK_LINES, Runner
@@ -242,11 +243,12 @@ class GoogleTest(Runner):
         elif not self._unowned_failure:
             self._unowned_failure = Span(line.offset, line.end, self.channel)
         report = [] if self.state.full else _until_next_report(line.after(_OUTPUT_LINES))
-        place = _place_of(failure, report)
+        unlabelled = [re.sub(rf"^(?:{MPI_RANK}) ?", "", text) for text in report]
+        place = _place_of(failure, unlabelled)
         self.state.add_error(
             line,
             Category.TEST,
-            _message_of([failure[3] or "", *report]),
+            _message_of([failure[3] or "", *unlabelled]),
             tool=self.name,
             file=place.file,
             line=place.line,
@@ -298,5 +300,5 @@ def _place_of(failure: re.Match[str], report: Iterable[str] = ()) -> Place:
 
 def _path(place: re.Match[str]) -> str:
     """What stands before a line number, less any output that did not end its line."""
-    text = place.string[: place.start()]
+    text = re.sub(rf"^(?:{MPI_RANK})", "", place.string[: place.start()])
     return text.strip() if _ABSOLUTE.match(text) else text.rpartition(" ")[2].rpartition("...")[2]

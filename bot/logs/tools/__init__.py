@@ -8,7 +8,7 @@ from bot.logs.tools.compilers import ClangCrashes, Compilers, Fortran
 from bot.logs.tools.diffs import ChangedFiles, Diffs, FormatterName, PlainDiffs, Unformatted
 from bot.logs.tools.facts import Caches, Checkouts, Toolchain
 from bot.logs.tools.linkers import Linkers
-from bot.logs.tools.lint import PreCommit
+from bot.logs.tools.lint import PreCommit, YamlLint
 from bot.logs.tools.network import Network
 from bot.logs.tools.python import Python
 from bot.logs.tools.sanitizers import ComputeSanitizer, Sanitizers
@@ -34,4 +34,5 @@ TOOLS: tuple[type[Reader], ...] = (
     Sanitizers,
     Toolchain,
     Unformatted,
+    YamlLint,
 )

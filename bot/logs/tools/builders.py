@@ -3,28 +3,27 @@
 import posixpath
 import re
 from bisect import bisect_left
-from itertools import dropwhile, takewhile
+from itertools import takewhile
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bot.logs.invocation import OPEN
-from bot.logs.line_kinds import Kind, wording_of
 from bot.logs.line_scores import likeliest_reason
 from bot.logs.lines import Line
 from bot.logs.paths import is_absolute, normalised
 from bot.logs.ranking import strongest
 from bot.logs.reader import Reader
 from bot.logs.state import LoggedError, Rank, ScanState, StepState
+from bot.logs.tools import tolerated
 from bot.logs.tools.facts import learn_from_object
-from bot.logs.tools.places import PROBE, msbuild_project, unwrapped
+from bot.logs.tools.places import MAKE, OBJECT_FILE, PROBE, msbuild_project, unwrapped
 from bot.model.log import Category
 from bot.text import clean_line
 
-_MAKE = r"\S*make(?:\.exe)?(?:\[\d++\])?: "
 _FAILED = {
     "ninja": r"FAILED: (?:\[code=\d++\] )?(?!Build did NOT|//)(?P<target>\S++)",
-    "make": rf"{_MAKE}\*\*\* \[(?:.*?:\d++: |<builtin>: )?(?P<target>.+)\] (?!Error \d+ \(ignored)",
+    "make": rf"{MAKE}: \*\*\* \[(?:.*?:\d++: |<builtin>: )?(?P<target>.+)\] (?!Error \d+ \(ignored)",
     "bazel": r"ERROR: .*?:\d++:\d++: (?=.* failed)(?:.*?\(from target |.*? rule '|Executing genrule )"
     r"(?P<target>@*+[\w.~+-]*+//[^\s')]++)"
     r"|ERROR: .*?:\d++:\d++: (?!Testing )(?P<action>.+?) failed: \((?:Exit|Segm|Abort)",
@@ -35,10 +34,7 @@ _CONFIGURED = (
     "config.status: creating ",
     "Build targets in project: ",
 )
-_UNKNOWN_OPTION = ("unrecognized command", "unknown argument", "unsupported option", "unknown warning option")
 _OF_A_BUILD = (Category.COMPILE, Category.LINK, Category.INFRA)
-_TEMPORARY_OBJECT = r"/tmp/(?:cc\w{6}|[\w.-]+-[0-9a-f]{6})\.o: in function"  # GCC's and Clang's.
-_OBJECT = r"\.(?:o|obj|lo|[gp]ch|ddi)$"
 _MAKE_PARENT = r"/(?:all|rule)$|-recursive$"  # CMake's and Automake's targets that call make again.
 _CMAKE_GOAL = r"CMakeFiles/([\w.+-]{1,200}?)\.dir/"
 _NESTED_BUILD = r"cmake(?:\.exe)?\"? --build |(?:^|&& )(?:\S*/)?(?:g?make|ninja)(?: |$)"
@@ -53,12 +49,13 @@ class _Failure(Struct, frozen=True):
     target: str
     folder: str | None = None  # Where make was.
     nests: bool = False  # It ran another build, which names its own failed targets.
+    start: int = 0  # None of its output is before this offset.
 
 
 class Builders(Reader):
     name = "build"
     cues = (
-        *map(str.encode, _UNKNOWN_OPTION),
+        *map(str.encode, tolerated.UNKNOWN_OPTION),  # So that `finish` runs, and looks for probes.
         b"FAILED: ",
         b": *** ",
         b"error MSB",
@@ -104,23 +101,25 @@ class Builders(Reader):
                 errors = by_target[target]
                 if all(error.rank is Rank.HINT for error in errors):
                     step.unexplained_targets += strongest(errors)
-        probes = [error for error in step.errors if error.channel == self.channel and self._is_probe(error)]
-        own = [error for error in step.errors if error.channel == self.channel]
-        tolerated = [*_tolerated_links(own, step), *_tried_flags(own)]
-        step.errors_cut |= bool(tolerated)  # They may have been real.
-        for error in (*probes, *tolerated):
-            step.probe_lines.update(error.finding.excerpt.split("\n"))
-        dropped = set(map(id, (*probes, *tolerated)))
-        step.errors = [error for error in step.errors if id(error) not in dropped]
+        self._drop_probes(step, self._build_start(by_target))
 
-    def _is_probe(self, error: LoggedError) -> bool:
-        """A build error in a probe's target, or in no target and before configuration succeeded."""
-        finding = error.finding
-        if error.rank > Rank.ERROR:
-            return False
-        if finding.target:
-            return bool(re.search(PROBE, finding.target))
-        return finding.category in (Category.COMPILE, Category.LINK) and error.offset < self._configured_at
+    def _build_start(self, by_target: dict[str, list[LoggedError]]) -> int:
+        """Where the first failed target's output begins, if a recognised error follows. Otherwise 0."""
+        first = min((f for f in self._failures if not f.nests), key=lambda f: f.start, default=None)
+        if first is None:
+            return 0
+        errors = (error for error in by_target[first.target] if error.offset >= first.start)
+        return first.start if any(e.rank is Rank.ERROR and not e.finding.generic for e in errors) else 0
+
+    def _drop_probes(self, step: StepState, build_start: int) -> None:
+        errors = [error for error in step.errors if error.channel == self.channel]
+        certain = [error for error in errors if tolerated.is_configure_probe(error, self._configured_at)]
+        likely = tolerated.likely_probes(errors, step, build_start)
+        step.errors_cut |= bool(set(map(id, likely)) - set(map(id, certain)))  # They may have been real.
+        for error in (*certain, *likely):
+            step.probe_lines.update(error.finding.excerpt.split("\n"))
+        dropped = set(map(id, (*certain, *likely)))
+        step.errors = [error for error in step.errors if id(error) not in dropped]
 
     def _leaf_targets(self) -> dict[str, None]:
         """The failed targets, but for those that only ran a nested build or tests that failed."""
@@ -145,12 +144,13 @@ class Builders(Reader):
         if builder == "make":
             before = takewhile(lambda text: not re.match(r"##\[|shell: ", text), line.before(_OUTPUT_LINES))
             output = list(before)[::-1]
-            left = (re.match(rf"{_MAKE}Leaving directory .(.*)'", text) for text in line.after(5))
+            left = (re.match(rf"{MAKE}: Leaving directory .(.*)'", text) for text in line.after(5))
             folder = next((found[1] for found in left if found), None)
             depth = int(level[1]) if (level := re.search(r"make[^\s\[]*+\[(\d{1,4})\]", line.text)) else 0
             ran_other = bool(self._failures) and self._failures[-1].builder != "make"
             nests = ran_other or depth < self._make_depth or bool(re.search(_MAKE_PARENT, target))
             self._make_depth = depth
+            start = self._make_start(line, target)
             if goal := re.search(_CMAKE_GOAL, line.text):
                 self.state.make_goals[target] = goal[1]
         else:
@@ -158,9 +158,13 @@ class Builders(Reader):
                 lambda text: not re.match(_OUTPUT_ENDS, unwrapped(text)), line.after(_OUTPUT_LINES)
             )
             command, *output = list(after) or [""]
-            folder, nests = None, bool(re.search(_NESTED_BUILD, command)) and not re.search(_OBJECT, target)
-        self._failures.append(_Failure(line.offset, builder, target, folder, nests))
-        compiling = re.search(_OBJECT, target) or ": Compiling " in line.text
+            start = line.offset if builder == "ninja" else 0
+            folder, nests = (
+                None,
+                bool(re.search(_NESTED_BUILD, command)) and not re.search(OBJECT_FILE, target),
+            )
+        self._failures.append(_Failure(line.offset, builder, target, folder, nests, start))
+        compiling = re.search(OBJECT_FILE, target) or ": Compiling " in line.text
         telling = likeliest_reason(output)
         self.state.add_error(
             line,
@@ -173,6 +177,13 @@ class Builders(Reader):
             target=target,
             builder=_builder_for(builder, target),
         )
+
+    def _make_start(self, failed: Line, target: str) -> int:
+        """Make echoes an object's command before it runs it, and CMake's makefiles announce the object."""
+        if len(self._failures) >= _NEARBY_FAILURES or not re.search(OBJECT_FILE, target):
+            return self._configured_at
+        echoes = (failed.nearest_above(f" {lead} {target}".encode()) for lead in ("-o", "object"))
+        return max([self._configured_at, *(echo.offset for echo in echoes if echo)])
 
     def _failure_of(self, error: LoggedError, by_target: dict[str, list[LoggedError]]) -> _Failure | None:
         """Ninja and Bazel name the target before its output. Make does so after, among its other jobs'."""
@@ -189,7 +200,7 @@ class Builders(Reader):
         return max(
             later,
             key=lambda failure: (
-                bool(re.search(_OBJECT, failure.target)) == compiling,
+                bool(re.search(OBJECT_FILE, failure.target)) == compiling,
                 compiling and posixpath.basename(failure.target).partition(".")[0] == stem,
                 # A header's error is printed once for each object that includes it.
                 all(e.finding.excerpt != error.finding.excerpt for e in by_target[failure.target][:20]),
@@ -199,7 +210,7 @@ class Builders(Reader):
 
     def _placed(self, error: LoggedError, failure: _Failure) -> LoggedError:
         file = error.finding.file
-        if file and failure.folder and not is_absolute(file) and re.search(_OBJECT, failure.target):
+        if file and failure.folder and not is_absolute(file) and re.search(OBJECT_FILE, failure.target):
             file = posixpath.join(clean_line(failure.folder), file)
         if file:
             learn_from_object(self.state, file, failure.target)
@@ -212,51 +223,6 @@ class Builders(Reader):
                 builder=_builder_for(failure.builder, failure.target),
             ),
         )
-
-
-def _tolerated_links(errors: list[LoggedError], step: StepState) -> list[LoggedError]:
-    """The errors of a script's own compile-and-link command, if the step then failed for something else."""
-    links = list(
-        takewhile(lambda e: e.finding.category is Category.LINK, dropwhile(_is_no_one_off_link, errors))
-    )
-    # The driver's closing line ends them.
-    links = links[: next((n for n, error in enumerate(links, 1) if error.finding.generic), None)]
-    if not links or links[0].finding.builder not in (None, "make"):
-        return []
-    target = links[0].finding.target
-    later = (
-        e.finding for e in errors if e.offset > links[-1].offset and e.finding.category is not Category.INFRA
-    )
-    went_on = any(not other.generic and (not target or other.target == target) for other in later)
-    # A compiler that fails to link exits with 1.
-    other_status = not target and step.exit_message and not step.exit_message.endswith(" code 1.")
-    return links if went_on or other_status else []
-
-
-def _tried_flags(errors: list[LoggedError]) -> list[LoggedError]:
-    """A compiler's refusals of an option outside any build, if another tool's error came later."""
-    refusals = [
-        error
-        for error in errors
-        if error.finding.message.startswith(_UNKNOWN_OPTION)
-        and not re.search(_OBJECT, error.finding.target or "")
-        if error.finding.builder in (None, "make")
-    ]
-    telling = (
-        error.offset
-        for error in (errors if refusals else ())
-        if not (error.finding.generic or error.finding.message.startswith(_UNKNOWN_OPTION))
-        and error.finding.category not in (Category.LINK, Category.INFRA)
-        and wording_of(error.finding.message).kind is not Kind.WRAPPER
-    )
-    last = max(telling, default=0)
-    return [error for error in refusals if error.offset < last]
-
-
-def _is_no_one_off_link(error: LoggedError) -> bool:
-    return error.finding.category is not Category.LINK or not re.search(
-        _TEMPORARY_OBJECT, error.finding.excerpt
-    )
 
 
 def _builder_for(builder: str, target: str) -> str | None:

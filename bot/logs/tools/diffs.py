@@ -12,7 +12,7 @@ from bot.logs.reader import Reader
 from bot.logs.state import Rank, ScanState
 from bot.logs.steps import ends_step
 from bot.logs.tools.lint import DIFFERS, FIXES
-from bot.logs.tools.places import Place
+from bot.logs.tools.places import C_EXTENSION, Place
 from bot.model.log import Category
 
 _UNKNOWN_TOOL = "diff check"
@@ -35,10 +35,10 @@ _UNFORMATTED = (
     *("nformatted file", "formatting issue", "formatting error", "Formatting issue", "Formatting error"),
 )
 _NO_COMPLAINT = r"(?i)\b(?:no|all|0|checking|if|whether)\b|(?:is|are) (?:properly|correctly)|^\+"
-_C_FILE = r"\.(?:cuh?|[ch](?:pp|xx|[ch])?|hip|in[cl])$"
+_C_FILE = rf"{C_EXTENSION}$"
 _STAT = r" (\S++) ++\| ++(?:\d++ ?[+-]*+|Bin .*)$"
 _STATUS = r"(?: M |\s++modified: ++)(\S++)$"
-_ASKS_GIT = rb"git (?:-\S++ )*(?:status|diff)"
+_ASKS_GIT = r"git (?:-\S++ )*(?:status|diff)"
 _OF_CHANGES = r"(?i)format|diff|commit|generat|chang|modif|dirty|up.to.date|style"
 _LINES_AFTER_A_LIST = 40
 
@@ -160,12 +160,11 @@ def _ends_the_step(line: Line) -> bool:
 def _add_difference(
     state: ScanState, at: Line, place: Place, excerpt: Sequence[str], end: int, message: str = DIFFERS
 ) -> None:
-    script = state.steps[-1].script.decode(errors="replace")
     state.add_error(
         at,
         Category.OTHER,
         message,
-        tool=_formatter(script, excerpt[:2], place.file or ""),
+        tool=_formatter(state.steps[-1].script, excerpt[:2], place.file or ""),
         file=place.file,
         line=place.line,
         excerpt=excerpt,

@@ -1,4 +1,4 @@
-"""Formatters and linters: pre-commit's hooks, one finding for each tool, and its fix."""
+"""Formatters and linters: pre-commit's hooks, yamllint, one finding for each tool, and its fix."""
 
 import re
 from collections import defaultdict
@@ -13,6 +13,7 @@ from bot.logs.lines import Line
 from bot.logs.reader import Reader
 from bot.logs.state import LoggedError, Rank, ScanState, one_line, quote
 from bot.logs.steps import ends_step
+from bot.logs.tools.compilers import Compilers
 from bot.model.log import Category, Finding
 
 # The command that fixes the files given after it.
@@ -43,6 +44,11 @@ _HOOK_FILE = (
     r"(?P<file>[\w.][\w./+-]*\.[A-Za-z]\w*+|[\w.][\w.+-]*+/[\w./+-]++)(?::(?P<line>\d{1,9})|:| \(|$)"
 )
 _HOOK_DETAIL = r"- (?:hook id|exit code|duration|files were modified)"
+_YAML_PROBLEM = (
+    r"(?:##\[warning\])? *+(?P<line>\d{1,9}):\d++ ++(?:(?:error|warning) ++|(?=\[))(?P<message>.+)"
+)
+_ENDS_WITH_LINTER = r"(?m)^(?:\S+Z )?(cppcheck|doxygen)\b.*\n(?:(?:\S+Z )?\n)?(?:\S+Z )?shell: "
+_MAY_COMPILE = r"(?:cc|[cg]\+\+|clang[\w+-]*+|\.sh)\s"  # Outside a build tool, whose errors have targets.
 _HOOK_LINES = 2_000
 _MAX_HOOKS = 100
 _QUOTED_ERRORS = 50
@@ -140,6 +146,42 @@ def _of_hook(error: LoggedError, hook: _Hook) -> LoggedError:
         finding=finding,
         rank=max(error.rank, Rank.ERROR),
     )
+
+
+class YamlLint(Reader):
+    """Prints a file's name, and its problems below. In a workflow they are a group of annotations."""
+
+    name = "yamllint"
+    cues = (b"  error  ", b"##[error]")
+
+    def read_line(self, line: Line) -> None:
+        if not (problem := re.match(_YAML_PROBLEM, line.text)) or self.state.overflows():
+            return
+        heading = next((text for text in line.before() if not re.match(_YAML_PROBLEM, text)), "")
+        if file := re.fullmatch(r"(?:##\[group\])?(\S+\.ya?ml)", heading):
+            self.state.add_error(
+                line,
+                Category.OTHER,
+                problem["message"],
+                tool=self.name,
+                file=file[1],
+                line=int(problem["line"]),
+                excerpt=[file[1], line.text],
+                lint=True,
+            )
+
+
+def named_by_script(errors: list[LoggedError], script: str) -> list[LoggedError]:
+    """Some linters word their errors as a compiler does. Those are theirs if the script ends with one."""
+    if not (last := re.search(_ENDS_WITH_LINTER, script)) or re.search(_MAY_COMPILE, script):
+        return errors
+
+    def renamed(finding: Finding) -> Finding:
+        if finding.tool != Compilers.name or finding.target or not finding.file:
+            return finding
+        return replace(finding, category=Category.OTHER, tool=last[1], files=(finding.file,))
+
+    return [replace(error, finding=renamed(error.finding)) for error in errors]
 
 
 def one_for_each_linter(errors: Iterable[LoggedError]) -> list[LoggedError]:

@@ -96,7 +96,7 @@ _TRYING = (
 )
 _GAVE_UP = r"(?i)giving up|after \d+ (?:attempts|retries|tries)|abort"
 _EXIT_TRAP = r"\++ \w*(?:epilogue|clean_?up|tear_?down|on_?exit|on_?err)\w*$"
-# A step that exits with the tool's own code ended on that tool. curl states its code.
+# Of apt and git. A step that exits with a tool's own code ended on that tool. curl states its code.
 _EXIT_CODES = {"E: ": "100", "fatal: ": "128"}
 _MAX_RETRIES = 3  # A script's loop announces a retry after its last try too.
 _REACH = 300
@@ -150,14 +150,15 @@ class Network(Reader):
         for later in chain([first], first.following(_REACH)):
             self._read_to = later.offset
             if ends_step(later):
-                own_code = later.text.endswith(f" exit code {_exit_code(error.text)}.")
+                own_code = later.text.endswith(f" exit code {own_exit_code(error.text)}.")
                 return own_code or bool(later.marked and re.match(_EXIT_TRAP, first.text))
             if wording_of(later.text).strength >= LABELLED or _is_infra_error(later.text):
                 break
         return False
 
 
-def _exit_code(text: str) -> str | None:
+def own_exit_code(text: str) -> str | None:
+    """The code with which the tool that printed this error exits, if that is distinctive."""
     if stated := re.match(r"curl: \((\d++)\)", text):
         return stated[1]
     return next((code for label, code in _EXIT_CODES.items() if text.startswith(label)), None)

@@ -8,16 +8,21 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from bot.logs.paths import is_absolute, repository_path
+from bot.logs.phrases import MPI_RANK
 
 # What outer tools put first: indents, numbers, clocks, tags and margins, and PowerShell a program's name.
 _WRAPPING = (
-    r"^(?:\s*+(?:\d++(?:>|:(?=/))|(?:\d++(?::\d\d)?\.\d++|\(\d\d:\d\d:\d\d\)|\[\w[\w .+-]{0,60}+\]"
+    rf"^(?:\s*+(?:{MPI_RANK}|"
+    r"\d++(?:>|:(?=/))|(?:\d++(?::\d\d)?\.\d++|\(\d\d:\d\d:\d\d\)|\[\w[\w .+-]{0,60}+\]"
     r"|[\w.+-]{1,60}+>|C/C\+\+:)(?: |$)|cargo:warning=|= note: |│|# \|"
     r"|(?:[\w-]*make|ninja|g\+\+|gcc|python|wsl)(?:\.exe)? : )){0,3}\s*+"
 )
 # An MSBuild that another one started names both projects, its own first.
 _PROJECTS = r" \[([^\[\]]{1,500}+)(?<=proj)\](?: \[[^\[\]]{1,500}+\]){0,3}$"
 _PLACE = r"((?:[A-Za-z]:)?[^:\t\"]{1,500}?)(?::(\d{1,9})(?::\d++)?|\((\d{1,9})(?>(?:,\d++)*)\) ?)(?=[:,]|$)"
+C_EXTENSION = r"\.(?:cuh?|[ch](?:pp|xx|[ch])?|hip|in[cl])"
+OBJECT_FILE = r"\.(?:o|obj|lo|[gp]ch|ddi)$"
+MAKE = r"\S*make(?:\.exe)?(?:\[\d++\])?"  # As it names itself, with its depth.
 # The files and targets with which configuration tests the compiler. Many are meant to fail.
 PROBE = r"CMakeTmp|CMakeScratch|CompilerId|cmTC_|conftest\b|meson-private"
 _QUOTED_SOURCE = r"\s*+(?:\d++|\+\+\+)? \|"
