@@ -76,7 +76,7 @@ class Attribution:
         doubtful = [error for test in run.maybe_expected for error in self._of_test(run, test, outputs[test])]
         for test in tests:
             first, *rest = self._of_test(run, test, outputs[test])
-            yield from (_standing_for(first, doubtful), *rest)
+            yield from (_with_others(first, doubtful), *rest)
             doubtful = []
 
     def _of_test(self, run: Invocation, test: str, outputs: Sequence[FailureOutput]) -> list[LoggedError]:
@@ -98,7 +98,7 @@ class Attribution:
         """Those that no other of them started."""
         top: list[Invocation] = []
         inner: set[Invocation] = set()
-        for run in sorted(runs, key=_rank):
+        for run in sorted(runs, key=_nesting_order):
             if run not in inner:
                 top.append(run)
                 if run.finished or run.runs_programs:
@@ -106,36 +106,42 @@ class Attribution:
         return top
 
     def _inside(self, run: Invocation, span: Span) -> list[Invocation]:
-        return [inner for inner in self._invocations.within(span) if _rank(inner) > _rank(run)]
+        return [
+            inner for inner in self._invocations.within(span) if _nesting_order(inner) > _nesting_order(run)
+        ]
 
     def _explain(self, run: Invocation, outputs: Sequence[FailureOutput]) -> list[LoggedError]:
         spans = [output.span for output in outputs]
         inner_runs = [(inner, span) for span in spans for inner in self._top_level(self._inside(run, span))]
-        # Retries and verbose modes print a failure again, so each case is told once.
+        # Retries and verbose modes print a failure again, so each case is reported once.
         cases: dict[str | None, list[LoggedError]] = defaultdict(list)
         for inner, span in inner_runs:
             for error in self.failures(inner, span.end, run.own_line):
                 cases[error.finding.case or error.finding.test].append(error)
-        told = [_standing_for(first, rest) for first, *rest in cases.values()]
+        case_errors = [_with_others(first, rest) for first, *rest in cases.values()]
         # What no case accounts for, such as a leak that is reported when the program exits.
         frameworks = {ANNOTATION, *(inner.framework.name for inner, _ in inner_runs)}
-        loose = [
+        other_errors = [
             error
             for span in spans
             for error in self._errors.within(span)
             if error.finding.tool not in frameworks and error.rank not in (Rank.HINT, Rank.FATAL)
         ]
         if not cases:
-            loose += [_unexplained(run, [replace(o, lines=())]) for o in outputs if _DIED.search(o.status)]
-        loose = list(map(_as_further_error, loose))
-        loose += [_unnamed_failures(inner) for inner, _ in inner_runs if inner.unnamed.failed and cases]
-        if users := next((error for error in loose if error.rank is Rank.USER), None):
-            return [_standing_for(users, [*told, *loose])]
-        if any(not error.finding.generic for error in told):
-            return [_standing_for(told[0], loose), *told[1:]]
+            other_errors += [
+                _unexplained(run, [replace(o, lines=())]) for o in outputs if _DIED.search(o.status)
+            ]
+        other_errors = list(map(_as_secondary_error, other_errors))
+        other_errors += [
+            _unnamed_failures(inner) for inner, _ in inner_runs if inner.unnamed.failed and cases
+        ]
+        if user_error := next((error for error in other_errors if error.rank is Rank.USER), None):
+            return [_with_others(user_error, [*case_errors, *other_errors])]
+        if any(not error.finding.generic for error in case_errors):
+            return [_with_others(case_errors[0], other_errors), *case_errors[1:]]
         if root := self._root_error(run, spans):
-            return [_standing_for(_as_test_failure(root[0], next(iter(cases), None)), loose)]
-        return told or [_unexplained(run, outputs)]
+            return [_with_others(_as_test_failure(root[0], next(iter(cases), None)), other_errors)]
+        return case_errors or [_unexplained(run, outputs)]
 
     def _root_error(self, run: Invocation, spans: Sequence[Span]) -> list[LoggedError]:
         """The one error that best explains this output, if there is any."""
@@ -151,8 +157,8 @@ class Attribution:
         return strongest(errors)[:1]
 
 
-def _as_further_error(error: LoggedError) -> LoggedError:
-    """After a test's first error, even a bare signal tells this failure from one without it."""
+def _as_secondary_error(error: LoggedError) -> LoggedError:
+    """Beside a test's first error even a bare signal is specific: it sets this failure apart."""
     return _as_test_failure(replace(error, finding=replace(error.finding, generic=False)), None)
 
 
@@ -166,7 +172,7 @@ def _case_command(finding: Finding, program: str | None) -> tuple[str, ...]:
     return (program, *words[1:]) if program and words and words[0] == TEST_PROGRAM else ()
 
 
-def _standing_for(first: LoggedError, rest: Iterable[LoggedError]) -> LoggedError:
+def _with_others(first: LoggedError, rest: Iterable[LoggedError]) -> LoggedError:
     """`first`, with the distinct other errors attached to it."""
     distinct: dict[object, Finding] = {}
     for error in (first, *rest):
@@ -183,7 +189,7 @@ def _unnamed_failures(run: Invocation) -> LoggedError:
     return LoggedError(run.span.start, run.span.channel, Rank.ERROR, finding)
 
 
-def _rank(run: Invocation) -> tuple[int, bool]:
+def _nesting_order(run: Invocation) -> tuple[int, bool]:
     return run.span.start, not run.runs_programs
 
 
@@ -197,9 +203,9 @@ def _as_test_failure(error: LoggedError, case: str | None) -> LoggedError:
 def _unexplained(run: Invocation, outputs: Sequence[FailureOutput]) -> LoggedError:
     output = max(outputs, key=lambda output: bool(output.lines))
     lines = output.lines
-    telling = lines and (likeliest_reason(lines) or next(filter(str.strip, reversed(lines)), None))
-    message = one_line(f"{output.status}: {telling}" if telling else output.status)
+    reason = lines and (likeliest_reason(lines) or next(filter(str.strip, reversed(lines)), None))
+    message = one_line(f"{output.status}: {reason}" if reason else output.status)
     category, rank = (Category.COMPILE, Rank.HINT) if output.unbuilt else (Category.TEST, Rank.ERROR)
     finding = Finding(category, message, excerpt=quote(lines), tool=run.framework.name, generic=True)
-    # A bare status goes after the tests that said something.
-    return LoggedError(output.span.start if telling else OPEN, output.span.channel, rank, finding)
+    # A test with only a status is listed after those with a message.
+    return LoggedError(output.span.start if reason else OPEN, output.span.channel, rank, finding)

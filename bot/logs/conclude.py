@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from bot.logs.attribution import Attribution
 from bot.logs.commands import build_command
-from bot.logs.guess import only_wraps, rerank_with
-from bot.logs.output import telling_lines
+from bot.logs.guess import is_wrapper, rerank_with
+from bot.logs.output import candidate_lines
 from bot.logs.paths import repository_path
 from bot.logs.ranking import strongest
 from bot.logs.state import LoggedError, Rank, ScanState, StepState
@@ -18,7 +18,7 @@ from bot.model.log import MAX_FINDINGS, Category, Ending, Finding, Log, LogState
 
 _FINDINGS_WITH_EXCERPTS = 50
 _NEAR_EXIT_BYTES = 3_000
-_CHORE_BYTES, _WORK_BYTES = 1_000, 10_000  # Of output.
+_MINOR_STEP_BYTES, _MAJOR_STEP_BYTES = 1_000, 10_000  # Of output.
 
 
 def conclude(state: ScanState) -> Log:
@@ -26,6 +26,7 @@ def conclude(state: ScanState) -> Log:
     failed_steps = _failed_steps(state.steps)
     findings, all_explained = _findings(state, attribution, failed_steps)
     ending = _ending(state, failed_steps)
+    stopped_at = (failed_steps or state.steps[-1:])[0]
     kept = tuple(
         finding if index < _FINDINGS_WITH_EXCERPTS else replace(finding, excerpt="")
         for index, finding in enumerate(findings[:MAX_FINDINGS])
@@ -36,12 +37,12 @@ def conclude(state: ScanState) -> Log:
         tuple(run.to_record() for run in attribution.outermost),
         kept,
         findings_cut=not all_explained or len(findings) > MAX_FINDINGS,
-        tail=(failed_steps or state.steps[-1:])[0].tail,
+        tail=stopped_at.tail,
         targets=tuple(state.targets),
         selection=state.selection,
         toolchain=state.toolchain,
         inputs=state.inputs,
-        configure=_last_configure(state.steps, (failed_steps or state.steps[-1:])[0]),
+        configure=_last_configure(state.steps, stopped_at),
         cache=state.cache,
         unexplained=_unexplained(state, failed_steps, kept),
     )
@@ -103,7 +104,9 @@ def _findings(
     if not findings and (failed_steps or not (state.opened or state.invocations)):
         findings = _exit_status(suspects[0])
     if failed_steps and not state.cancelled and all(map(_is_bare_status, findings)):
-        findings = _distinct(_swallowed(state.steps, failed_steps[0], attribution), state) + findings
+        findings = (
+            _distinct(_ignored_build_errors(state.steps, failed_steps[0], attribution), state) + findings
+        )
     findings = _unique([*findings, *(_located(error.finding, state) for error in targets)])
     whole = not failed_steps or all(any(map(_explains, group)) for group in explained)
     return findings, whole and not targets and not any(step.errors_cut for step in suspects)
@@ -113,13 +116,13 @@ def _distinct(errors: list[LoggedError], state: ScanState) -> list[Finding]:
     # A later step may annotate a failure that is known already.
     known = {(e.finding.file, e.finding.line) for e in errors if e.finding.file and e.rank is not Rank.HINT}
     errors = [e for e in errors if e.rank is not Rank.HINT or (e.finding.file, e.finding.line) not in known]
-    telling = [e for e in errors if not _is_bare_status(e.finding)] or errors[:1]
+    informative = [e for e in errors if not _is_bare_status(e.finding)] or errors[:1]
     # `ctest || ctest --rerun-failed --output-on-failure` shows the output only the second time.
-    shown = {e.finding.test for e in telling if e.finding.test and e.finding.excerpt}
-    telling = [
-        e for e in telling if e.finding.excerpt or not e.finding.generic or e.finding.test not in shown
+    shown = {e.finding.test for e in informative if e.finding.test and e.finding.excerpt}
+    informative = [
+        e for e in informative if e.finding.excerpt or not e.finding.generic or e.finding.test not in shown
     ]
-    return _unique(_located(error.finding, state) for error in telling)
+    return _unique(_located(error.finding, state) for error in informative)
 
 
 def _unique(findings: Iterable[Finding]) -> list[Finding]:
@@ -140,13 +143,13 @@ def _unexplained(
     sources = ((s, e) for s in state.steps for e in s.errors if root and e.finding.message == root.message)
     step, error = next(sources, (steps[0], None))
     if not root or (_is_bare_status(root) and not root.target):
-        step = _decisive(steps)
+        step = _main_failed_step(steps)
     if root and (root.test or step not in steps or (error and _is_certain(error, step))):
         return None
     messages = {error.finding.message for error in step.errors} | {root and root.message}
     own = tuple(finding for finding in findings if finding.message in messages and not finding.test)
     later = tuple(finding for finding in findings if finding.message not in messages or finding.test)
-    output = telling_lines(step.output, [error.offset] if error else [])
+    output = candidate_lines(step.output, [error.offset] if error else [])
     lines = tolerated.without_tolerated(output, step)
     return Unexplained(lines, own, next(iter(_exit_status(step)), None), later, tuple(state.checkouts))
 
@@ -158,20 +161,22 @@ def _may_have_failed(state: ScanState) -> list[StepState]:
     return [step for step in state.steps if step.in_container and state.closed][-1:]
 
 
-def _decisive(failed: Sequence[StepState]) -> StepState:
-    """The first, unless it was a chore that the job could do without: real work went on, and failed."""
+def _main_failed_step(failed: Sequence[StepState]) -> StepState:
+    """The first, unless it printed little and a long script failed after it: then it was likely optional."""
     sizes = [sum(piece.end for piece in step.output) for step in failed]
     work = (
-        step for step, size in zip(failed, sizes, strict=True) if size > _WORK_BYTES and not step.is_action
+        step
+        for step, size in zip(failed, sizes, strict=True)
+        if size > _MAJOR_STEP_BYTES and not step.is_action
     )
-    return next(work, failed[0]) if sizes[0] < _CHORE_BYTES else failed[0]
+    return next(work, failed[0]) if sizes[0] < _MINOR_STEP_BYTES else failed[0]
 
 
 def _is_certain(error: LoggedError, step: StepState) -> bool:
     finding = error.finding
     if error.rank >= Rank.OVERRIDING or finding.category is Category.INFRA:
         return True
-    if finding.generic or only_wraps(finding):
+    if finding.generic or is_wrapper(finding):
         return False
     # Make does not say which output is a target's, so an earlier command's error may pass for its own.
     named = finding.builder and (finding.builder != "make" or (finding.target or "").endswith((".o", ".obj")))
@@ -183,7 +188,9 @@ def _exit_status(step: StepState) -> list[Finding]:
     return [Finding(Category.OTHER, message, excerpt=step.tail, generic=True)] if message else []
 
 
-def _swallowed(steps: Sequence[StepState], failed: StepState, attribution: Attribution) -> list[LoggedError]:
+def _ignored_build_errors(
+    steps: Sequence[StepState], failed: StepState, attribution: Attribution
+) -> list[LoggedError]:
     """The errors of an earlier build whose status was lost, as in `ninja | tee`."""
     errors = (
         error for step in steps if step.start < failed.start for error in _own_errors(step, attribution)
@@ -192,10 +199,10 @@ def _swallowed(steps: Sequence[StepState], failed: StepState, attribution: Attri
 
 
 def _own_errors(step: StepState, attribution: Attribution) -> list[LoggedError]:
-    """Not its tests' errors, nor those that it survived."""
+    """A step's errors, without those of its tests and those that it got over."""
     errors = [error for error in step.errors if not attribution.printed_by_a_test(error)]
     errors = one_for_each_linter(named_by_script(errors, step.script))
-    errors = [error for error in errors if not _survived(step, error)]
+    errors = [error for error in errors if not _is_tolerated(step, error)]
     # A script that goes on to another tool's error has got over what was only a hint.
     last = max((e for e in errors if not e.finding.generic), key=lambda e: e.offset, default=None)
     return [error for error in errors if not (last and _is_superseded(error, last))]
@@ -208,7 +215,7 @@ def _is_superseded(error: LoggedError, last: LoggedError) -> bool:
     return error.rank is Rank.HINT and finding.category is Category.OTHER and not finding.generic
 
 
-def _survived(step: StepState, error: LoggedError) -> bool:
+def _is_tolerated(step: StepState, error: LoggedError) -> bool:
     finding = error.finding
     if tolerated.compiles_temporary_source(finding):
         return True

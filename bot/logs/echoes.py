@@ -12,7 +12,7 @@ INPUTS = "##[group] Inputs"
 CONFIGURE_CUES = (b"cmake", b"meson", b"/configure")
 
 _ENTRY = re.compile(r"  ([\w.-]++):(?: (.*))?")
-_MOST_LINES = 500
+_MAX_LINES = 500
 
 
 def read_inputs(header: Line) -> dict[str, str]:
@@ -28,8 +28,8 @@ def read_configure(header: Line) -> str | None:
 
 def _group(header: Line) -> list[str]:
     """Empty unless the whole group is at hand."""
-    lines = list(takewhile(lambda text: not text.startswith("##[endgroup]"), header.after(_MOST_LINES)))
-    return lines if len(lines) < _MOST_LINES else []
+    lines = list(takewhile(lambda text: not text.startswith("##[endgroup]"), header.after(_MAX_LINES)))
+    return lines if len(lines) < _MAX_LINES else []
 
 
 def _entries(lines: Iterable[str]) -> dict[str, str]:

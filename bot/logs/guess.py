@@ -48,11 +48,11 @@ def rerank_with(log: Log, usual: Collection[str] | None) -> Log:
     best = best_of(lines)
     known = {finding: _line_of(finding, lines) for finding in step.findings if not finding.generic}
     passed_over = _passed_over(known, best)
-    if standing := [line for finding, line in known.items() if finding not in passed_over]:
+    if kept := [line for finding, line in known.items() if finding not in passed_over]:
         findings = [finding for finding in step.findings if finding not in passed_over]
-        doubtful = _has_rival(standing, lines)
-        if doubtful and all(line and line.went_on >= NEXT_COMMAND for line in standing):
-            findings = [_in_doubt(f, known[f], lines) if f in known else f for f in findings]
+        doubtful = _has_later_error(kept, lines)
+        if doubtful and all(line and line.went_on >= NEXT_COMMAND for line in kept):
+            findings = [_as_guess(f, known[f], lines) if f in known else f for f in findings]
     else:
         statuses = [finding for finding in step.findings if finding.generic] or [*filter(None, [step.status])]
         findings, doubtful = _guess(step, lines, best) if best else statuses, bool(lines)
@@ -64,7 +64,7 @@ def rerank_with(log: Log, usual: Collection[str] | None) -> Log:
     )
 
 
-def only_wraps(finding: Finding) -> bool:
+def is_wrapper(finding: Finding) -> bool:
     return wording_of(finding.message).kind is Kind.WRAPPER
 
 
@@ -86,13 +86,13 @@ def _passed_over(known: Mapping[Finding, ScoredLine | None], best: ScoredLine | 
     }
 
 
-def _has_rival(recognised: Sequence[ScoredLine | None], lines: Sequence[ScoredLine]) -> bool:
+def _has_later_error(recognised: Sequence[ScoredLine | None], lines: Sequence[ScoredLine]) -> bool:
     """Whether something else complained after the last recognised error."""
     last = max((line.number for line in recognised if line), default=inf)
     return any(line.number > last and line.score >= FAIR_SCORE for line in lines)
 
 
-def _in_doubt(finding: Finding, line: ScoredLine | None, lines: Sequence[ScoredLine]) -> Finding:
+def _as_guess(finding: Finding, line: ScoredLine | None, lines: Sequence[ScoredLine]) -> Finding:
     """The script went on after this error, and then something else complained. Either may be the reason."""
     later = best_of(lines[lines.index(line) + 1 :]) if line else None
     shown = finding.excerpt.split("\n")[: _EXCERPT_LINES - 2] + (["…", later.raw] if later else [])
@@ -103,7 +103,7 @@ def _is_outranked(finding: Finding, line: ScoredLine | None, best: ScoredLine | 
     """Whether a recognised error only wraps the reason, or is one that the step got over."""
     if best is None or line is best:
         return False
-    if only_wraps(finding):
+    if is_wrapper(finding):
         just_above = line is not None and 0 < line.number - best.number <= _NEAR_LINES
         return best.strength >= (VAGUE if just_above else SPECIFIC) and best.kind is not Kind.WRAPPER
     if line is None or best.number < line.number:
@@ -114,14 +114,14 @@ def _is_outranked(finding: Finding, line: ScoredLine | None, best: ScoredLine | 
         return best.score >= LABELLED - line.penalty + (0 if line.went_on else _MARGIN)
     if line.went_on >= SUCCEEDED:
         return best.strength >= FAIR_SCORE
-    # They seldom get over a broken build or a crash, and whatever they then lack is no news.
-    is_news = best.score >= SPECIFIC and not re.search(phrases.LACKING, best.text)
-    return line.went_on >= NEXT_COMMAND and is_news
+    # Scripts seldom get over a broken build or a crash, and a file that is missing later follows from it.
+    is_independent = best.score >= SPECIFIC and not re.search(phrases.LACKING, best.text)
+    return line.went_on >= NEXT_COMMAND and is_independent
 
 
 def _guess(step: Unexplained, lines: Sequence[ScoredLine], best: ScoredLine) -> list[Finding]:
     # A reader may know what was being built, though not why that failed.
-    frames = [finding for finding in step.findings if finding.generic or only_wraps(finding)]
+    frames = [finding for finding in step.findings if finding.generic or is_wrapper(finding)]
     frame, *others = frames or [Finding(Category.OTHER, "")]
     if frame.tool not in ("", ANNOTATION) and frame.message in best.raw:
         return frames

@@ -14,7 +14,7 @@ SPECIFIC = 4  # It says what went wrong, or where.
 VAGUE = 3  # It has a word of trouble.
 INDIRECT = 2.5  # A grave warning, a request, or the name of what failed.
 FAINT = 2.2  # It denies or demands something.
-LAST_WORDS = 1.25  # It counts only at the very end.
+WEAKEST = 1.25  # It counts only at the very end.
 
 ERROR_MARK, WARNING_MARK = "##[error]", "##[warning]"
 
@@ -74,7 +74,7 @@ def wording_of(line: str) -> Wording:
     marked = line.startswith(ERROR_MARK)
     labelled = marked or _has_error_label(text)
     placed = bool(re.match(phrases.PLACE, text))
-    if kind := _aside(text, labelled, placed):
+    if kind := _non_error_kind(text, labelled, placed):
         return Wording(kind, text)
     # A table's cell may hold the name of an error.
     said = re.sub(phrases.NONE_FAILED, "", text.replace("_", " ") if text[0] == "|" else text)
@@ -83,11 +83,11 @@ def wording_of(line: str) -> Wording:
     strength = _strength(said, labelled, placed) + marked
     if not labelled and (line.startswith(WARNING_MARK) or re.search(phrases.MINOR, clip(line))):
         grave = line.startswith(WARNING_MARK) or placed or re.search(phrases.FAILS, said)
-        strength = min(strength, INDIRECT if grave else LAST_WORDS)
+        strength = min(strength, INDIRECT if grave else WEAKEST)
     if re.match(phrases.REQUEST, _unlabelled(text)):
         strength = min(strength, INDIRECT)
     if re.match(phrases.HARMLESS, text):
-        strength = min(strength, LAST_WORDS)
+        strength = min(strength, WEAKEST)
     return Wording(Kind.TROUBLE if strength else Kind.PLAIN, text, strength)
 
 
@@ -101,7 +101,7 @@ def _unlabelled(text: str) -> str:
     return re.sub(phrases.LEADING_LABELS, "", text, count=1) or text
 
 
-def _aside(text: str, labelled: bool, placed: bool) -> Kind | None:
+def _non_error_kind(text: str, labelled: bool, placed: bool) -> Kind | None:
     """The kind of a line that is no reason, whatever words of trouble it holds."""
     message = _unlabelled(text)
     if labelled and placed:
@@ -139,21 +139,21 @@ def _status(text: str, said: str, labelled: bool) -> Wording | None:
     if not (labelled or item or re.search(phrases.FAILS, said)):
         return None
     words = re.findall(r"[^\W\d_]{2,}+", re.sub(phrases.NAME, "", said).lower())
-    telling = {word for word in words if not re.fullmatch(phrases.STATUS_WORD, word)}
-    if specific and telling:
+    content_words = {word for word in words if not re.fullmatch(phrases.STATUS_WORD, word)}
+    if specific and content_words:
         return None
-    if item and len(telling) > 2:
+    if item and len(content_words) > 2:
         return Wording(Kind.FAILED_ITEM, text, SPECIFIC)
     if item:
-        return Wording(Kind.FAILED_ITEM, text, INDIRECT if telling or " " in said.expandtabs() else 0)
-    if len(telling) > 1 and re.search(phrases.ONLY_FAILED, said):
+        return Wording(Kind.FAILED_ITEM, text, INDIRECT if content_words or " " in said.expandtabs() else 0)
+    if len(content_words) > 1 and re.search(phrases.ONLY_FAILED, said):
         return Wording(Kind.FAILED_ITEM, text, INDIRECT)
     least = 1 if labelled and not re.search(r"(?i)fail|during", said) else 2
-    if len(telling) >= least or re.search(phrases.COMPARISON, said):
+    if len(content_words) >= least or re.search(phrases.COMPARISON, said):
         return None
     if heading or re.search(r"(?i)fail|occurred|during", said):
-        return Wording(Kind.WRAPPER, text, LAST_WORDS if telling else 0, heading or labelled)
-    return Wording(Kind.TROUBLE, text, LAST_WORDS, heading=labelled)  # `Error: oops` proves no failure.
+        return Wording(Kind.WRAPPER, text, WEAKEST if content_words else 0, heading or labelled)
+    return Wording(Kind.TROUBLE, text, WEAKEST, heading=labelled)  # `Error: oops` proves no failure.
 
 
 def _strength(text: str, labelled: bool, placed: bool) -> float:
@@ -173,4 +173,4 @@ def _strength(text: str, labelled: bool, placed: bool) -> float:
         return FAINT + 1.5 * from_program + placed
     if placed or not from_program:
         return SPECIFIC * placed
-    return VAGUE if len(text.split()) > 3 else LAST_WORDS  # A program gives its name when it complains.
+    return VAGUE if len(text.split()) > 3 else WEAKEST  # A program gives its name when it complains.

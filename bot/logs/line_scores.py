@@ -17,9 +17,9 @@ from bot.logs.line_kinds import (
     ERROR_MARK,
     FAINT,
     LABELLED,
-    LAST_WORDS,
     SPECIFIC,
     VAGUE,
+    WEAKEST,
     Kind,
     Wording,
     shape_of,
@@ -94,7 +94,7 @@ def score_lines(numbered: Sequence[tuple[int, str]], usual: Collection[str] | No
             line.usual = shape_of(line.text) in usual
     _read_blocks(lines)
     _read_above_wrappers(lines)
-    _read_last_words(lines, compared=usual is not None)
+    _read_plain_lines(lines, compared=usual is not None)
     _note_aftermath(lines)
     _note_what_follows(lines)
     _note_failed_items(lines)
@@ -154,7 +154,7 @@ def _read_blocks(lines: Sequence[ScoredLine]) -> None:
 
 
 def _read_above_wrappers(lines: Sequence[ScoredLine]) -> None:
-    """A heading over a wrapper is part of it, and a plain sentence there is the failed program's last."""
+    """A heading above a wrapper belongs to it. A plain sentence there is the failed program's last line."""
     for line, below in pairwise(lines):
         if below.kind is not Kind.WRAPPER:
             continue
@@ -164,12 +164,12 @@ def _read_above_wrappers(lines: Sequence[ScoredLine]) -> None:
             line.wording = Wording(Kind.TROUBLE, line.text, FAINT)
 
 
-def _read_last_words(lines: Sequence[ScoredLine], compared: bool) -> None:
-    """A plain sentence may be the reason. So may less, if it is new or nearly all that the step said."""
+def _read_plain_lines(lines: Sequence[ScoredLine], compared: bool) -> None:
+    """A plain sentence may be the reason. So may one word, in a short step or beside a passing log."""
     brief = sum(line.kind is not Kind.DETAIL for line in lines) <= _FEW_LINES
     for line in lines:
         if line.kind is Kind.PLAIN and _words(line) >= (1 if brief or compared else _SENTENCE_WORDS):
-            line.wording = replace(line.wording, strength=LAST_WORDS)
+            line.wording = replace(line.wording, strength=WEAKEST)
 
 
 def _words(line: ScoredLine) -> int:

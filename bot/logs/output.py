@@ -21,16 +21,16 @@ from bot.text import clean
 CUES = (b"error:", b"Error:", b"ERROR", b"fatal:", b"FAIL", b"panic:", b"Exception:", b"not found")
 
 _TAIL_BYTES = 256 * 1024
-_MOST_BYTES_A_LOG = 16 * 1024**2
+_MAX_BYTES_A_LOG = 16 * 1024**2
 _SAMPLE_BYTES = 4 * 1024
-_MOST_SAMPLES = 100
+_MAX_SAMPLES = 100
 _SHAPE_BYTES = 100  # So much of a line tells whether it was sampled before.
 
 _HEAD_LINES = 20
 _TAIL_LINES = 200
-_MOST_HITS = 2_000  # Lines with a cue that are looked at: half from the start, and half from the end.
-_MOST_CANDIDATES = 120
-_MOST_REPEATS = 2
+_MAX_HITS = 2_000  # Lines with a cue that are looked at: half from the start, and half from the end.
+_MAX_CANDIDATES = 120
+_MAX_REPEATS = 2
 _LINES_BEFORE, _LINES_AFTER = 2, 12
 _LEFT_OUT_LINES = 1_000  # Stands for the unknown number between two pieces.
 
@@ -55,7 +55,7 @@ class Recorder:
 
     def pieces(self, end: int) -> list[Window]:
         """What is kept of the step up to an offset, in order."""
-        if self._bytes_kept > _MOST_BYTES_A_LOG:
+        if self._bytes_kept > _MAX_BYTES_A_LOG:
             return []
         tail = (_cut(w, max(self._start - w.base, w.start), min(end - w.base, w.end)) for w in self._recent)
         pieces = [piece for piece in (*self._samples.values(), *tail) if piece.start < piece.end]
@@ -70,13 +70,13 @@ class Recorder:
             self._cues.popleft()
             rest = window.data[position : position + _SHAPE_BYTES].partition(b"\n")[0]
             if position >= start and (shape := rest.translate(None, b"0123456789")) not in self._samples:
-                if len(self._samples) == _MOST_SAMPLES:  # The first half stay, and the rest are the latest.
-                    del self._samples[list(self._samples)[_MOST_SAMPLES // 2]]
+                if len(self._samples) == _MAX_SAMPLES:  # The first half stay, and the rest are the latest.
+                    del self._samples[list(self._samples)[_MAX_SAMPLES // 2]]
                 above = max(position - _SAMPLE_BYTES // 2, start, window.start)
                 self._samples[shape] = _cut(window, above, position + _SAMPLE_BYTES)
 
 
-def telling_lines(pieces: Sequence[Window], errors: Sequence[int]) -> tuple[tuple[int, str], ...]:
+def candidate_lines(pieces: Sequence[Window], errors: Sequence[int]) -> tuple[tuple[int, str], ...]:
     """The numbered lines that are worth ranking: both ends, and those with a cue among their neighbours.
 
     So are the lines at the offsets of `errors`, which readers recognised.
@@ -103,9 +103,9 @@ def telling_lines(pieces: Sequence[Window], errors: Sequence[int]) -> tuple[tupl
 
     numbers = list(places)
     kept = {*numbers[:_HEAD_LINES], *numbers[-_TAIL_LINES:]}
-    others = _ends([number for number in hits if number not in kept], _MOST_HITS)
+    others = _ends([number for number in hits if number not in kept], _MAX_HITS)
     candidates = list(_distinct([(number, clip(text(number))) for number in others]))
-    for number in (*recognised, *_ends(candidates, _MOST_CANDIDATES)):
+    for number in (*recognised, *_ends(candidates, _MAX_CANDIDATES)):
         kept.update(range(number - _LINES_BEFORE, number + _LINES_AFTER + 1))
     return tuple((n, clip(clean(text(n)).replace("\n", " "))) for n in sorted(kept & places.keys()))
 
@@ -115,7 +115,7 @@ def _distinct(lines: Sequence[tuple[int, str]]) -> Iterator[int]:
     seen: Counter[str] = Counter()
     for number, text in lines:
         seen[shape := shape_of(text)] += 1
-        if seen[shape] <= _MOST_REPEATS and wording_of(text).kind in OF_FAILURE:
+        if seen[shape] <= _MAX_REPEATS and wording_of(text).kind in OF_FAILURE:
             yield number
 
 
@@ -127,7 +127,7 @@ def _cut(window: Window, start: int, end: int) -> Window:
     """A copy of the lines that `data[start:end]` touches, or of none if they are too long to keep."""
     first = window.data.rfind(b"\n", 0, start)
     last = window.data.find(b"\n", min(end, len(window.data)) - 1) + 1 if start < end else 0
-    data = window.data[first:last] if first < last <= first + _MOST_BYTES_A_LOG else b"\n"
+    data = window.data[first:last] if first < last <= first + _MAX_BYTES_A_LOG else b"\n"
     return Window(data, 1, len(data), window.base + first)
 
 

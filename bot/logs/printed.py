@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from bot.text import clean_line
 
-_MOST_REMEMBERED = 1 << 15
+_MAX_CACHED = 1 << 15
 
 Key = TypeVar("Key")
 Value = TypeVar("Value")
@@ -21,7 +21,7 @@ class Memo(dict[Key, Value]):
         self._compute = compute
 
     def __missing__(self, key: Key) -> Value:
-        if len(self) >= _MOST_REMEMBERED:
+        if len(self) >= _MAX_CACHED:
             self.clear()
         value = self[key] = self._compute(key)
         return value

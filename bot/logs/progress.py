@@ -23,7 +23,7 @@ _MAKE_FAILED = re.compile(rb"\*\*\* \[(?:\S{1,300}:\d{1,9}: )?(\S{1,500})\] ")
 _TARGET_BUILT = re.compile(rb"Built target (\S{1,200})\s")
 _TARGET_FAILED = re.compile(rb"CMakeFiles/([^\s/]{1,200})\.dir/all\] Error ")
 _CONFIGURED = b"-- Build files have been written to: "
-_MOST_OBJECTS = 20_000
+_MAX_OBJECTS = 20_000
 _LONGEST_LINE = 600
 
 
@@ -42,7 +42,7 @@ def with_built_objects(scan: Callable[[Iterable[bytes]], Log], chunks: Iterable[
             text = rest + chunk
             rest = text[-_LONGEST_LINE:]
             configured = configured or _CONFIGURED in text
-            if len(ended) + len(begun) < _MOST_OBJECTS:
+            if len(ended) + len(begun) < _MAX_OBJECTS:
                 ended.update(_FINISHED.findall(text))
                 begun.update(_BEGUN.findall(text, 0, text.rfind(b"\n")))
             if ended:

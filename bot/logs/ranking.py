@@ -14,7 +14,7 @@ def strongest(errors: Sequence[LoggedError]) -> list[LoggedError]:
             errors, key=lambda e: (e.finding.generic, e.finding.category is Category.OTHER, e.offset)
         )[:1]
     project_at_fault = any(map(_is_project_fault, real))
-    root, *others = sorted(real, key=lambda error: (_standing(error, project_at_fault), error.offset))
+    root, *others = sorted(real, key=lambda error: (_priority(error, project_at_fault), error.offset))
     return [root, *(error for error in others if not _follows_from(root, error))]
 
 
@@ -26,7 +26,7 @@ def _is_project_fault(error: LoggedError) -> bool:
     return finding.category is Category.TEST and bool(finding.test) and not finding.generic
 
 
-def _standing(error: LoggedError, project_at_fault: bool) -> int:
+def _priority(error: LoggedError, project_at_fault: bool) -> int:
     """Lower comes first."""
     if error.rank >= Rank.USER:
         return -error.rank

@@ -57,6 +57,7 @@ _NO_LINK_ERROR = (
     r"(?:^|: )(?:warning|note)\b|cmTC_|: (?:undefined reference|multiple definition|relocation R_)"
 )
 
+_MESON_PLACE = rf"(?P<file>[^|\n]*?meson(?:\.build|\.options|_options\.txt)):{_LINE}:\d++"
 _TWO_MORE_LINES = r"(?:\n(?!##\[|A full log) *+\S.*)*"
 
 # A remark, a value that a test compares, or a command's echo.
@@ -757,15 +758,13 @@ _TABLE = (
     # Meson, gn and autoconf.
     Rule(
         "meson", Category.CONFIGURE,
-        rf"(?P<file>[^|\n]*?meson(?:\.build|\.options|_options\.txt)):{_LINE}:\d++"
-        rf"<<: ERROR: >>(?P<message>(?:Git command failed|.*could not get).*){_TWO_MORE_LINES}",
+        rf"{_MESON_PLACE}<<: ERROR: >>(?P<message>(?:Git command failed|.*could not get).*){_TWO_MORE_LINES}",
         "meson.build:2:0: ERROR: Git command failed: ['git', 'clone', 'gears']",
         lines_below=2, downloads=True,
     ),
     Rule(
         "meson", Category.CONFIGURE,
-        rf"(?P<file>[^|\n]*?meson(?:\.build|\.options|_options\.txt)):{_LINE}:\d++"
-        rf"<<: ERROR: >>{_MESSAGE}{_TWO_MORE_LINES}",
+        rf"{_MESON_PLACE}<<: ERROR: >>{_MESSAGE}{_TWO_MORE_LINES}",
         'meson.build:2:0: ERROR: Dependency "gears" not found, tried pkgconfig',
         lines_below=2,
     ),

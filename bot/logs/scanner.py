@@ -102,7 +102,7 @@ class _Scan:
         self._state = ScanState()
         self._readers: dict[tuple[Format, int | None], Reader] = {}
         self._bulk_read_to: dict[Format, int] = {}
-        self._flooded: set[Owner] = set()
+        self._over_limit: set[Owner] = set()
         self._recorder = output.Recorder()
         self._echo_end = 0
         self._searched_to = 0
@@ -119,7 +119,7 @@ class _Scan:
 
         while self._hits and self._hits[0][0] < window.base + window.end:
             offset, first = self._hits.popleft()
-            if offset < self._echo_end or self._flooded.issuperset(first):
+            if offset < self._echo_end or self._over_limit.issuperset(first):
                 continue
             line, owners = Line(window, offset - window.base), list(first)
             while self._hits and self._hits[0][0] < line.end:
@@ -169,9 +169,8 @@ class _Scan:
             if line.offset < self._echo_end:
                 return
         owners = [owner for owner in owners if owner is not _RUNNER_LINES and self._admits(owner)]
-        if rules := sorted(
-            (owner for owner in owners if isinstance(owner, Rule)), key=_PRECEDENCE.__getitem__
-        ):
+        if rules := [owner for owner in owners if isinstance(owner, Rule)]:
+            rules.sort(key=_PRECEDENCE.__getitem__)
             self.guard("rules", lambda line: apply_first(rules, line, self._state), line)
         if self._patterns in owners:
             self.guard("error_patterns", lambda line: self._patterns.apply(line, self._state), line)
@@ -185,7 +184,7 @@ class _Scan:
         """Each rule and each tool's reader gets a bounded number of lines in a step."""
         if owner in RUNNERS or self._state.admits(owner):
             return True
-        self._flooded.add(owner)
+        self._over_limit.add(owner)
         return False
 
     def _read_runner_line(self, window: Window, line: Line) -> None:
@@ -217,7 +216,7 @@ class _Scan:
         for (form, _), reader in self._readers.items():
             self.guard(form.name, reader.finish, offset)
         self._readers.clear()
-        self._flooded.clear()
+        self._over_limit.clear()
 
     def _reader(self, form: Format, channel: int | None) -> Reader:
         if (form, channel) not in self._readers:

@@ -53,7 +53,7 @@ class StepState(Struct):
     errors: list[LoggedError] = []
     # For each failed build target that no recognised error explains, the best hint.
     unexplained_targets: list[LoggedError] = []
-    probe_lines: set[str] = set()  # The errors of configuration's probes, which explain nothing.
+    probe_lines: set[str] = set()  # What probes printed, which is never the reason.
     # The runner's words for its failure, and what the step printed just before them.
     exit_message: str | None = None
     exit_offset: int = 0

@@ -39,9 +39,8 @@ def next_step(line: Line) -> int | None:
         return None
     # A script may open a group called "Run tests" itself, and then the group holds real output.
     first = next((text.strip() for text in line.after(5) if text.strip()), "")
-    if first not in ("with:", "env:", line.text.removeprefix(_HEADER).strip()) and not first.startswith(
-        "shell: "
-    ):
+    command = line.text.removeprefix(_HEADER).strip()
+    if first not in ("with:", "env:", command) and not first.startswith("shell: "):
         return line.end if first == "##[endgroup]" else None
     echo = takewhile(lambda later: not later.marked, line.following(_ECHO_LINES))
     return next((later.end for later in echo if later.text == "##[endgroup]"), line.end)

@@ -13,7 +13,7 @@ from bot.logs.windows import Windows
 from bot.model.log import Log
 
 _LAST_LINES = 50  # All of these are sought, whatever their wording.
-_MOST_COMPARISONS = 2_000  # For one line.
+_MAX_COMPARISONS = 2_000  # For one line.
 
 
 def usual_lines(logs: Iterable[Log], passing: Iterable[bytes]) -> frozenset[str]:
@@ -32,7 +32,7 @@ def usual_lines(logs: Iterable[Log], passing: Iterable[bytes]) -> frozenset[str]
     usual: set[str] = set()
     for window in Windows(passing):
         for position, constant in finder.find(window.data, window.start, window.end):
-            if comparisons[constant] < _MOST_COMPARISONS and not sought[constant] <= usual:
+            if comparisons[constant] < _MAX_COMPARISONS and not sought[constant] <= usual:
                 comparisons[constant] += 1
                 usual |= sought[constant] & {shape_of(bare_text(Line(window, position).text))}
     return frozenset(usual)

@@ -278,9 +278,8 @@ class CTest(Runner):
         if sorted(failed) != sorted(rerun.names) or len(failed) == len(first.names) + first.unnamed.total:
             return
         rerun.is_retry = True
-        if (
-            first.span.start >= self.state.steps[-1].start
-        ):  # A later step cannot undo an earlier one's failure.
+        # A later step cannot undo an earlier one's failure.
+        if first.span.start >= self.state.steps[-1].start:
             still_failing = set(rerun.names_with(Outcome.FAILED))
             passed = set(rerun.names_with(Outcome.PASSED)) - still_failing
             for index, name in enumerate(first.names):

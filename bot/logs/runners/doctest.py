@@ -21,7 +21,7 @@ _COUNT = r"\| ++(?P<number>\d{1,9}) (?P<word>\w++)"
 _WORDS = {Outcome.PASSED: ("passed",), Outcome.FAILED: ("failed",), Outcome.SKIPPED: ("skipped",)}
 _ALLOWED_TO_FAIL = "so marking it as not failed"
 _VERDICTS = ("Test case exceeded time limit of ", "Should have failed but didn't!", "Didn't fail exactly ")
-_MOST_SUBCASES = 6
+_MAX_SUBCASES = 6
 _STOPPED = r"CRASHED: SIG(?:TERM|INT) - "
 
 
@@ -89,7 +89,7 @@ class Doctest(TotalsRunner):
             self.ongoing(above[-1].offset)
             self._case = test_name(line.text.lstrip().removeprefix("TEST CASE:  ")), above[-1]
             self.outcomes[self._case[0]] = Outcome.PASSED
-            subcases = texts(until("$", line.following(_MOST_SUBCASES)))
+            subcases = texts(until("$", line.following(_MAX_SUBCASES)))
             self._heading = [line.text, *subcases] if subcases else []
 
     def _read_in_case(self, line: Line, name: str, header: Line) -> None:

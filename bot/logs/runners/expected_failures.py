@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, combinations, islice
 
 _SUGGESTIVE_NAME = r"(?i)known|expect|xfail|(?:may|should).?fail|bug|issue|todo|wip|broken|flaky"
-_MOST_TRIES = 2_000
+_MAX_TRIES = 2_000
 
 
 def likeliest_first(names: Sequence[str]) -> list[str]:
@@ -17,5 +17,5 @@ def cases_adding_up_to(
     names: Sequence[str], failures: Mapping[str, int], expected: int, sizes: Iterable[int]
 ) -> Sequence[str]:
     """The first choice of test cases whose failed assertions number as many as were expected."""
-    choices = islice(chain.from_iterable(combinations(names, size) for size in sizes), _MOST_TRIES)
+    choices = islice(chain.from_iterable(combinations(names, size) for size in sizes), _MAX_TRIES)
     return next((choice for choice in choices if sum(map(failures.__getitem__, choice)) == expected), ())

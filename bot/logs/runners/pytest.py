@@ -218,9 +218,8 @@ class Pytest(TotalsRunner):
         started = re.match(r"[^\s:]++::[^\s\[]++(?:\[.*\])?", line.text)
         if name := started[0] if started else next(tests, None):
             self._crash = FailureOutput(test_name(name), self.span(line, line))
-            invocation.failure_outputs.append(
-                self._crash
-            )  # Under xdist the run goes on, and reports this test.
+            # Under xdist the run goes on, and reports this test.
+            invocation.failure_outputs.append(self._crash)
 
     def _read_totals(self, line: Line, words: str, seconds: float) -> None:
         counted = (part.partition(" ") for part in words.split(", "))

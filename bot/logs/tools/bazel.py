@@ -25,15 +25,13 @@ _DETAIL = r"\s|Error(?: in \w++)?: "
 class BazelErrors(Reader):
     name = "bazel"
     cues = (
-        *(
-            b"BUILD:",
-            b"WORKSPACE:",
-            b".bazel:",
-            b".bzl:",
-            b".bzlmod:",
-            b"ERROR: Skipping '",
-            b"ERROR: no such ",
-        ),
+        b"BUILD:",
+        b"WORKSPACE:",
+        b".bazel:",
+        b".bzl:",
+        b".bzlmod:",
+        b"ERROR: Skipping '",
+        b"ERROR: no such ",
         *(b"ERROR: error loading", b"ERROR: Error computing", b"ERROR: An error occurred during the fetch"),
         *(b"ERROR: Config value", b"ERROR: --", b"ERROR: Traceback", b"INFO: Build completed"),
     )

@@ -48,7 +48,7 @@ class _Failure(Struct, frozen=True):
     builder: str
     target: str
     folder: str | None = None  # Where make was.
-    nests: bool = False  # It ran another build, which names its own failed targets.
+    is_wrapper: bool = False  # It ran another build, which names its own failed targets.
     start: int = 0  # None of its output is before this offset.
 
 
@@ -105,7 +105,7 @@ class Builders(Reader):
 
     def _build_start(self, by_target: dict[str, list[LoggedError]]) -> int:
         """Where the first failed target's output begins, if a recognised error follows. Otherwise 0."""
-        first = min((f for f in self._failures if not f.nests), key=lambda f: f.start, default=None)
+        first = min((f for f in self._failures if not f.is_wrapper), key=lambda f: f.start, default=None)
         if first is None:
             return 0
         errors = (error for error in by_target[first.target] if error.offset >= first.start)
@@ -135,7 +135,7 @@ class Builders(Reader):
             ran_tests = bisect_left(red_runs, edges[index]) < bisect_left(red_runs, end)
             # CMake reports the failures of FetchContent and of its probes itself.
             of_cmake = re.search(f"-populate|{PROBE}", failure.target)
-            if ran_tests or of_cmake or (failure.nests and len(self._failures) > 1):
+            if ran_tests or of_cmake or (failure.is_wrapper and len(self._failures) > 1):
                 wrappers.add(failure.target)
         return dict.fromkeys(f.target for f in self._failures if f.target not in wrappers)
 
@@ -148,7 +148,7 @@ class Builders(Reader):
             folder = next((found[1] for found in left if found), None)
             depth = int(level[1]) if (level := re.search(r"make[^\s\[]*+\[(\d{1,4})\]", line.text)) else 0
             ran_other = bool(self._failures) and self._failures[-1].builder != "make"
-            nests = ran_other or depth < self._make_depth or bool(re.search(_MAKE_PARENT, target))
+            is_wrapper = ran_other or depth < self._make_depth or bool(re.search(_MAKE_PARENT, target))
             self._make_depth = depth
             start = self._make_start(line, target)
             if goal := re.search(_CMAKE_GOAL, line.text):
@@ -159,17 +159,17 @@ class Builders(Reader):
             )
             command, *output = list(after) or [""]
             start = line.offset if builder == "ninja" else 0
-            folder, nests = (
+            folder, is_wrapper = (
                 None,
                 bool(re.search(_NESTED_BUILD, command)) and not re.search(OBJECT_FILE, target),
             )
-        self._failures.append(_Failure(line.offset, builder, target, folder, nests, start))
+        self._failures.append(_Failure(line.offset, builder, target, folder, is_wrapper, start))
         compiling = re.search(OBJECT_FILE, target) or ": Compiling " in line.text
-        telling = likeliest_reason(output)
+        reason = likeliest_reason(output)
         self.state.add_error(
             line,
             Category.COMPILE if compiling else Category.OTHER,
-            f"Building {target} failed: {telling.strip()}" if telling else f"Building {target} failed",
+            f"Building {target} failed: {reason.strip()}" if reason else f"Building {target} failed",
             tool=self.name,
             excerpt=[*output, line.text] if builder == "make" else [line.text, *output],
             rank=Rank.HINT,

@@ -52,14 +52,12 @@ _DUMP_LINES = 300
 class Compilers(Reader):
     name = "compiler"
     cues = (
-        *(
-            b": error",
-            b": fatal error",
-            b":  error",
-            b":  fatal error",
-            b": catastrophic error",
-            b": Error: ",
-        ),
+        b": error",
+        b": fatal error",
+        b":  error",
+        b":  fatal error",
+        b": catastrophic error",
+        b": Error: ",
         *(b": internal compiler error", b": sorry, unimplemented", b"chwerwiegender Fehler"),
         *(f": {word}".encode() for word in _TRANSLATED),
     )
@@ -118,8 +116,7 @@ class Compilers(Reader):
             and repository_path(place.file, self.state.checkouts)
         }
         if frames and (outermost := [*frames.values()][-1]).text not in excerpt:
-            frame = _with_snippet(outermost)
-            excerpt[:] = frame + excerpt if outermost.offset < line.offset else excerpt + frame
+            _add_frame(excerpt, outermost, line)
         return tuple(frames)
 
     def _own_place(self, line: Line, place: Place, excerpt: list[str]) -> Place:
@@ -128,12 +125,17 @@ class Compilers(Reader):
         frames = (frame for frame, at in backtraces.frames(line) if shown.setdefault(frame, at))
         own = own_place(chain([place], frames), self.state.checkouts)
         if own in shown:
-            frame = _with_snippet(shown[own])
-            excerpt[:] = frame + excerpt if shown[own].offset < line.offset else excerpt + frame
+            _add_frame(excerpt, shown[own], line)
         untraced = not own.file or (own in shown and backtraces.is_include(shown[own]))
         if untraced and self._previous.file and backtraces.continues_previous(line):
             return self._previous
         return own
+
+
+def _add_frame(excerpt: list[str], frame: Line, error: Line) -> None:
+    """Keeps the order of the log."""
+    lines = _with_snippet(frame)
+    excerpt[:] = lines + excerpt if frame.offset < error.offset else excerpt + lines
 
 
 def _with_snippet(line: Line) -> list[str]:

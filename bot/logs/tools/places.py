@@ -1,4 +1,4 @@
-"""Source lines as tools name them, and which of several is the project's own.
+"""Files, targets and source lines as tools name them, and which line is the project's own.
 
 Patterns in this package are plain strings, so that a green log never pays for compiling them.
 """

@@ -42,13 +42,11 @@ _GPU_SHOWN_LINES = 5
 class Sanitizers(Reader):
     name = "sanitizer"
     cues = (
-        *(
-            b"Sanitizer: ",
-            b": runtime error: ",
-            b"== Invalid ",
-            b"== Mismatched free",
-            b"== Conditional jump",
-        ),
+        b"Sanitizer: ",
+        b": runtime error: ",
+        b"== Invalid ",
+        b"== Mismatched free",
+        b"== Conditional jump",
         *(b"== Use of uninit", b"== Syscall param", b"== Source and destination", b" are definitely lost"),
     )
 

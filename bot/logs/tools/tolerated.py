@@ -48,7 +48,7 @@ def likely_probes(errors: Sequence[LoggedError], step: StepState, build_start: i
 
 def compiles_temporary_source(finding: Finding) -> bool:
     """Scripts try out the compiler on such a file."""
-    if not (_is_build_error(finding) and _may_be_the_scripts(finding)):
+    if not (_is_build_error(finding) and _may_be_outside_target(finding)):
         return False
     return bool(re.search(_TEMPORARY_SOURCE, finding.excerpt))
 
@@ -88,7 +88,7 @@ def _is_build_error(finding: Finding) -> bool:
     return finding.category in (Category.COMPILE, Category.LINK)
 
 
-def _may_be_the_scripts(finding: Finding) -> bool:
+def _may_be_outside_target(finding: Finding) -> bool:
     """Make does not say which output is a target's, as other builders do."""
     return finding.builder in (None, "make")
 
@@ -99,7 +99,7 @@ def _link_probes(errors: Sequence[LoggedError], step: StepState) -> list[LoggedE
     links = list(takewhile(lambda error: error.finding.category is Category.LINK, from_first))
     # The driver's closing line ends them.
     links = links[: next((n for n, error in enumerate(links, 1) if error.finding.generic), None)]
-    if not (links and _may_be_the_scripts(links[0].finding)):
+    if not (links and _may_be_outside_target(links[0].finding)):
         return []
     target = links[0].finding.target
     later = (
@@ -120,7 +120,7 @@ def _option_probes(errors: Sequence[LoggedError]) -> list[LoggedError]:
 
     It then compiles nothing, so in an object's target only a later error of that object proves a probe.
     """
-    refusals = [e for e in errors if _refuses_option(e.finding) and _may_be_the_scripts(e.finding)]
+    refusals = [e for e in errors if _refuses_option(e.finding) and _may_be_outside_target(e.finding)]
     if not refusals:
         return []
     last_of_target = {e.finding.target: e.offset for e in errors if _gives_another_reason(e.finding)}
