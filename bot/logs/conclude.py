@@ -14,6 +14,7 @@ from bot.logs.ranking import strongest
 from bot.logs.state import LoggedError, Rank, ScanState, StepState
 from bot.logs.tools import tolerated
 from bot.logs.tools.lint import ONLY_WARN, fix_command, named_by_script, one_for_each_linter
+from bot.logs.tools.network import own_exit_code
 from bot.model.log import MAX_FINDINGS, Category, Ending, Finding, Log, LogState, Unexplained
 
 _FINDINGS_WITH_EXCERPTS = 50
@@ -178,6 +179,8 @@ def _is_certain(error: LoggedError, step: StepState) -> bool:
         return True
     if finding.generic or is_wrapper(finding):
         return False
+    if step.exit_code and own_exit_code(finding.excerpt) == step.exit_code:
+        return True
     # Make does not say which output is a target's, so an earlier command's error may pass for its own.
     named = finding.builder and (finding.builder != "make" or (finding.target or "").endswith((".o", ".obj")))
     return bool(named or (finding.files and error.rank is not Rank.HINT)) or not step.exit_message

@@ -110,7 +110,8 @@ NONE_FAILED = _any_case(
 
 # Complaints that seldom fail a step: of a command that tidies up or shows a log, or of a bare container.
 HARMLESS = _any(
-    r"(?:\S+: line \d++: )?(?:rm|rmdir|p?kill|killall|umount|(?:cat|tail|ls|tar|cp|mv)(?=: .*\blogs?\b)): ",
+    r"(?:\S+: line \d++: )?(?:rm|rmdir|p?kill|killall|umount|d[fu]): ",
+    r"(?:cat|tail|grep|ls|tar|cp|mv): .*\blogs?\b",
     r"(?:debconf|invoke-rc\.d|dpkg-preconfigure|tput|mesg): |ALSA lib |Unable to find image .* locally",
     r"\[ *+\d++\.\d{6}\] (?!Kernel panic)",  # A kernel boots.
     r"(?:<stdin>|conftest\.\w++):",  # A script tries out the compiler.
@@ -205,7 +206,7 @@ SUCCESS = _any(
     CONFIGURED,
     r"(?i:\b(?<!not complete )(?<!not run )(?<!not )successful(?:ly)?\W*+$|^\S+: success$)",
     r"(?i:(?<!\b0 )(?<!not )\bsucceeded(?:\W*+$| at | in ))",
-    r"(?i:\b(?:all (?:\d++ )?tests passed|^done)\W*+$)",
+    r"(?i:\ball (?:\d++ )?tests passed\W*+$)",
 )
 # Trouble that the program says it will get over.
 TOLERATED = _any_case(
@@ -222,6 +223,7 @@ PROGRESS = _any(
     r"\[ *+\d++(?:%|,?\d*+ ?/ ?[\d,]++)\] |\d++(?:\.\d++)?%|-- |(?:Get|Hit|Ign):\d|=== RUN|\[ RUN",
     rf"checking |(?:\w++: |\W++)?{_DOING}(?!.*{_COMPLAINS})",
     r"\S*make\S*: (?:Enter|Leav)ing |Requirement already|index \w++\.\.",
+    r"(?i:done)\W*+$",  # An exit trap prints it after a failure too.
 )
 CLEAN_UP = _any_case(
     r"^(?:##\[group\]|\W*+)(?:\w++: )?"

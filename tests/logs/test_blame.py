@@ -442,6 +442,17 @@ def test_the_exit_code_tells_which_tool_ended_the_step(code, reason):
     assert reason in job(script(*lines, code=code)).findings[0].message
 
 
+@pytest.mark.parametrize(
+    ("error", "code", "clean_up"),
+    [
+        ("E: Unable to locate package axle", 100, ["zip: cannot open cache: No such file or directory"]),
+        ("pack: error: unmet dependencies: axle", 3, ["grep: build.log: No such file or directory", "done"]),
+    ],
+)
+def test_an_exit_traps_output_does_not_hide_the_error(error, code, clean_up):
+    assert job(script(error, *clean_up, code=code)).findings[0].message.endswith(" axle")
+
+
 def test_a_container_action_fails_without_a_marked_line():
     result = job(action("##[command]/usr/bin/docker run --rm gears", "gears: cannot turn the axle"))
     assert [(f.message, f.guess) for f in result.findings] == [("gears: cannot turn the axle", True)]
