@@ -23,6 +23,7 @@ LAYERS = [
     ("logs", "matrix"),
     ("analysis",),
     ("render",),
+    ("workers",),
     ("github",),
     ("sources",),
     ("app", "__main__"),

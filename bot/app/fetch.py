@@ -23,9 +23,8 @@ from bot.app.scope import has_failure, in_scope, jobs_with_errors, logs_to_read
 from bot.app.settings import Options
 from bot.github.errors import GitHubError
 from bot.github.payloads import RunPayload
+from bot.logs import read_job_log
 from bot.logs.guess import rerank_with
-from bot.logs.progress import with_built_objects
-from bot.logs.scanner import scan
 from bot.logs.usual_lines import usual_lines
 from bot.model.log import Ending, Finding, Log, LogState
 from bot.model.result import File, ParsedRun, Role
@@ -280,7 +279,4 @@ def _with_artifacts(head: FetchedRun, plan: "Plan") -> FetchedRun:
 
 
 def _parser(options: Options) -> Consume[Log]:
-    read = partial(scan, error_patterns=options.error_patterns)
-    return lambda job, chunks: (
-        read(chunks) if job.status is Status.PASSED else with_built_objects(read, chunks)
-    )
+    return partial(read_job_log, options.error_patterns)

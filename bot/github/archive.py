@@ -7,11 +7,18 @@ if no other log could be that job's and no other job could be that log's.
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from bot.github import zips
 from bot.github.payloads import JobPayload
+from bot.model.run import Job
+from bot.model.source import Consume
+
+T = TypeVar("T")
 
 _WHOLE_JOB = re.compile(r"-?\d+_([^/]*)\.txt")
 _COLLISION_NUMBER = re.compile(r" \(\d+\)$")
@@ -33,6 +40,18 @@ def match_logs(archive: ZipFile, jobs: Iterable[JobPayload]) -> dict[int, ZipInf
             if len(candidates) == 1 and entry.file_size:
                 matched[candidates.pop()] = entry
     return {job_id: entry for job_id, entry in matched.items() if claims[job_id] == 1}
+
+
+def read_entries(
+    file: Path, consume: Consume[T], entries: Sequence[tuple[Job, ZipInfo]]
+) -> list[tuple[int, T]]:
+    """Each job's id and result. A damaged entry is left out."""
+    read = []
+    with zips.open_zip(file) as archive:
+        for job, entry in entries:
+            with suppress(BadZipFile):
+                read.append((job.id, consume(job, zips.read(archive, entry))))
+    return read
 
 
 class _Names:

@@ -1,39 +1,38 @@
 """Streams job logs to a consumer: from the run's archive where that saves requests, else one by one."""
 
 import logging
-import os
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Generic, TypeVar
-from zipfile import BadZipFile, ZipFile, ZipInfo
+from zipfile import BadZipFile
 
 from bot.github import zips
 from bot.github.api import Api, try_each
-from bot.github.archive import match_logs
+from bot.github.archive import match_logs, read_entries
 from bot.github.errors import Denied, GitHubError, OutOfRequests, Transient
 from bot.github.payloads import JobPayload
 from bot.model.log import LogState
 from bot.model.run import Job, Run, Status
 from bot.model.source import Consume, Fetched
 from bot.text import count
+from bot.workers import read_in_batches
 
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 
 ARCHIVE_ABOVE = 25  # Logs.
+WORKERS_ABOVE = 100 * zips.MIB  # Less is read sooner than a worker starts.
 MAX_ARCHIVE_BYTES = 2048 * zips.MIB
 MAX_INFLATED_BYTES = 32 * 1024 * zips.MIB
 
 _CONNECTIONS = 32  # They mostly wait for answers. GitHub allows 100.
 _STREAMS = 6  # Consumers at once, each with its buffers.
-_INFLATERS = min(os.cpu_count() or 1, 4)
 _LATE_LOG_RETRIES = 2
 _JUST_FINISHED = timedelta(minutes=2)
 _ABSENT: dict[int | None, str] = {404: "GitHub does not have", 410: "GitHub no longer keeps"}
@@ -57,11 +56,6 @@ def read_archives(
     notices = []
     advance, ids = _counter(progress, len(served)), {job.id for job in listed}
 
-    def read_entry(archive: ZipFile, job: Job, entry: ZipInfo) -> None:
-        with suppress(BadZipFile):
-            read[job.id] = consume(job, zips.read(archive, entry))
-            advance()
-
     def read_archive(attempt: int, wanted: Sequence[Job]) -> None:
         with TemporaryDirectory() as folder:
             file = Path(folder, "logs.zip")
@@ -69,9 +63,15 @@ def read_archives(
             api.retry(partial(api.download_once, f"{run_path}/attempts/{attempt}/logs", keep), attempts=1)
             with zips.open_zip(file) as archive:
                 entries = match_logs(archive, [j for j in listed if (j.run_attempt or attempt) == attempt])
-                found = [(job, entry) for job in wanted if (entry := entries.get(job.original_id or job.id))]
-                zips.check_size(sum(entry.file_size for _, entry in found), MAX_INFLATED_BYTES)
-                try_each(lambda pair: read_entry(archive, *pair), found, _INFLATERS)
+            found = [(job, entry) for job in wanted if (entry := entries.get(job.original_id or job.id))]
+            size = sum(entry.file_size for _, entry in found)
+            zips.check_size(size, MAX_INFLATED_BYTES)
+            read_some = partial(read_entries, file, consume)
+            for job, result in (
+                read_in_batches(read_some, found) if size > WORKERS_ABOVE else read_some(found)
+            ):
+                read[job] = result
+                advance()
 
     for attempt in sorted({job.attempt for job in served}, reverse=True):
         wanted = [job for job in served if job.attempt == attempt and job.id in ids]

@@ -21,9 +21,9 @@ from bot.model.run import Job, Run, Status
 from bot.model.source import Consume, Fetched, ParsedSource
 from bot.sources import unpack
 from bot.sources.pages import read_page
+from bot.sources.reports import read_all
 from bot.sources.saved import RUN_FILES
 from bot.sources.unpack import Chunks, Opener
-from bot.sources.workers import read_all
 from bot.text import clean_line
 
 T = TypeVar("T")

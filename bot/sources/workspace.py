@@ -15,7 +15,7 @@ from bot.logs.user_patterns import ErrorPatterns
 from bot.model.log import Log
 from bot.model.source import ParsedSource
 from bot.sources.files import read_file
-from bot.sources.workers import read_all
+from bot.sources.reports import read_all
 from bot.text import clean_line
 
 MAX_FILES = 20_000

@@ -2,7 +2,7 @@
 
 import json
 
-from bot.sources.workers import LEAST_BYTES
+from bot.sources.reports import LEAST_BYTES
 from tests.support import ci_verdict
 
 SECRET = "an-unshaped-value-42"
