@@ -1,6 +1,7 @@
 """Parses large inputs on several cores. Threads cannot, since expat and `re` hold Python's global lock."""
 
 import copyreg
+import gc
 import os
 import signal
 import threading
@@ -41,7 +42,16 @@ def read_in_batches(read: Callable[[Sequence[Item]], list[T]], items: Sequence[I
         pool.shutdown(wait=False, cancel_futures=True)
 
 
+def tune_memory() -> None:
+    """For each process that parses. Together these nearly halve the time for large logs."""
+    # A report makes millions of objects and next to no cycles.
+    gc.set_threshold(200_000, 50)
+    # Once glibc has seen a block of this size freed, it reuses smaller ones instead of mapping each anew.
+    bytes(2 * 1024**2)
+
+
 def _start_worker(secrets: Sequence[str]) -> None:
+    tune_memory()
     for secret in secrets:
         keep_secret(secret)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.

@@ -1,7 +1,6 @@
 """The command line. It turns errors into messages, and imports a command only to run it."""
 
 import argparse
-import gc
 import io
 import logging
 import os
@@ -18,6 +17,7 @@ from bot.app.settings import HistoryOptions, Options, add_flags, load
 from bot.errors import UserError
 from bot.render.commands import notice_command
 from bot.text import clean_line
+from bot.workers import tune_memory
 
 _EXAMPLES = """\
 examples:
@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    _tune_memory()
+    tune_memory()
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))
     command = given.pop("command")
@@ -65,14 +65,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         fault = f"{type(error).__name__} at {Path(place.filename).name}:{place.lineno}: {error}"
         return _complain(f"This is a fault of ours ({fault}). Please report it with a saved run.", command)
     return status
-
-
-def _tune_memory() -> None:
-    """Together these save a sixth of a large report's time."""
-    # A report makes millions of objects and next to no cycles.
-    gc.set_threshold(200_000, 50)
-    # Once glibc has seen a block of this size freed, it reuses smaller ones instead of mapping each anew.
-    bytes(2 * 1024**2)
 
 
 def _run(command: str, given: dict[str, Any]) -> int:
