@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 T = TypeVar("T")
 
 _CORES = min(os.cpu_count() or 1, 4)
-_BATCHES = 16 * _CORES  # The results of one batch share their test names in memory.
+_BATCHES = 32 * _CORES  # The results of one batch share their test names in memory.
 
 
 def read_in_batches(read: Callable[[Sequence[Item]], list[T]], items: Sequence[Item]) -> Iterator[T]:
