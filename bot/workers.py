@@ -39,7 +39,7 @@ def read_in_batches(read: Callable[[Sequence[Item]], list[T]], items: Sequence[I
         for batch, future in zip(batches, reversed(futures), strict=True):
             yield from read(batch) if future.cancel() or future.exception() else future.result()
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        pool.shutdown(cancel_futures=True)
 
 
 def tune_memory() -> None:

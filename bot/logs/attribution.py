@@ -65,8 +65,10 @@ class Attribution:
         """
         outputs: dict[str, list[FailureOutput]] = defaultdict(list)
         for output in run.failure_outputs:
-            span = replace(output.span, end=min(output.span.end, until))
-            outputs[output.test].append(replace(output, span=span, lines=_before(outer_line, output.lines)))
+            if output.span.end > until or outer_line:
+                span = replace(output.span, end=min(output.span.end, until))
+                output = replace(output, span=span, lines=_before(outer_line, output.lines))
+            outputs[output.test].append(output)
         tests = dict.fromkeys(run.names_with(Outcome.FAILED))
         if not run.finished:
             ended = set(run.names)
@@ -112,6 +114,8 @@ class Attribution:
 
     def _explain(self, run: Invocation, outputs: Sequence[FailureOutput]) -> list[LoggedError]:
         spans = [output.span for output in outputs]
+        if not any(map(self._errors.within, spans)) and not any(self._inside(run, span) for span in spans):
+            return [_unexplained(run, outputs)]
         inner_runs = [(inner, span) for span in spans for inner in self._top_level(self._inside(run, span))]
         # Retries and verbose modes print a failure again, so each case is reported once.
         cases: dict[str | None, list[LoggedError]] = defaultdict(list)
@@ -172,8 +176,10 @@ def _case_command(finding: Finding, program: str | None) -> tuple[str, ...]:
     return (program, *words[1:]) if program and words and words[0] == TEST_PROGRAM else ()
 
 
-def _with_others(first: LoggedError, rest: Iterable[LoggedError]) -> LoggedError:
+def _with_others(first: LoggedError, rest: Sequence[LoggedError]) -> LoggedError:
     """`first`, with the distinct other errors attached to it."""
+    if not (rest or first.finding.others):
+        return first
     distinct: dict[object, Finding] = {}
     for error in (first, *rest):
         for finding in (replace(error.finding, others=()), *error.finding.others):
@@ -206,6 +212,7 @@ def _unexplained(run: Invocation, outputs: Sequence[FailureOutput]) -> LoggedErr
     reason = lines and (likeliest_reason(lines) or next(filter(str.strip, reversed(lines)), None))
     message = one_line(f"{output.status}: {reason}" if reason else output.status)
     category, rank = (Category.COMPILE, Rank.HINT) if output.unbuilt else (Category.TEST, Rank.ERROR)
-    finding = Finding(category, message, excerpt=quote(lines), tool=run.framework.name, generic=True)
+    excerpt = quote(lines) if lines else ""
+    finding = Finding(category, message, excerpt=excerpt, tool=run.framework.name, generic=True)
     # A test with only a status is listed after those with a message.
     return LoggedError(output.span.start if reason else OPEN, output.span.channel, rank, finding)

@@ -261,6 +261,9 @@ def _identity(finding: Finding) -> tuple[object, ...]:
 
 
 def _located(finding: Finding, state: ScanState) -> Finding:
+    has_place = (finding.file, finding.line) != (None, None) or finding.files or finding.target
+    if finding.test and not (has_place or finding.others):  # A log can hold thousands of these.
+        return finding
     file = finding.file and repository_path(finding.file, state.checkouts)
     files = tuple(dict.fromkeys(filter(None, (repository_path(f, state.checkouts) for f in finding.files))))
     origins = ((repository_path(path, state.checkouts), number) for path, number in finding.origins)

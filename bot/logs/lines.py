@@ -20,6 +20,7 @@ _WHOLE_FRAME = rb"%b(?P<marked>##\[error\])?%b(?:%b)?" % (_SAVED, _DOCKER, _CTES
 _CHANNEL = rb"(?P<channel>\d{1,6}):(?: |(?=\n))"  # ctest --verbose
 _PREFIX = re.compile(rb"%b(?:%b)?" % (_WHOLE_FRAME, _CHANNEL))
 CHANNEL_PREFIX = _WHOLE_FRAME + _CHANNEL
+_IN_CHANNEL = re.compile(CHANNEL_PREFIX)
 
 
 class Line:
@@ -58,6 +59,16 @@ class Line:
     def whole_text(self) -> str:
         """`text` lacks the middle of a line over 32 KiB; this does not."""
         return _decode(self._window.data[self._text_start : self._end])
+
+    @property
+    def follows_a_channel(self) -> bool:
+        """Whether the line above has a channel."""
+        data = self._window.data
+        return bool(_IN_CHANNEL.match(data, data.rfind(b"\n", 0, self._start - 1) + 1))
+
+    def is_followed_by(self, pattern: re.Pattern[bytes]) -> bool:
+        """Whether the next line matches, with its frame. It is far quicker than `following`."""
+        return bool(pattern.match(self._window.data, self._end))
 
     def following(self, limit: int = 200) -> Iterator["Line"]:
         """The next lines of the same channel, out of at most `limit`."""

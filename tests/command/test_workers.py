@@ -1,8 +1,12 @@
-"""Large sets of XML reports are read by worker processes, with the same result."""
+"""Large archives and sets of XML reports are read by worker processes, with the same result."""
 
 import json
+import os
+from multiprocessing import parent_process
 
+from bot.github.logs import ARCHIVE_ABOVE, WORKERS_ABOVE
 from bot.sources.reports import LEAST_BYTES
+from bot.workers import read_in_batches
 from tests.support import ci_verdict
 
 SECRET = "an-unshaped-value-42"
@@ -50,3 +54,27 @@ def test_workers_mask_the_token(tmp_path, github):
     done = ci_verdict("action", env=env, cwd=tmp_path / "workspace")
     assert (done.returncode, done.stderr) == (0, "")
     assert "saw ***" in (summary := (tmp_path / "github_step_summary").read_text()) and SECRET not in summary
+
+
+def test_a_large_archive_gives_what_a_small_one_gives(github, act):
+    def report(padding):
+        run = github.add_run(github.add_pull())
+        for number in range(ARCHIVE_ABOVE + 1):
+            output = f"a{number % 2}.cpp:1:1: error: saw {SECRET}\n" + ("." * 999 + "\n") * padding
+            run.add_job(f"build {number}", "failure", output=output)
+        step = act(run, event="workflow_run")
+        assert (step.done.stderr, SECRET in json.dumps(step.report)) == ("", False)
+        return [(job["log"], job["error"]) for job in step.report["jobs"]]
+
+    github.token = SECRET
+    assert report(WORKERS_ABOVE // ARCHIVE_ABOVE // 1000) == report(0)
+    assert not [request for request in github.api_requests if "/actions/jobs/" in request.path]
+
+
+def die_in_a_worker(batch):
+    return os._exit(1) if parent_process() else list(batch)
+
+
+def test_what_a_worker_cannot_read_is_read_here(monkeypatch):
+    monkeypatch.setenv("PYTHONSAFEPATH", "1")  # So that it is restored.
+    assert list(read_in_batches(die_in_a_worker, range(500))) == list(range(500))

@@ -11,7 +11,7 @@ from itertools import pairwise, takewhile
 
 from bot.logs.commands import exact_pattern
 from bot.logs.invocation import OPEN, FailureOutput, Invocation, Span
-from bot.logs.lines import Line
+from bot.logs.lines import FRAME, Line
 from bot.logs.printed import SECONDS, Memo, clean_name, test_name
 from bot.logs.regions import Region, where
 from bot.logs.runners.base import Runner, StartedTests
@@ -36,6 +36,7 @@ _SECONDS = re.compile(r" (\d++\.\d++) sec$")
 # Only a line that ends in a bracket is searched for a retry's number.
 _START = re.compile(rb"Start ++(\d++: (?:.*+(?<!\))|.+(?= \(run \d++/\d++\))|.*+))")
 _OWN_LINE = re.compile(rb"Start ++\d++: |(?:Test|MemCheck) ++#\d++: |% tests passed")
+_NEXT_START = re.compile(FRAME + rb" *+Start ++\d++: ")
 _LOST_BREAK = re.compile(
     rb"(?<=\S) (?= *+(?:Start +\d++: |\d++/\d++ Test +#\d|\d++% tests passed|Total Test time|The follow))"
     rb"|(?<=[:)]) (?=\s*+\d++ - )"
@@ -224,19 +225,20 @@ class CTest(Runner):
         invocation.add(name, Outcome.FAILED, float(seconds[1]) if seconds else math.nan)
         self._keys.append(b"%d" % number)
         status = " ".join(_SECONDS.sub("", rest).replace("***", " ").split()).removesuffix(" Exception:")
+        verbose, silent = line.follows_a_channel, last.is_followed_by(_NEXT_START)
         if status == "Not Run":
             output = _output_before(line)
         else:
-            output = _output_after(last) or _verbose_output(line, number)
+            output = [] if silent else _output_after(last)
+            output = _verbose_output(line, number) if verbose and not output else output
         if self.channel is None:
             start = self._failed_at.get(number, invocation.span.start)
             invocation.failure_outputs.append(FailureOutput(name, Span(start, line.offset, number), status))
             self._failed_at[number] = line.offset
-            if program := _program(line, number, invocation.folder):
+            if verbose and (program := _program(line, number, invocation.folder)):
                 invocation.programs[name] = program
-        invocation.failure_outputs.append(
-            FailureOutput(name, Span(last.end, channel=self.channel), status, output)
-        )
+        span = Span(last.end, last.end if silent else OPEN, self.channel)
+        invocation.failure_outputs.append(FailureOutput(name, span, status, output))
 
     def _read_summary(self, line: Line, total: int, failed: int) -> None:
         invocation = self.ongoing(line.offset)
@@ -341,7 +343,7 @@ def _listed(heading: Line) -> list[tuple[int, str, str]]:
 
 def _program(result: Line, number: int, folder: str | None) -> str | None:
     """The test's program, if `ctest -V` shows it inside the build folder and started with no arguments."""
-    if not folder or next((line.channel for line in result.preceding(1)), None) is None:
+    if not folder:
         return None
     label = b"%d: Test command: " % number
     line = result.nearest_above(b"\n" + label) or result.nearest_above(b" " + label)
