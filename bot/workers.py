@@ -1,5 +1,6 @@
 """Parses large inputs on several cores. Threads cannot, since expat and `re` hold Python's global lock."""
 
+import atexit
 import copyreg
 import gc
 import os
@@ -16,7 +17,7 @@ Item = TypeVar("Item")
 T = TypeVar("T")
 
 _CORES = min(os.cpu_count() or 1, 4)
-_BATCHES = 32 * _CORES  # The results of one batch share their test names in memory.
+_BATCHES = 16 * _CORES  # The results of one batch share their test names in memory.
 
 
 def read_in_batches(read: Callable[[Sequence[Item]], list[T]], items: Sequence[Item]) -> Iterator[T]:
@@ -54,6 +55,7 @@ def _start_worker(secrets: Sequence[str]) -> None:
     tune_memory()
     for secret in secrets:
         keep_secret(secret)
+    atexit.register(os._exit, 0)  # The parent waits for our end, and tearing down takes 25 ms.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C.
     threading.Thread(target=_end_with_parent, daemon=True).start()
 
