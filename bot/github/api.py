@@ -33,7 +33,7 @@ USER_AGENT = f"ci-verdict/{__version__}"
 PAGE_SIZE = 100
 
 _BYTES_PER_TIMEOUT = 128 * 1024  # The least that must arrive within `Timeouts.reply`.
-_LATER_BLOCKS = 4  # Blocks after the first are this many times as large, and get as much longer.
+_LATER_BLOCKS = 8  # Blocks after the first are this many times as large, and get as much longer.
 _MAX_REDIRECTS = 5
 _MAX_WORKERS = 256  # They start on demand. A reply that drips keeps its worker until the client closes.
 _PERMISSIONS = {

@@ -42,7 +42,7 @@ def with_built_objects(scan: Callable[[Iterable[bytes]], Log], chunks: Iterable[
             text = rest + chunk
             rest = text[-_LONGEST_LINE:]
             configured = configured or _CONFIGURED in text
-            if len(ended) + len(begun) < _MAX_OBJECTS:
+            if len(ended) + len(begun) < _MAX_OBJECTS and b" object " in text:
                 ended.update(_FINISHED.findall(text))
                 begun.update(_BEGUN.findall(text, 0, text.rfind(b"\n")))
             if ended:

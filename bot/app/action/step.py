@@ -42,8 +42,7 @@ def run_action() -> int:
 
 
 def _report_on_one_run(plan: Plan, inputs: Inputs, workflow: Workflow, event: Event) -> tuple[Report, Posted]:
-    # PyGithub takes a fifth of a second to load, so it loads while we wait for GitHub.
-    loading = threading.Thread(target=import_module, args=("bot.app.action.posting",))
+    loading = threading.Thread(target=_load_slow_libraries)
     loading.start()
     live = open_run(plan, inputs, workflow, event)
     if _is_in_a_matrix(live, inputs):
@@ -61,6 +60,12 @@ def _report_on_one_run(plan: Plan, inputs: Inputs, workflow: Workflow, event: Ev
     triggering = None if inputs.run_id else event.workflow_name
     name = workflow.workflow if live.from_inside else triggering
     return report, post(plan, live, report, inputs, name, comments)
+
+
+def _load_slow_libraries() -> None:
+    """PyGithub and PyYAML take a fifth of a second, so they load while we wait for GitHub."""
+    import_module("bot.app.action.posting")
+    import_module("bot.workflows.matching")
 
 
 def _is_in_a_matrix(live: GitHubRun, inputs: Inputs) -> bool:
