@@ -115,7 +115,8 @@ def _carries_on(error: Line) -> bool:
 
 
 def _read_error(line: Line, state: ScanState, step: StepState) -> None:
-    if not step.marked:
+    is_first_mark = not step.marked
+    if is_first_mark:
         step.marked, step.tail = True, quote(tail_before(line))
     cancelled = _CANCELLED.match(line.text)
     state.cancelled |= bool(cancelled)
@@ -124,7 +125,7 @@ def _read_error(line: Line, state: ScanState, step: StepState) -> None:
     elif step.exit_message is None:
         step.exit_message = one_line(line.text)
         step.exit_offset = line.offset
-        step.tail = quote(tail_before(line))
+        step.tail = step.tail if is_first_mark else quote(tail_before(line))
     if line.text.startswith(_NOT_STARTED):  # So it has no exit code either.
         step.action_failed = True
     elif step.is_action and not state.full:

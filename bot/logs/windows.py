@@ -38,18 +38,19 @@ class Windows:
 
     def __iter__(self) -> Iterator[Window]:
         data, start, base = b"\n", 1, -1
-        for block in self._blocks():
+        for parts in self._blocks():
             end = data.rfind(b"\n", start, max(len(data) - _CONTEXT_BYTES, 0)) + 1
             passed = 0
             if end:
                 yield Window(data, start, end, base)
                 passed = data.rfind(b"\n", 0, max(end - _CONTEXT_BYTES, 1))
                 start, base = end - passed, base + passed
-            data = b"".join([memoryview(data)[passed:], plain(block)])
+            kept = len(data) - passed
+            data = plain(b"".join([memoryview(data)[passed:], *parts]), kept)
         yield Window(data, start, len(data), base)
 
-    def _blocks(self) -> Iterator[bytes]:
-        """Whole lines, about a block at a time."""
+    def _blocks(self) -> Iterator[list[bytes | memoryview]]:
+        """Whole lines, about a block at a time. Its parts are joined later, to copy them only once."""
         pending: list[bytes | memoryview] = []
         size = total = line_size = 0
         for chunk in self._chunks:
@@ -64,19 +65,19 @@ class Windows:
             line_size = len(chunk) - last_start + (0 if last_start else line_size)
             size += len(chunk)
             if size >= _BLOCK_BYTES and last_start:
-                yield b"".join([*pending, memoryview(chunk)[:last_start]])
+                yield [*pending, memoryview(chunk)[:last_start]]
                 pending, size = [chunk[last_start:]], line_size
             else:
                 pending.append(chunk)
         if size:
-            yield b"".join([*pending, b"" if pending[-1][-1:] == b"\n" else b"\n"])
+            yield [*pending, b"" if pending[-1][-1:] == b"\n" else b"\n"]
 
 
-def plain(block: bytes) -> bytes:
-    """Whole lines, without colour or carriage returns."""
-    if b"\r" in block:
+def plain(block: bytes, start: int = 0) -> bytes:
+    """Whole lines, without colour or carriage returns. What lies before `start` is plain already."""
+    if block.find(b"\r", start) >= 0:
         block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    if (first := block.find(b"\x1b")) >= 0:
+    if (first := block.find(b"\x1b", start)) >= 0:
         # Most logs have colour only in a step's header, so the regex gets just that part.
         last = block.find(b"\n", block.rfind(b"\x1b"))
         view = memoryview(block)
