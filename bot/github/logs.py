@@ -33,7 +33,6 @@ MAX_INFLATED_BYTES = 32 * 1024 * zips.MIB
 
 _CONNECTIONS = 32  # They mostly wait for answers. GitHub allows 100.
 _STREAMS = 6  # Consumers at once, each with its buffers.
-_PARSERS = 1  # More would only fight over Python's global lock.
 _LATE_LOG_RETRIES = 2
 _JUST_FINISHED = timedelta(minutes=2)
 _ABSENT: dict[int | None, str] = {404: "GitHub does not have", 410: "GitHub no longer keeps"}
@@ -120,7 +119,6 @@ class _Downloader(Generic[T]):
         self.errors: dict[int, GitHubError] = {}
         self._denial: Denied | None = None
         self._streams = threading.Semaphore(_STREAMS)
-        self._parsing = threading.Semaphore(_PARSERS)
 
     def read(self, job: Job) -> None:
         try:
@@ -137,8 +135,8 @@ class _Downloader(Generic[T]):
 
         def consume(chunks: Iterator[bytes]) -> T:
             start = next(chunks, b"")  # A connection that stalls or drips must not hold up the others.
-            with self._streams, self._parsing:
-                return self._consume(job, chain([start], iter(partial(self._wait_for, chunks), b"")))
+            with self._streams:
+                return self._consume(job, chain([start], chunks))
 
         def attempt() -> T:
             if self._denial and not self.logs:  # The token may read no log, so there is no use in asking.
@@ -153,14 +151,6 @@ class _Downloader(Generic[T]):
                 raise
 
         return self._api.retry(attempt)
-
-    def _wait_for(self, chunks: Iterator[bytes]) -> bytes:
-        """Another log is parsed meanwhile."""
-        self._parsing.release()
-        try:
-            return next(chunks, b"")
-        finally:
-            self._parsing.acquire()
 
     def _late_retries(self, job: Job) -> int:
         recent = job.completed_at is not None and datetime.now(UTC) - job.completed_at < _JUST_FINISHED
