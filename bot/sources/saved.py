@@ -103,7 +103,11 @@ def is_saved_run(folder: Path | str) -> bool:
 
 
 def saved_runs_in(folder: Path | str) -> list[Path]:
-    """The folders of the saved runs in this one, newest first by `created_at`."""
+    """The folder itself if it is a saved run, or else those in it, newest first by `created_at`."""
+    if is_saved_run(folder):
+        return [Path(folder)]
+    if not Path(folder).is_dir():
+        return []
     with _file_errors("read"):
         found = [each for each in Path(folder).iterdir() if is_saved_run(each)]
     return sorted(found, key=lambda each: (_created_at(each), each.name), reverse=True)

@@ -17,7 +17,7 @@ from bot.github.urls import parse_url
 from bot.model.run import ALL_BRANCHES, Run
 from bot.render.trends import render_trends
 from bot.sources.files import read_files
-from bot.sources.saved import SavedRun, is_saved_run, saved_runs_in
+from bot.sources.saved import SavedRun, saved_runs_in
 from bot.text import clean_line, count
 
 
@@ -57,7 +57,7 @@ def _open(github: Connection, sources: Sequence[str], options: HistoryOptions) -
 
 
 def _saved_runs(source: str) -> list[Path]:
-    if found := [Path(source)] if is_saved_run(source) else saved_runs_in(source):
+    if found := saved_runs_in(source):
         return found
     raise UserError(f"{clean_line(source)} holds no saved run. Fill it with `ci-verdict save URL DIR`.")
 

@@ -45,7 +45,7 @@ def run_report(sources: Sequence[str], form: str | None, output: Path | None, op
 
 def _report(github: Connection, sources: Sequence[str], options: Options) -> Report:
     urls = [source for source in sources if is_url(source)]
-    saved = {source: runs for source in sources if source not in urls and (runs := _saved_runs(source))}
+    saved = {source: runs for source in sources if source not in urls and (runs := saved_runs_in(source))}
     files = [source for source in sources if source not in urls and source not in saved]
     if urls and len(urls) + len(saved) > 1:
         raise UserError(f"Give one run at a time, or a pull request's URL. {_TO_COMPARE}")
@@ -75,13 +75,6 @@ def _report(github: Connection, sources: Sequence[str], options: Options) -> Rep
     subjects[0] = replace(subjects[0], run=subjects[0].run.with_notices(*notices, *unread), files=attached)
     plan = github.plan if urls or is_url(options.base) else None
     return make_report(fetch(subjects, options, plan, pull), options)
-
-
-def _saved_runs(source: str) -> list[Path]:
-    """The source itself, or the saved runs that it is a folder of."""
-    if is_saved_run(source):
-        return [Path(source)]
-    return saved_runs_in(source) if Path(source).is_dir() else []
 
 
 def _open_url(github: Connection, url: str, options: Options) -> tuple[list[Subject], PullRequest | None]:
@@ -125,7 +118,7 @@ def _with_named_base(github: Connection, subjects: Sequence[Subject], options: O
         named.append(github.plan.open_run(subjects[0].run.repository or "", int(base)))
     elif is_saved_run(base):
         named.append(SavedRun(base))
-    elif folders := _saved_runs(base):
+    elif folders := saved_runs_in(base):
         read = cache(SavedRun)
         usable = [_usable_runs(folders, each.run, max(options.history, 1), read) for each in subjects]
         return [
