@@ -193,7 +193,7 @@ def _fetch_history(
         # A flake strikes any configuration, so other jobs' logs count too.
         failed = [job for job in jobs_with_errors(run) if payload in searched and job.status is Status.FAILED]
         failed.sort(key=lambda job: (job.name not in here, job.name not in on_base))
-        older = FetchedRun(source, run, _parser(options))
+        older = FetchedRun(source, run, log_parser(options))
         for job in failed[:_LOGS_OF_AN_OLDER_RUN]:
             [older] = _download([older], [job], plan)
             if sought <= {loose_fingerprint(error) for log in older.logs.values() for error in log.findings}:
@@ -222,9 +222,9 @@ def _read(source: Source, run: Run, options: Options, errors_only: bool = False)
     """With the logs that cost no request of their own."""
     run = in_scope(run, options)
     which = "failed" if errors_only and options.logs == "auto" else options.logs
-    parse = _parser(options)
+    parse = log_parser(options)
     fetched = source.read_logs([job for job in logs_to_read(run, which) if job.id not in source.logs], parse)
-    return _with_logs(FetchedRun(source, run, parse, source.logs), fetched, fetched.pending)
+    return with_logs(FetchedRun(source, run, parse, source.logs), fetched, fetched.pending)
 
 
 def _download_errors(runs: Sequence[FetchedRun], plan: "Plan | None") -> list[FetchedRun]:
@@ -263,11 +263,11 @@ def _download(runs: Sequence[FetchedRun], jobs: Sequence[Job], plan: "Plan | Non
         read = {job: log for job, log in new.read.items() if job in ids}
         missing = {job: why for job, why in new.missing.items() if job in ids}
         own = Fetched(read, missing, notices=new.notices if missing else ())
-        updated.append(_with_logs(each, own, tuple(job for job in each.pending if job.id not in asked)))
+        updated.append(with_logs(each, own, tuple(job for job in each.pending if job.id not in asked)))
     return updated
 
 
-def _with_logs(fetched: FetchedRun, new: Fetched[Log], pending: tuple[Job, ...]) -> FetchedRun:
+def with_logs(fetched: FetchedRun, new: Fetched[Log], pending: tuple[Job, ...]) -> FetchedRun:
     logs = {**fetched.logs, **new.read, **{job: Log(why) for job, why in new.missing.items()}}
     return replace(fetched, run=fetched.run.with_notices(*new.notices), logs=logs, pending=pending)
 
@@ -278,5 +278,5 @@ def _with_artifacts(head: FetchedRun, plan: "Plan") -> FetchedRun:
     return replace(head, run=head.run.with_notices(*notices), files=(*head.files, *files))
 
 
-def _parser(options: Options) -> Consume[Log]:
+def log_parser(options: Options) -> Consume[Log]:
     return partial(read_job_log, options.error_patterns)

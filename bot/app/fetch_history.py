@@ -3,20 +3,22 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bot.app.fetch import FetchedRun
+from bot.app.fetch import FetchedRun, log_parser, with_logs
 from bot.app.scope import in_scope, logs_to_read
 from bot.app.settings import HistoryOptions
 from bot.errors import UserError
 from bot.github.urls import WorkflowLink
 from bot.logs.scanner import scan
+from bot.logs.user_patterns import ErrorPatterns
 from bot.model.log import Log
 from bot.model.run import Job, Status
-from bot.model.source import Source
+from bot.model.source import Fetched, Source
 from bot.text import count
 
 if TYPE_CHECKING:  # Its libraries load only when GitHub is asked.
@@ -57,7 +59,7 @@ def fetch_history(
 ) -> tuple[list[FetchedRun], list[str]]:
     """The runs, newest first, and notices."""
     reader = _Reader(options, plan)
-    runs = [FetchedRun(s, in_scope(s.run, options), reader.parse, s.logs) for s in opened.sources]
+    runs = [FetchedRun(s, in_scope(s.run, options), log_parser(options), s.logs) for s in opened.sources]
     runs[1:] = map(_without_needless_files, runs[1:])
     if plan:
         runs[0] = replace(runs[0], run=plan.with_workflow_files(runs[0].source, runs[0].run, None))
@@ -79,22 +81,8 @@ def _without_needless_files(fetched: FetchedRun) -> FetchedRun:
 class _Reader:
     def __init__(self, options: HistoryOptions, plan: "Plan | None") -> None:
         self._options, self._plan = options, plan
-        self._sizes: list[int] = []  # Of the logs of jobs that did not fail. Threads append to it.
+        self._other_bytes = 0  # In the logs of jobs that did not fail.
         self.notices: tuple[str, ...] = ()
-
-    def parse(self, job: Job, chunks: Iterator[bytes]) -> Log:
-        size = _BYTES_FOR_A_LOG
-
-        def counted() -> Iterator[bytes]:
-            nonlocal size
-            for chunk in chunks:
-                size += len(chunk)
-                yield chunk
-
-        log = scan(counted(), self._options.error_patterns)
-        if job.status is not Status.FAILED:
-            self._sizes.append(size)
-        return log
 
     def with_logs(self, fetched: FetchedRun, failed: bool) -> FetchedRun:
         """Reads the logs of its failed jobs, or else of all the others."""
@@ -105,15 +93,31 @@ class _Reader:
         ]
         if not jobs:
             return fetched
-        if not (failed or self._options.all_logs) and sum(self._sizes) > _BYTES_OF_OTHER_LOGS:
+        if not (failed or self._options.all_logs) and self._other_bytes > _BYTES_OF_OTHER_LOGS:
             self.notices = ("Only the newest runs had all their logs read. Add --all-logs for the others.",)
             return fetched
+        parse = partial(_scan_and_measure, self._options.error_patterns)
         if self._plan:
-            new = self._plan.read_logs(fetched.source, jobs, self.parse)
+            new = self._plan.read_logs(fetched.source, jobs, parse)
         else:  # The report counts the logs that a folder lacks, over all runs.
-            new = replace(fetched.source.read_logs(jobs, self.parse), notices=())
-        logs = {**fetched.logs, **new.read, **{job: Log(why) for job, why in new.missing.items()}}
-        return replace(fetched, run=fetched.run.with_notices(*new.notices), logs=logs)
+            new = replace(fetched.source.read_logs(jobs, parse), notices=())
+        if not failed:
+            self._other_bytes += sum(size + _BYTES_FOR_A_LOG for _, size in new.read.values())
+        logs = {job: log for job, (log, _) in new.read.items()}
+        return with_logs(fetched, Fetched(logs, new.missing, notices=new.notices), pending=())
+
+
+def _scan_and_measure(patterns: ErrorPatterns, _: Job, chunks: Iterator[bytes]) -> tuple[Log, int]:
+    """The log and its bytes. It keeps no state, since it may run in a worker."""
+    size = 0
+
+    def counted() -> Iterator[bytes]:
+        nonlocal size
+        for chunk in chunks:
+            size += len(chunk)
+            yield chunk
+
+    return scan(counted(), patterns), size
 
 
 def _merged_notices(runs: Sequence[FetchedRun]) -> Iterator[str]:
