@@ -57,7 +57,8 @@ class Windows:
             if (total := total + len(chunk)) > MAX_LOG_BYTES:
                 self.log_was_cut = True
                 break
-            line_end = chunk.find(b"\n") if b"\n" in chunk else len(chunk)
+            if (line_end := chunk.find(b"\n")) < 0:
+                line_end = len(chunk)
             if line_size + line_end > MAX_LINE_BYTES:
                 self.line_was_cut = True
                 chunk = chunk[: MAX_LINE_BYTES - line_size] + chunk[line_end:]
